@@ -1,0 +1,5 @@
+"""Turn the programs, scripts and shell snippets a person declares in YAML into MCP tools."""
+
+__version__ = "0.1.0"
+
+NAME = "customtools-mcp"

@@ -1,0 +1,3 @@
+from customtools_mcp.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The tools in service, and how they follow the files."""

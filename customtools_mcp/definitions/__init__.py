@@ -1,0 +1,1 @@
+"""From the bytes of a definitions file to validated tools, and back again for edits."""

@@ -1,0 +1,83 @@
+"""Which files hold the definitions, and what is in them right now."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from customtools_mcp.failures import Refusal
+from customtools_mcp.state.folders import default_definitions_file
+
+SUFFIXES = (".yaml", ".yml", ".json")
+MAX_FILE_BYTES = 20_000_000
+
+Contents = dict[Path, bytes | OSError]
+
+
+class Sources(NamedTuple):
+    """Absolute paths of files and folders, with symlinks left in so that they can be repointed."""
+
+    paths: tuple[Path, ...]
+    is_default: bool = False
+
+    @classmethod
+    def choose(cls, given: Sequence[Path], *, must_exist: bool = True) -> "Sources":
+        """Never the current directory: cloning a repository must not add tools."""
+        named = given or [Path(path) for path in os.environ.get("CUSTOMTOOLS_CONFIG", "").split(os.pathsep) if path]
+        if not named:
+            return cls((default_definitions_file(),), is_default=True)
+        paths = tuple(dict.fromkeys(path.expanduser().absolute() for path in named))
+        for path in paths:
+            if must_exist and not path.exists():
+                raise Refusal(f"{path} does not exist; `customtools-mcp init --config PATH` writes a starter file")
+        return cls(paths)
+
+    def files(self) -> list[Path]:
+        """Every file in serving order, once each. One that was named but is absent is listed too."""
+        found: dict[str, Path] = {}
+        for path in self.paths:
+            for file in _files_in(path) if path.is_dir() else [path]:
+                found.setdefault(os.path.realpath(file), file)
+        return list(found.values())
+
+    def read(self) -> Contents:
+        return {file: read_file(file) for file in self.files()}
+
+    def file_for_new_tools(self) -> Path:
+        first = self.paths[0]
+        return first / "tools.yaml" if first.is_dir() else first
+
+
+def is_definitions_name(name: str) -> bool:
+    """Whether a file of this name in a config folder is read. Editors' lock and backup files start with a dot."""
+    return name.lower().endswith(SUFFIXES) and not name.startswith(".")
+
+
+def read_file(file: Path) -> bytes | OSError:
+    """The file's bytes, or just enough of them to show that it is too large. An absent file is an empty one."""
+    try:
+        with file.open("rb") as opened:
+            return opened.read(min(os.fstat(opened.fileno()).st_size or MAX_FILE_BYTES, MAX_FILE_BYTES) + 1)
+    except FileNotFoundError:
+        return b""
+    except OSError as error:
+        return error
+
+
+def links_and_target(path: Path) -> list[Path]:
+    """Each symlink met on the way to `path`, then where it ends: changing any of them changes what is read."""
+    links: list[Path] = []
+    reached, remaining = Path(path.anchor), list(path.parts[1:])
+    while remaining:
+        step = Path(os.path.normpath(reached / remaining.pop(0)))
+        if os.path.islink(step) and len(links) < 40:
+            links.append(step)
+            onward = reached / os.readlink(step)
+            reached, remaining = Path(onward.anchor), [*onward.parts[1:], *remaining]
+        else:
+            reached = step
+    return [*links, reached]
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.glob("*") if is_definitions_name(file.name) and not file.is_dir())

@@ -1,0 +1,1 @@
+"""From a program's output to what the model reads."""

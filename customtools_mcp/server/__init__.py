@@ -1,0 +1,1 @@
+"""MCP over stdio and HTTP. The only package that imports the SDK."""

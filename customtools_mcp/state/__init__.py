@@ -1,0 +1,1 @@
+"""What the product keeps on disk between runs, all of it private to the user."""

@@ -1,0 +1,74 @@
+"""Writing a file so that readers, other writers and crashes see all of the old one or all of the new."""
+
+import hashlib
+import os
+import stat
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from customtools_mcp.failures import Refusal
+from customtools_mcp.state.folders import private_folder
+
+LOCK_WAIT_SECONDS = 60
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep this product's other writers away from `path`. The lock lives in the state folder, not beside the file."""
+    import filelock
+
+    name = hashlib.sha256(os.fsencode(os.path.normcase(path.resolve()))).hexdigest()[:32]
+    try:
+        with filelock.FileLock(private_folder("locks") / name, timeout=LOCK_WAIT_SECONDS):
+            yield
+    except filelock.Timeout:
+        raise Refusal(f"another process has been editing {path} for {LOCK_WAIT_SECONDS} s; try again") from None
+
+
+def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Path:
+    """Replace the file that `path` leads to, keeping its mode and owner, and return its real path.
+
+    A new file is owner-only. Without `durable`, the content may be lost in a power cut.
+    """
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=owner_only) as file:
+            _copy_access(target, draft)
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        _replace(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)
+    return target
+
+
+def owner_only(path: str, flags: int) -> int:
+    """An `opener` for `open`."""
+    return os.open(path, flags, 0o600)
+
+
+def _copy_access(source: Path, draft: Path) -> None:
+    try:
+        status = source.stat()
+    except FileNotFoundError:
+        return
+    if sys.platform != "win32":
+        with suppress(PermissionError):
+            os.chown(draft, status.st_uid, status.st_gid)
+        draft.chmod(stat.S_IMODE(status.st_mode))
+
+
+def _replace(draft: Path, target: Path) -> None:
+    # Windows refuses while anything, even a reader or a virus scanner, has the target open.
+    for _ in range(40 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            return os.replace(draft, target)
+        time.sleep(0.025)
+    return os.replace(draft, target)
