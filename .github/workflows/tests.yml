@@ -1,0 +1,66 @@
+name: Tests
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  lint:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v5
+        with: {persist-credentials: false}
+      - uses: astral-sh/setup-uv@v7
+      - run: .ci/lint
+
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, macos-latest, windows-latest]
+        python: ["3.11", "3.13"]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+        with: {persist-credentials: false}
+      - uses: astral-sh/setup-uv@v7
+        with:
+          python-version: ${{ matrix.python }}
+      - uses: actions/setup-node@v5
+        with: {node-version: 22}
+
+      - name: Install programs (Linux)
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update
+          sudo apt-get install --yes --no-install-recommends ripgrep jq zsh fish bubblewrap fonts-noto-cjk
+          # Ubuntu 24.04 denies bubblewrap the user namespace that it needs.
+          sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Install programs (macOS)
+        if: runner.os == 'macOS'
+        run: brew install ripgrep fish
+      - name: Install programs (Windows)
+        if: runner.os == 'Windows'
+        run: choco install --yes --no-progress ripgrep make
+      - name: Install npm packages
+        run: npm install --no-package-lock --no-audit --no-fund --ignore-scripts
+        working-directory: .ci
+
+      - run: uv run --extra test pytest
+        env:
+          CUSTOMTOOLS_TEST_NODE_MODULES: ${{ github.workspace }}/.ci/node_modules
+          PYTEST_ADDOPTS: -n auto
