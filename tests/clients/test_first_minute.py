@@ -1,0 +1,31 @@
+"""From an empty home folder to a served call, by the entry that each client would read."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from customtools_mcp.clients.known import CLIENTS
+from tests.clients.reading import installed_entry
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+async def test_the_entry_serves_a_call_from_the_root_folder_with_a_minimal_path(project, client):
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    for args in (["init"], ["add", "--toolkit", "git"], ["install", client, "--workspace", "."]):
+        subprocess.run([sys.executable, "-m", "customtools_mcp", *args], stdin=subprocess.DEVNULL, check=True)
+
+    entry = installed_entry(client)
+    # A terminal client passes on a PATH that has git. A desktop client has only the entry to go by.
+    minimal_path = os.defpath if CLIENTS[client].is_desktop else str(Path(shutil.which("git")).parent)
+    server = StdioServerParameters(
+        command=entry["command"], args=entry["args"], env={"PATH": minimal_path, **entry["env"]}, cwd=project.anchor
+    )
+    async with Client(server) as session:
+        result = await session.call_tool("git_status", {})
+    assert not result.is_error, result.content
+    assert "tools.yaml" in result.content[0].text
