@@ -20,7 +20,7 @@ Examples:
 
 
 @click.command(epilog=EXAMPLES)
-@click.argument("client_name", type=click.Choice(list(CLIENTS)))
+@click.argument("client_name", metavar="CLIENT", type=click.Choice(list(CLIENTS)))
 @click.option(
     "--scope",
     type=click.Choice(["user", "project"]),
@@ -36,6 +36,8 @@ def install(
     client_name: str, scope: str, uninstall: bool, only_print: bool, config: tuple[Path, ...], workspace: Path | None
 ) -> None:
     """Add this server to an MCP client's config.
+
+    CLIENT is claude-code, claude-desktop, cursor, vscode, codex or gemini.
 
     Everything else in the client's file stays as it is. Without --workspace, tools work in the folder that the client
     starts the server in.
