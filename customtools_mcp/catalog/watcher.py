@@ -1,0 +1,112 @@
+"""Following the definitions files as they are saved.
+
+File events only say when to look. What changed is always decided by comparing content, so it doesn't matter how an
+editor saves, and a slow poll covers file systems that send no events.
+"""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import anyio
+import watchfiles
+
+from customtools_mcp.catalog.changes import is_breaking
+from customtools_mcp.catalog.snapshot import Snapshot
+from customtools_mcp.definitions.sources import Contents, Sources, links_and_target
+
+MID_SAVE_SECONDS = 2.0
+CONFIRM_SECONDS = 0.15
+POLL_SECONDS = 2.0
+
+
+class Watcher:
+    def __init__(self, snapshot: Snapshot, on_change: Callable[[Snapshot], None]) -> None:
+        self._snapshot = snapshot
+        self._on_change = on_change
+        self._stirred = anyio.Event()
+        self._identities = {file: _identity(file) for file in snapshot.contents}
+        self._suspect_since: dict[Path, float] = {}
+
+    async def run(self) -> None:
+        while True:
+            places = _places(self._snapshot.sources)
+            async with anyio.create_task_group() as listening:
+                listening.start_soon(self._listen, places)
+                await anyio.lowlevel.checkpoint()  # The watch is set before the look, so no save falls between.
+                while places == _places(self._snapshot.sources):
+                    self._stirred = anyio.Event()
+                    await self._look()
+                    with anyio.move_on_after(0.1 if self._suspect_since else POLL_SECONDS):
+                        await self._stirred.wait()
+                listening.cancel_scope.cancel()
+
+    async def _listen(self, places: set[Path]) -> None:
+        folders = {place.parent for place in places} | {place for place in places if place.is_dir()}
+        names = set(map(str, places))
+
+        def is_ours(_change: watchfiles.Change, path: str) -> bool:
+            return path in names or os.path.dirname(path) in names
+
+        with suppress(OSError, RuntimeError):  # Out of watches, or a folder just went: the poll carries on.
+            changes = watchfiles.awatch(
+                *folders, watch_filter=is_ours, recursive=False, step=10, debounce=50, ignore_permission_denied=True
+            )
+            async for _ in changes:
+                self._stirred.set()
+
+    async def _look(self) -> None:
+        old = self._snapshot
+        contents = self._settled_contents()
+        if _same(contents, old.contents):
+            return
+        new = await anyio.to_thread.run_sync(old.following, contents)
+        if any(is_breaking(definition, new.served.get(name)) for name, definition in old.served.items()):
+            await anyio.sleep(CONFIRM_SECONDS)  # Half a file can be valid.
+            if not _same(self._settled_contents(), contents):
+                return self._stirred.set()
+        self._identities = {file: _identity(file) for file in contents}
+        self._snapshot = new
+        self._on_change(new)
+
+    def _settled_contents(self) -> Contents:
+        """What the files hold, except that one which looks half saved keeps its former content for a while."""
+        before, now = self._snapshot.contents, self._snapshot.sources.read()
+        suspects = [file for file in before if self._looks_half_saved(file, before[file], now.get(file, b""))]
+        self._suspect_since = {file: self._suspect_since.get(file, time.monotonic()) for file in suspects}
+        held = {file for file, since in self._suspect_since.items() if time.monotonic() - since < MID_SAVE_SECONDS}
+        order = now if held <= now.keys() else {**before, **now}
+        return {file: before[file] if file in held else now[file] for file in order if file in held or file in now}
+
+    def _looks_half_saved(self, file: Path, before: bytes | OSError, now: bytes | OSError) -> bool:
+        if isinstance(before, OSError) or now == before:
+            return False
+        if isinstance(now, OSError) or not now.strip():
+            return True
+        # Rewritten in place, and so far only the start of what it was. A file that was renamed over is whole.
+        return before.startswith(now) and _identity(file) == self._identities.get(file)
+
+
+def _places(sources: Sources) -> set[Path]:
+    """Each entry that matters. For one whose folder doesn't exist yet, the first folder on its way that is missing."""
+    places = set()
+    for path in {*sources.paths, *sources.files()}:
+        for step in links_and_target(path):
+            places.add(next(each for each in (step, *step.parents) if each.parent.is_dir() or each == each.parent))
+    return places
+
+
+def _identity(file: Path) -> int | None:
+    try:
+        return file.stat().st_ino
+    except OSError:
+        return None
+
+
+def _same(one: Contents, other: Contents) -> bool:
+    def comparable(contents: Contents) -> list[tuple[Path, object]]:
+        return [(file, content if isinstance(content, bytes) else content.errno) for file, content in contents.items()]
+
+    return comparable(one) == comparable(other)

@@ -1,0 +1,200 @@
+"""A whole document, validated: its tools, its settings and everything that is wrong with it."""
+
+import os
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar, cast
+
+from pydantic import ValidationError
+
+from customtools_mcp.definitions.diagnostics import Diagnostic, Problem, Source, errors_among
+from customtools_mcp.definitions.model import FileSettings, Model, ServerSettings, Tool
+from customtools_mcp.definitions.reading import NOTHING, Parsed, Unreadable, decode, parse
+from customtools_mcp.definitions.rules import Verdict, judge, shape
+from customtools_mcp.definitions.rules.tools import confinement_is_coherent
+from customtools_mcp.definitions.shells import SHELLS, Shell, shell_as_tool
+from customtools_mcp.definitions.slots import Slot
+from customtools_mcp.definitions.tree import KeyPath, Map, Node, Seq, Span, child, is_null, locate
+
+M = TypeVar("M", bound=Model)
+
+SETTING_KEYS = ["tools", *FileSettings.attributes(), *ServerSettings.attributes(), "shells"]
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A valid tool, with all that it takes from its file."""
+
+    tool: Tool
+    slots: tuple[Slot, ...]
+    file: Path
+    settings: FileSettings
+    shell: Shell | None = None
+
+    @property
+    def credentials_file(self) -> str | None:
+        return self.settings.credentials_file and self.beside_file(self.settings.credentials_file)
+
+    def beside_file(self, path: str) -> str:
+        """`path` as the file means it. For a symlinked file, that is beside the real one, where its scripts are."""
+        return os.path.normpath(os.path.join(os.path.dirname(os.path.realpath(self.file)), os.path.expanduser(path)))
+
+
+class Declaration(NamedTuple):
+    """One tool or shell as written, valid or not."""
+
+    name: str | None
+    path: KeyPath
+    node: Node
+    slots: tuple[Slot, ...]
+    definition: Definition | None
+    diagnostics: list[Diagnostic]
+
+
+@dataclass
+class Document:
+    file: Path
+    source: Source
+    parsed: Parsed = NOTHING
+    declarations: list[Declaration] = field(default_factory=list)
+    settings: FileSettings = field(default_factory=FileSettings.model_construct)
+    server_settings: dict[str, Any] = field(default_factory=dict)  # Those that are given and valid, by attribute.
+    own_diagnostics: list[Diagnostic] = field(default_factory=list)  # Those that belong to no one tool.
+    verdicts: dict[str, tuple[Node, Verdict]] = field(default_factory=dict)  # By the tool's source text.
+
+    @property
+    def root(self) -> Node | None:
+        return self.parsed.root
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        of_tools = (diagnostic for each in self.declarations for diagnostic in each.diagnostics)
+        return sorted({*self.own_diagnostics, *of_tools}, key=lambda each: (each.line, each.column, each.message))
+
+    def diagnose(self, problem: Problem, within: KeyPath = ()) -> Diagnostic:
+        problem = problem._replace(path=within + problem.path)
+        span = Span(0, 0) if self.root is None else locate(self.root, problem.path, at_key=problem.at_key)
+        return self.source.diagnose(problem, span)
+
+
+def read_document(file: Path, content: bytes | OSError, earlier: Document | None = None) -> Document:
+    """`earlier` is a former reading of the file. Tools that haven't changed since are not validated again."""
+    source = Source(str(file), "")
+    try:
+        source = Source(str(file), decode(content))
+        return validate(file, source, parse(source.text), earlier)
+    except Unreadable as error:
+        return Document(file, source, own_diagnostics=[source.diagnose(error.problem, error.span)])
+
+
+def validate(file: Path, source: Source, parsed: Parsed, earlier: Document | None = None) -> Document:
+    document = Document(file, source, parsed)
+    inherited = _read_settings(document) if has_settings(parsed.root) else []
+    for path, node in tool_nodes(parsed.root):
+        verdict = _verdict(node, document, earlier)
+        name = child(node, "name")
+        diagnostics = [document.diagnose(problem, path) for problem in verdict.problems] + inherited
+        definition = Definition(verdict.tool, verdict.slots, file, document.settings) if verdict.tool else None
+        name_text = str(name) if isinstance(name, str) else None
+        document.declarations.append(Declaration(name_text, path, node, verdict.slots, definition, diagnostics))
+    if has_settings(parsed.root):
+        document.declarations += _read_shells(document, inherited)
+    _report_duplicate_keys(document)
+    document.declarations = [
+        each._replace(definition=None) if errors_among(each.diagnostics) else each for each in document.declarations
+    ]
+    return document
+
+
+def has_settings(root: Node | None) -> bool:
+    """Whether the document has the form `{tools: [...], <settings>}`, rather than one definition or a list."""
+    if not isinstance(root, Map):
+        return False
+    return "tools" in root or not root.keys() & {"name", "description", "executable", "command", "mode"}
+
+
+def tool_nodes(root: Node | None) -> list[tuple[KeyPath, Node]]:
+    holder: KeyPath = ("tools",) if has_settings(root) else ()
+    tools = child(root, "tools") if holder else root
+    if isinstance(tools, Seq):
+        return [((*holder, index), node) for index, node in enumerate(tools)]
+    return [] if holder or root is None or is_null(root) else [((), root)]
+
+
+def _verdict(node: Node, document: Document, earlier: Document | None) -> Verdict:
+    spelling = document.source.text[node.start : node.end]
+    known = earlier and earlier.verdicts.get(spelling)
+    # The same spelling can mean something else after an anchor or a draft changed.
+    verdict = known[1] if known and known[0] == node else judge(node)
+    document.verdicts[spelling] = node, verdict
+    return verdict
+
+
+def _read_settings(document: Document) -> list[Diagnostic]:
+    """Fill in the settings, and return the errors that the file's tools can't run with."""
+    root = document.root
+    assert isinstance(root, Map)
+    unknown = [key for key in root if key not in SETTING_KEYS and key != "$schema" and not key.startswith("x-")]
+    problems = [shape.unknown_key((key,), SETTING_KEYS) for key in unknown]
+    for key, kind, hint in (("tools", Seq, "Start each tool with `- name:`."), ("shells", Map, "Write `bash: {}`.")):
+        if not isinstance(root.get(key), kind) and not is_null(root.get(key)):
+            problems.append(Problem("INVALID_VALUE", (key,), f"must be a {'list' if kind is Seq else 'mapping'}", hint))
+    server, server_problems = _valid_part(ServerSettings, root)
+    document.server_settings = {name: getattr(server, name) for name in server.model_fields_set}
+    document.settings, file_problems = _valid_part(FileSettings, root)
+    fatal = [document.diagnose(problem) for problem in file_problems]
+    document.own_diagnostics += [*map(document.diagnose, problems + server_problems), *fatal]
+    return fatal
+
+
+def _valid_part(model: type[M], root: Map) -> tuple[M, list[Problem]]:
+    given = {key: root[key] for key in model.attributes() if key in root}
+    if not given:
+        return cast(M, model.model_construct()), []  # Most files give none, and a validator is slow to build.
+    try:
+        return model.model_validate(given), []
+    except ValidationError as error:
+        problems = shape.explain(error, model, root)
+    faulty = {problem.path[0] for problem in problems}
+    return model.model_validate({key: value for key, value in given.items() if key not in faulty}), problems
+
+
+def _read_shells(document: Document, inherited: list[Diagnostic]) -> Iterator[Declaration]:
+    shells = child(document.root, "shells")
+    for name, node in shells.items() if isinstance(shells, Map) else ():
+        path, definition = ("shells", str(name)), None
+        if name not in SHELLS:
+            document.own_diagnostics.append(document.diagnose(shape.unknown_key(path, list(SHELLS))))
+            continue
+        try:
+            shell = SHELLS[name].model_validate(node)
+        except ValidationError as error:
+            problems = shape.explain(error, SHELLS[name], node)
+        else:
+            try:
+                definition = Definition(shell_as_tool(name, shell), (), document.file, document.settings, shell)
+                problems = list(confinement_is_coherent(shell))
+            except ValidationError:
+                problems = [
+                    Problem("INVALID_VALUE", ("codePage",), "is not a code page that Python knows", "Try 65001.")
+                ]
+        diagnostics = [document.diagnose(problem, path) for problem in problems] + inherited
+        yield Declaration(str(name), path, node, (), definition, diagnostics)
+
+
+def _report_duplicate_keys(document: Document) -> None:
+    duplicates = document.parsed.duplicates
+    in_order = sorted(document.declarations, key=lambda each: each.node.start) if duplicates else []
+    shared: list[Diagnostic] = []
+    for key in duplicates:
+        index = bisect_right(in_order, key.start, key=lambda each: each.node.start)
+        owner = in_order[index - 1] if index and key.start < in_order[index - 1].node.end else None
+        path = (*(owner.path if owner else ()), str(key))
+        problem = Problem("DUPLICATE_KEY", path, f"`{key}` is given twice", "Keep one of them.")
+        diagnostic = document.source.diagnose(problem, Span(key.start, key.end))
+        (owner.diagnostics if owner else shared).append(diagnostic)
+    document.own_diagnostics += shared
+    for declaration in document.declarations if shared else ():
+        declaration.diagnostics.append(shared[0])  # It is in a setting or an anchor, which any tool may depend on.

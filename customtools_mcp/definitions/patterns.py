@@ -1,0 +1,34 @@
+"""Regular expressions, always in Rust's dialect: it matches in linear time, whatever a model sends."""
+
+from functools import lru_cache
+
+from pydantic_core import SchemaError, SchemaValidator, core_schema
+
+
+@lru_cache(maxsize=4096)
+def _compile(pattern: str) -> SchemaValidator:
+    return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex"))
+
+
+def checked(pattern: str) -> str:
+    """The pattern, or a ValueError that says why it is none."""
+    try:
+        # Alone first, or `a)|(b` would pass and break out of its anchors.
+        _compile(pattern)
+        _compile(_anchored(pattern))
+    except SchemaError as error:
+        reason = str(error).rpartition("error: ")[2]
+        raise ValueError(f"is not a valid regular expression (Rust's dialect): {reason}") from None
+    return pattern
+
+
+def found_in(pattern: str, text: str) -> bool:
+    return _compile(pattern).isinstance_python(text)
+
+
+def matches_whole(pattern: str, text: str) -> bool:
+    return found_in(_anchored(pattern), text)
+
+
+def _anchored(pattern: str) -> str:
+    return rf"\A(?:{pattern})\z"

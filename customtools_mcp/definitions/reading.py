@@ -1,0 +1,244 @@
+"""YAML or JSON text to a tree. This module owns aliases, merges, duplicate keys and the limits on a document."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from _ruamel_yaml import CParser  # type: ignore[import-not-found]
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from customtools_mcp.definitions.diagnostics import Problem
+from customtools_mcp.definitions.sources import MAX_FILE_BYTES
+from customtools_mcp.definitions.tree import Map, Node, Seq, Span, Text, new_text
+
+MAX_DEPTH = 64
+MAX_NODES = 1_000_000
+
+_FENCE = re.compile(r"\A\s*(?P<open>(?P<bar>```+|~~~+)[^\r\n]*).*[\r\n] *(?P<close>(?P=bar))\s*\Z", re.DOTALL)
+# Fine in a JSON string, but refused or folded by a YAML parser.
+_JSON_ONLY = re.compile(r"(?<=\\u)[dD]|[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+class Unreadable(Exception):
+    """No tree can be made of the document."""
+
+    def __init__(self, code: str, message: str, hint: str, at: int = 0) -> None:
+        super().__init__(message)
+        self.problem = Problem(code, (), message, hint)
+        self.span = Span(at, at + 1)
+
+
+class Parsed(NamedTuple):
+    root: Node | None
+    duplicates: list[Text]  # Each key that its mapping already had.
+    is_json: bool
+
+
+NOTHING = Parsed(None, [], is_json=False)
+
+
+def decode(content: bytes | OSError) -> str:
+    if isinstance(content, OSError):
+        raise Unreadable("UNREADABLE_FILE", content.strerror or str(content), "Check the file's permissions.")
+    if len(content) > MAX_FILE_BYTES:
+        raise Unreadable("FILE_TOO_LARGE", "the file is over the limit of 20 MB", "Split it into a folder of files.")
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise Unreadable("BAD_ENCODING", f"line {line} is not {error.encoding}", "Save the file as UTF-8.") from None
+
+
+def parse(text: str) -> Parsed:
+    """Offsets in the tree are offsets in `text`: whatever is hidden from the parser is replaced, not removed."""
+    readable = _without_fence(text)
+    is_json = _is_json(readable)
+    if is_json:
+        readable = _JSON_ONLY.sub("0", readable.replace("\t", " "))
+    if not readable.endswith("\n"):
+        readable += "\n"  # A block scalar on the last line is the same with or without one.
+    builder = _Builder(text, is_json)
+    try:
+        root = builder.document(iter(CParser(readable).get_event, None))
+    except (YAMLError, UnicodeError):
+        # The C parser is twenty times faster, but refuses some valid YAML, such as [http://x/y].
+        builder = _Builder(text, is_json)
+        try:
+            root = builder.document(YAML(typ="safe", pure=True).parse(readable))
+        except (YAMLError, ValueError, OverflowError, AssertionError) as error:
+            raise _syntax_error(error, text) from None
+    return Parsed(root, builder.duplicates, is_json)
+
+
+def _without_fence(text: str) -> str:
+    if fence := _FENCE.match(text):
+        for start, end in (fence.span("open"), fence.span("close")):
+            text = text[:start] + "#".ljust(end - start) + text[end:]
+    return text
+
+
+def _is_json(text: str) -> bool:
+    if not re.match(r"\s*(?:#\s+)?[\[{]", text):
+        return False
+    try:
+        json.loads(text.strip().strip("#"), parse_int=str)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _syntax_error(error: Exception, text: str) -> Unreadable:
+    at, message = getattr(error, "position", 0), str(error).partition("\n")[0]
+    if isinstance(error, MarkedYAMLError) and error.problem_mark:
+        at, message = min(error.problem_mark.index, len(text.rstrip())), str(error.problem)
+        if error.context_mark and error.context:
+            message += f" ({error.context} from line {error.context_mark.line + 1})"
+    hint = "Check the indentation, and put quotes around text that holds `: ` or ` #` or starts with punctuation."
+    if "escape" in message:
+        hint = r"Double quotes make \ an escape. Write a Windows path or a pattern in single quotes: 'C:\Users\me'."
+    elif text[at : at + 1] == "\t":
+        hint = "YAML is indented with spaces. Replace the tab."
+    return Unreadable("SYNTAX_ERROR", message, hint, at)
+
+
+class _Anchored(NamedTuple):
+    node: Node
+    size: int
+    height: int
+
+
+class _Builder:
+    """Recursive descent over parser events, which the limit on depth makes safe."""
+
+    def __init__(self, text: str, is_json: bool) -> None:
+        self.duplicates: list[Text] = []
+        self._text = text
+        self._is_json = is_json
+        self._anchors: dict[str, _Anchored] = {}
+        self._size = 0
+        self._deepest = 0
+        self._next: Callable[[], Any]
+
+    def document(self, stream: Iterator[Any]) -> Node | None:
+        self._next = stream.__next__
+        roots = []
+        for event in stream:
+            if type(event) is events.DocumentStartEvent and (root := self._node(self._next(), 0)) != "":
+                roots.append(root)
+                if len(roots) > 1:
+                    hint = "Remove the `---` and list all the tools under one `tools:`."
+                    raise Unreadable("SYNTAX_ERROR", "a second YAML document starts here", hint, root.start)
+        return roots[0] if roots else None
+
+    def _node(self, event: Any, depth: int) -> Node:
+        kind = type(event)
+        if kind is events.AliasEvent:
+            return self._alias(event, depth)
+        size_before, deepest_before = self._size, self._deepest
+        if event.anchor:
+            self._deepest = depth
+        node: Node
+        if kind is events.ScalarEvent:
+            node = self._scalar(event)
+        else:
+            self._grow(event, 0, depth + 1)
+            node = (self._map if kind is events.MappingStartEvent else self._seq)(event, depth + 1)
+        self._size += 1
+        if self._size > MAX_NODES:
+            self._grow(event, 0, depth)
+        if event.ctag:
+            self._check_tag(event, node)
+        if event.anchor:
+            self._anchors[event.anchor] = _Anchored(node, self._size - size_before, self._deepest - depth)
+            self._deepest = max(self._deepest, deepest_before)
+        return node
+
+    def _scalar(self, event: Any) -> Text:
+        value, style, start, end = event.value, event.style or "", event.start_mark.index, event.end_mark.index
+        if style == '"':
+            if self._is_json:
+                value = json.loads(self._text[start:end])
+            if not value.isascii():
+                # Escapes spell an emoji as a surrogate pair. Half a pair is no character.
+                value = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return new_text(value, style, start, end)
+
+    def _seq(self, opening: Any, depth: int) -> Seq:
+        node, last = Seq(), opening
+        aliases = {}
+        while type(event := self._next()) is not events.SequenceEndEvent:
+            if type(last := event) is events.AliasEvent:
+                aliases[len(node)] = _span(event)
+            node.append(self._node(event, depth))
+        node.start, node.flow, node.aliases = opening.start_mark.index, bool(opening.flow_style), aliases
+        node.end = event.end_mark.index if node.flow else _end(last, node[-1])
+        return node
+
+    def _map(self, opening: Any, depth: int) -> Map:
+        node, end = Map(), 0
+        aliases = {}
+        while type(event := self._next()) is not events.MappingEndEvent:
+            key = self._node(event, depth)
+            if type(key) is not Text:  # As in {{name}}, which is reported later with its tool.
+                key = new_text(self._text[key.start : key.end], "", key.start, key.end)
+            value = self._node(event := self._next(), depth)
+            end = _end(event, value)
+            if key == "<<" and not key.style:
+                node.merge = Span(key.start, end)
+                node.inherited = {**_merged(value), **node.inherited}
+            elif key in node:
+                self.duplicates.append(key)
+            else:
+                node[key] = value
+                if type(event) is events.AliasEvent:
+                    aliases[key] = _span(event)
+        if node.merge:
+            node.written = list(node)
+            node.update({key: value for key, value in node.inherited.items() if key not in node})
+        node.start, node.flow, node.aliases = opening.start_mark.index, bool(opening.flow_style), aliases
+        node.end = event.end_mark.index if node.flow else end
+        return node
+
+    def _alias(self, event: Any, depth: int) -> Node:
+        if (anchored := self._anchors.get(event.anchor)) is None:
+            hint = "Define the anchor earlier, outside this value. For text that starts with *, use quotes."
+            raise Unreadable("SYNTAX_ERROR", f"*{event.anchor} names no anchor", hint, event.start_mark.index)
+        self._grow(event, anchored.size, depth + anchored.height)
+        return anchored.node
+
+    def _grow(self, event: Any, nodes: int, depth: int) -> None:
+        self._size += nodes
+        if depth > self._deepest:
+            self._deepest = depth
+        if depth > MAX_DEPTH:
+            message = f"nesting is over the limit of {MAX_DEPTH} levels"
+            raise Unreadable("TOO_DEEP", message, "Flatten the document.", event.start_mark.index)
+        if self._size > MAX_NODES:
+            message = "the document is over the limit of a million nodes, with its aliases expanded"
+            raise Unreadable("TOO_MANY_NODES", message, "Split it into a folder of files.", event.start_mark.index)
+
+    def _check_tag(self, event: Any, node: Node) -> None:
+        if not (tag := str(event.ctag)).startswith("tag:yaml.org,2002:") or "/" in tag:
+            hint = "Tags such as !include do nothing here. For text that starts with !, use quotes."
+            raise Unreadable("SYNTAX_ERROR", f"YAML reads {tag} as a tag", hint, node.start)
+        if isinstance(node, Text) and tag.endswith(":str"):
+            node.style = node.style or "'"
+
+
+def _span(event: Any) -> Span:
+    return Span(event.start_mark.index, event.end_mark.index)
+
+
+def _end(opening: Any, node: Node) -> int:
+    return opening.end_mark.index if type(opening) is events.AliasEvent else node.end
+
+
+def _merged(value: Node) -> dict[str, Node]:
+    merged: dict[str, Node] = {}
+    for source in value if isinstance(value, Seq) else [value]:
+        if not isinstance(source, Map):
+            raise Unreadable("SYNTAX_ERROR", "`<<` merges mappings only", "Write `<<: *name`.", value.start)
+        merged = {**source, **merged}
+    return merged

@@ -1,0 +1,99 @@
+"""Rules on a shell `command`. They are a simple reading, not a parser, and stay quiet when in doubt."""
+
+import re
+from collections.abc import Iterator
+
+from customtools_mcp.definitions.diagnostics import Problem
+from customtools_mcp.definitions.model import Tool
+from customtools_mcp.definitions.slots import Slot
+
+# Text that bash doesn't expand. Double quotes are matched only so that a ' or # inside them starts nothing.
+_INERT = re.compile(
+    r"""(?P<keep>"(?:\\.|\$\((?:'[^']*'|[^()'])*\)|[^"\\])*+") | \\. | '[^']*' | (?<![^\s;])\#[^\n]*
+      | <<-?\s*['"\\](?P<end>\w+)['"]?(?P<rest>[^\n]*).*?\n\t*(?P=end)$""",
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+_INERT_IN_QUOTES = re.compile(r"\\.|\$\((?P<code>(?:'[^']*'|[^()'])*)\)", re.DOTALL)
+# A function's $1 is its own.
+_FUNCTION = re.compile(r"(?:\w+\s*\(\)|function\s+\w+)\s*\{.*?(?<=[\s;])\}", re.DOTALL)
+_POSITION = re.compile(r"\$\{?([1-9])")
+_EVALUATED = re.compile(
+    r"""(?:^|[;&|({]|\b(?:then|do|else))[ \t]*(?:eval|let)\s[^\n;&|]* | \(\(.*?\)\)
+      | \[\[(?:(?!\]\]).)*\s-(?:eq|ne|lt|le|gt|ge)\s.*?\]\]""",
+    re.VERBOSE | re.MULTILINE,
+)
+_COMPARISON = re.compile(r"\S+\s+-(?:eq|ne|lt|le|gt|ge)\s+\S+")
+_SUBSTITUTION = re.compile(r"\$\((?!\()[^()]*\)|\$\{#[^}]*\}")
+
+
+def values_stay_data(tool: Tool, slots: tuple[Slot, ...]) -> Iterator[Problem]:
+    if tool.mode == "bash":
+        code = _FUNCTION.sub("", _live_code(tool.command or ""))
+        in_argv = [slot for slot in slots if slot.target == "argv"]
+        yield from _positions_hold(code, in_argv)
+        yield from _nothing_is_evaluated(code, tool, slots)
+    elif tool.mode in ("powershell", "cmd"):
+        for index, slot in enumerate(slots):
+            if slot.target == "argv":
+                message = f"mode {tool.mode} has no argv: its shell would read the value as code"
+                yield Problem(
+                    "ARGV_NOT_ALLOWED", ("args", index), message, "Use {arg: NAME, env: VAR} or {stdin: json}."
+                )
+            name = slot.piece.env
+            if tool.mode == "cmd" and name and re.search(rf"(?i)%{re.escape(name)}[%:]", tool.command or ""):
+                message = f"cmd.exe would run what %{name}% expands to as code"
+                yield Problem("VALUE_EVALUATED", ("command",), message, f"Write !{name}! instead.")
+
+
+def _live_code(command: str) -> str:
+    def in_quotes(match: re.Match[str]) -> str:
+        return "" if match["code"] is None else f"$({_live_code(match['code'])})"
+
+    def outside(match: re.Match[str]) -> str:
+        return _INERT_IN_QUOTES.sub(in_quotes, match["keep"]) if match["keep"] else match["rest"] or ""
+
+    return _INERT.sub(outside, command)
+
+
+def _width(slot: Slot) -> int:
+    return len(slot.words) + bool(slot.parts)
+
+
+def _positions_hold(code: str, in_argv: list[Slot]) -> Iterator[Problem]:
+    highest = max(map(int, _POSITION.findall(code)), default=0)
+    # Such a command walks its arguments, or has set its own.
+    if re.search(r"\$#.*\bshift\b|\bgetopts\b|\bset\s+--", code, re.DOTALL):
+        return
+    position = 1
+    for slot in in_argv[:-1]:
+        if (slot.optional or slot.repeats) and position <= highest:
+            message = f"`{slot.names[0]}` may vanish or repeat, which moves the pieces after it to another ${position}"
+            hint = "Make it required or give it a default, put it last, or pass it as {arg: NAME, env: VAR}."
+            yield Problem("POSITION_SHIFT", ("command",), message, hint)
+            return
+        position += _width(slot)
+
+
+def _nothing_is_evaluated(code: str, tool: Tool, slots: tuple[Slot, ...]) -> Iterator[Problem]:
+    stretches = _EVALUATED.findall(_SUBSTITUTION.sub("", code))
+    evaluated = [" ".join(_COMPARISON.findall(each)) if each.startswith("[[") else each for each in stretches]
+    position = 0
+    for slot in slots if evaluated else ():
+        position += _width(slot) if slot.target == "argv" else 0
+        free = [name for name in slot.names if _is_free_text(name, tool)]
+        if not free or slot.target == "stdin":
+            continue
+        variable = re.escape(slot.piece.env) if slot.piece.env else rf"(?:{position}|[@*])"
+        copies = re.findall(rf"""\b(\w+)="?\$\{{?{variable}(?!\w)""", code)
+        names = [*copies, *([variable] if slot.piece.env else [])]
+        expanded = rf"\$\{{?(?:{'|'.join([variable, *copies])})(?!\w)"
+        bare = rf"\b(?:{'|'.join(names)})\b" if names else expanded  # Arithmetic needs no $.
+        if any(re.search(expanded, each) or ("eval" not in each and re.search(bare, each)) for each in evaluated):
+            message = f"`{free[0]}` reaches `eval` or bash arithmetic, which would run it as code"
+            hint = "Make it an integer, give it an `enum` or a `pattern`, or don't evaluate it."
+            yield Problem("VALUE_EVALUATED", ("command",), message, hint)
+
+
+def _is_free_text(name: str, tool: Tool) -> bool:
+    parameter = tool.parameters[name]
+    return parameter.scalar_type in ("string", "path") and not parameter.enum and parameter.pattern is None

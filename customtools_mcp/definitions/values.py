@@ -1,0 +1,115 @@
+"""Reading a value as its declared type, the way that clients really send them and people really write them."""
+
+import json
+import math
+import re
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from customtools_mcp.definitions.tree import Text
+
+Scalar: TypeAlias = str | int | float | bool
+Value: TypeAlias = Scalar | list[Scalar]
+
+_NUMBER = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+_WHOLE = re.compile(r"([-+]?[0-9]{1,1000})(?:\.0*)?")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_BOOLEANS = {"true": True, "false": False}
+_YAML_BOOLEANS = {**_BOOLEANS, "yes": True, "no": False, "on": True, "off": False}
+
+
+def read_value(value: object, kind: str, item_kind: str = "string") -> Value | None:
+    """The value as a `kind`, or None if it counts as absent. A ValueError says what it should have been."""
+    if value is None or (value == "" and kind != "string"):
+        return None
+    if kind != "array":
+        return _READERS[kind](value)
+    items = from_json_text(value)
+    if not isinstance(items, list):
+        raise ValueError(f"must be an array, not {brief(value)}")
+    read, scalars = _READERS[item_kind], []
+    for number, item in enumerate(items, 1):
+        try:
+            scalars.append(read(item))
+        except ValueError as error:
+            raise ValueError(f"item {number} {error}") from None
+    return scalars
+
+
+def from_json_text(value: object) -> Any:
+    """What `value` spells if it is JSON text, else `value` itself."""
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return value
+
+
+def as_text(value: Scalar) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return str(value)
+
+
+def compact_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def brief(value: object) -> str:
+    """A value to quote in a message. A long one is described, since a cut could leave half a secret unredacted."""
+    if isinstance(value, list | dict):
+        return "an array" if isinstance(value, list) else "an object"
+    text = _SURROGATE.sub("\ufffd", compact_json(value))
+    return text if len(text) <= 120 else f"a value of {len(str(value))} characters"
+
+
+def _string(value: object) -> str:
+    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+        return as_text(value)
+    if not isinstance(value, str):
+        raise ValueError(f"must be a string, not {brief(value)}")
+    if "\0" in value:
+        raise ValueError("must not contain a NUL character")
+    if not value.isascii() and _SURROGATE.search(value):
+        raise ValueError("must not contain half of a surrogate pair")
+    return str(value)
+
+
+def _path(value: object) -> str:
+    if not (text := _string(value)):
+        raise ValueError("must not be an empty path")
+    return text
+
+
+def _number(value: object, wanted: str = "a number") -> int | float:
+    number = value
+    if isinstance(value, str) and _NUMBER.fullmatch(value.strip()):
+        number = int(whole[1]) if (whole := _WHOLE.fullmatch(value.strip())) else float(value)
+    if isinstance(number, float) and math.isfinite(number):
+        return int(number) if number.is_integer() and abs(number) <= 2**53 else number
+    if isinstance(number, int) and not isinstance(number, bool):
+        return number
+    raise ValueError(f"must be {wanted}, not {brief(value)}")
+
+
+def _integer(value: object) -> int:
+    if not isinstance(number := _number(value, "an integer"), int):
+        raise ValueError(f"must be an integer, not {brief(value)}")
+    return number
+
+
+def _boolean(value: object) -> bool:
+    if isinstance(value, bool):
+        return value
+    words = _YAML_BOOLEANS if isinstance(value, Text) else _BOOLEANS
+    if isinstance(value, str) and value.lower() in words:
+        return words[value.lower()]
+    raise ValueError(f"must be true or false, not {brief(value)}")
+
+
+_READERS: dict[str, Callable[[object], Scalar]] = {
+    "string": _string,
+    "path": _path,
+    "number": _number,
+    "integer": _integer,
+    "boolean": _boolean,
+}

@@ -1,0 +1,67 @@
+"""Mode `cmd`, and all else that has to get past cmd.exe.
+
+cmd.exe parses its command line a second time, so command text never goes there: it goes into a batch file.
+"""
+
+import ntpath
+import re
+from collections.abc import Mapping, Sequence
+
+from customtools_mcp.definitions.documents import Definition
+from customtools_mcp.definitions.shells import CmdShell
+from customtools_mcp.definitions.values import brief
+from customtools_mcp.failures import Code, Failure
+from customtools_mcp.plans.plan import BATCH_FILE, Batch, Invocation, Quoting
+from customtools_mcp.plans.programs import first_found, locate, runnable
+
+MAX_COMMAND_LINE = 8191
+
+# No quoting keeps cmd.exe, or a `call` inside the script, from acting on these.
+_UNQUOTABLE = re.compile(r'["%!^\r\n\x1a]')
+_NEEDS_NO_QUOTES = re.compile(r"[\w#$*+\-./:?@\\]+", re.ASCII)
+
+
+def invoke(definition: Definition, _args: list[str], env: Mapping[str, str]) -> Invocation:
+    tool = definition.tool
+    settings = definition.shell if isinstance(definition.shell, CmdShell) else CmdShell.model_construct()
+    shell = locate(tool.executable, definition, env) if tool.executable else find_cmd(env)
+    lines = ["@echo off"]
+    if settings.set_code_page:
+        lines.append(f"chcp {settings.code_page} >nul")
+    if any(slot.target == "env" for slot in definition.slots):
+        lines.append("setlocal EnableDelayedExpansion")
+    lines += re.split(r"\r\n?|\n", str(tool.command).rstrip("\r\n"))
+    folder = settings.script_dir and definition.beside_file(settings.script_dir)
+    batch = Batch("".join(f"{line}\r\n" for line in lines).encode(), folder)
+    return Invocation((shell, "/d", "/c", BATCH_FILE), batch=batch, quoting=_batch_file_quoting)
+
+
+def find_cmd(env: Mapping[str, str]) -> str:
+    candidates = [env.get("COMSPEC", ""), ntpath.join(env.get("SYSTEMROOT", ""), "System32", "cmd.exe")]
+    found = (runnable(path, env) for path in candidates if ntpath.isabs(path))
+    return next(filter(None, found), None) or first_found(("cmd.exe",), env)
+
+
+def _batch_file_quoting(argv: Sequence[str]) -> str:
+    # cmd.exe strips one pair of quotes. The other keeps a folder with & or ( in its name whole.
+    return f'"{argv[0]}" /d /c ""{argv[-1]}""'
+
+
+def batch_program_quoting(argv: Sequence[str], env: Mapping[str, str]) -> Quoting:
+    """How to start a .bat or .cmd program so that it gets each word exactly. Fails if that can't be done."""
+    words = " ".join([f'"{argv[0]}"', *map(_batch_word, argv[1:])])
+    line = f'"{find_cmd(env)}" /d /e:on /v:off /s /c "{words}"'
+    if len(line) > MAX_COMMAND_LINE:
+        raise Failure(Code.INVALID_ARGUMENT, f"the arguments are over cmd.exe's limit of {MAX_COMMAND_LINE} characters")
+    return lambda _argv: line
+
+
+def _batch_word(word: str) -> str:
+    if _NEEDS_NO_QUOTES.fullmatch(word):
+        return word
+    # A backslash before the closing quote would escape it, for the program that the script hands %* to.
+    if _UNQUOTABLE.search(word) or word.endswith("\\"):
+        message = f"{brief(word)} can't reach a .bat or .cmd program unchanged"
+        hint = 'Leave out ", %, !, ^, line breaks and a final backslash, which cmd.exe would interpret.'
+        raise Failure(Code.INVALID_ARGUMENT, message, hint)
+    return f'"{word}"'

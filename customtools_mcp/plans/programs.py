@@ -1,0 +1,50 @@
+"""Finding a program. A bare name is looked up on the child's PATH, and never in the working directory."""
+
+import os
+import sys
+from collections.abc import Mapping
+
+from customtools_mcp.definitions.documents import Definition
+from customtools_mcp.failures import Code, Failure
+
+_RUNNABLE_ON_WINDOWS = (".com", ".exe", ".bat", ".cmd")
+
+
+def locate(program: str, definition: Definition, env: Mapping[str, str]) -> str:
+    """The absolute path of a program as its definition names it."""
+    if not os.path.dirname(program):
+        return on_path(program, env) or _missing(f"`{program}` was not found on PATH", env)
+    path = os.path.normpath(program) if os.path.isabs(program) else definition.beside_file(program)
+    if found := runnable(path, env):
+        return found
+    if os.path.isfile(path):
+        raise Failure(Code.SPAWN_FAILED, f"{path} is not executable", "Run chmod +x on it, or use mode script.")
+    raise Failure(Code.EXECUTABLE_NOT_FOUND, f"there is no program at {path}")
+
+
+def first_found(names: tuple[str, ...], env: Mapping[str, str]) -> str:
+    found = (on_path(name, env) for name in names)
+    return next(filter(None, found), None) or _missing(f"`{names[0]}` was not found on PATH", env)
+
+
+def on_path(name: str, env: Mapping[str, str]) -> str | None:
+    return next(filter(None, (runnable(folder + os.sep + name, env) for folder in search_path(env))), None)
+
+
+def search_path(env: Mapping[str, str]) -> list[str]:
+    folders = (folder.strip('"') for folder in env.get("PATH", os.defpath).split(os.pathsep))
+    return [folder.rstrip(os.sep) for folder in folders if os.path.isabs(folder)]
+
+
+def runnable(path: str, env: Mapping[str, str]) -> str | None:
+    if sys.platform == "win32":
+        endings = [each for each in env.get("PATHEXT", "").lower().split(";") if each in _RUNNABLE_ON_WINDOWS]
+        has_ending = path.lower().endswith(_RUNNABLE_ON_WINDOWS)
+        candidates = [path] if has_ending else [path + ending for ending in endings or _RUNNABLE_ON_WINDOWS]
+        # Not isfile: a Store app's alias is a reparse point that can be run but not followed.
+        return next((each for each in candidates if os.path.lexists(each) and not os.path.isdir(each)), None)
+    return path if os.access(path, os.X_OK) and os.path.isfile(path) else None
+
+
+def _missing(message: str, env: Mapping[str, str]) -> str:
+    raise Failure(Code.EXECUTABLE_NOT_FOUND, f"{message}. Looked in: {os.pathsep.join(search_path(env))}")

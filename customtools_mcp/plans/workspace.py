@@ -1,0 +1,40 @@
+"""The folder that tools work in."""
+
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from customtools_mcp.failures import Code, Failure
+
+
+class Workspace(NamedTuple):
+    path: str
+    is_boundary: bool = True
+
+    @classmethod
+    def choose(cls, given: Path | None) -> "Workspace":
+        path = os.path.realpath(given or os.getcwd())
+        return cls(path, given is not None or not _is_where_desktop_clients_start(path))
+
+    def resolve(self, path: str) -> str:
+        return self.path if path == "." else os.path.realpath(os.path.join(self.path, os.path.expanduser(path)))
+
+    def boundary(self, path: str) -> str:
+        """Resolve a folder that is to confine something."""
+        if not self.is_boundary and not os.path.isabs(os.path.expanduser(path)):
+            message = f"the server was started in {self.path}, which is too wide to confine this tool to"
+            raise Failure(Code.CWD_UNAVAILABLE, message, "Ask the user to pass --workspace DIR to the server.")
+        return self.resolve(path)
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Both must be absolute and resolved."""
+    path, folder = os.path.normcase(path), os.path.normcase(folder)
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def _is_where_desktop_clients_start(path: str) -> bool:
+    if sys.platform == "win32" and is_within(path, os.environ.get("SYSTEMROOT", r"C:\Windows")):
+        return True
+    return path == os.path.dirname(path) or is_within(os.path.realpath(os.path.expanduser("~")), path)

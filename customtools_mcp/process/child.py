@@ -1,0 +1,71 @@
+"""A running program, whatever the system.
+
+Output reaches the sinks through callbacks on the event loop. A task for each pipe would cost more than a spawn does.
+"""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import anyio
+
+Sink = Callable[[bytes], None]
+
+# After a kill, how long the pipes may take to give up what is in them.
+LAST_OUTPUT_SECONDS = 0.25
+
+
+class Command(NamedTuple):
+    argv: Sequence[str]
+    cwd: str
+    env: Mapping[str, str]
+    stdin: bytes | None = None
+    quoting: Callable[[Sequence[str]], str] | None = None  # Windows: from argv to a command line.
+    yields: bool = False  # Nobody is waiting for its output, so reading it must not slow other calls.
+
+
+class Child(ABC):
+    def __init__(self) -> None:
+        self.returncode: int | None = None  # Negative for a signal.
+        self.exited = asyncio.Event()
+        self.drained = asyncio.Event()  # Both output pipes have ended.
+
+    async def settle(self, grace: float) -> bool:
+        """After an exit, give what remains of the group `grace` seconds, then stop it. Returns whether it came to that."""
+        if self.drained.is_set() and not self.group_lives():
+            return False
+        with anyio.move_on_after(grace):
+            await until(lambda: not self.group_lives())
+            await self.drained.wait()
+        if not self.group_lives():
+            return False
+        await self.stop(grace, daemons_too=False)
+        return True
+
+    async def stop(self, grace: float, *, daemons_too: bool = True) -> None:
+        """Ask the tree to end, kill it after `grace` seconds, and return once it is gone. Can't be cancelled."""
+        with anyio.CancelScope(shield=True):
+            await self.end_tree(grace, daemons_too=daemons_too)
+            with anyio.move_on_after(LAST_OUTPUT_SECONDS):
+                await self.exited.wait()
+                await self.drained.wait()
+
+    @abstractmethod
+    def group_lives(self) -> bool:
+        """Whether anything is left that didn't make itself a daemon."""
+
+    @abstractmethod
+    async def end_tree(self, grace: float, *, daemons_too: bool) -> None: ...
+
+    @abstractmethod
+    async def release(self) -> None:
+        """Take the last output and let go. Whatever still runs lives on, and can still write."""
+
+
+async def until(condition: Callable[[], bool]) -> None:
+    """Poll, for what no system announces."""
+    pause = 0.0005
+    while not condition():
+        await anyio.sleep(pause)
+        pause = min(pause * 2, 0.05)

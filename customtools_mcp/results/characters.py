@@ -1,0 +1,20 @@
+"""Cutting UTF-8 between characters, never through one."""
+
+import codecs
+
+
+def whole_length(data: bytes | bytearray) -> int:
+    """The length of `data` without an unfinished character at its end."""
+    if not data or data[-1] < 0x80:
+        return len(data)
+    end = data[-3:]
+    return len(data) - len(end) + codecs.utf_8_decode(end, "replace", False)[1]
+
+
+def first_boundary(data: bytes | bytearray) -> int:
+    """Where the first whole character starts, in bytes that may begin inside one."""
+    return next((index for index, byte in enumerate(data[:3]) if byte & 0xC0 != 0x80), min(3, len(data)))
+
+
+def decoded(data: bytes | bytearray) -> str:
+    return data.decode("utf-8", "replace")

@@ -1,0 +1,78 @@
+"""Bytes of any length in bounded memory: a head and a tail, and all of it in a spill file once it outgrows them."""
+
+from typing import IO
+
+
+class Store:
+    def __init__(self, in_memory: int, on_disk: int) -> None:
+        """The spill file is a ring: past `on_disk` bytes, the newest overwrite the oldest."""
+        self.size = 0
+        self.spill_error: str | None = None
+        self._in_memory = in_memory
+        self._on_disk = on_disk
+        self._head = bytearray()
+        self._tail = bytearray()
+        self._spill: IO[bytes] | None = None
+
+    @property
+    def footprint(self) -> int:
+        return len(self._head) + len(self._tail) + (min(self.size, self._on_disk) if self._spill else 0)
+
+    def append(self, data: bytes) -> None:
+        room = self._in_memory - self.size
+        if len(data) > room:
+            self._overflow(data, is_first=room >= 0)
+        if room > 0:
+            self._head += data[:room]
+        self.size += len(data)
+
+    def _overflow(self, data: bytes, *, is_first: bool) -> None:
+        if is_first:
+            self._tail += self._head
+        self._tail += memoryview(data)[-self._in_memory :]
+        del self._tail[: -self._in_memory]
+        try:
+            if is_first and self._on_disk:
+                import tempfile
+
+                # Owner-only and nameless, so not even a killed server leaves it behind.
+                self._spill = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+                self._write(0, self._head)
+            self._write(self.size, data)
+        except OSError as error:
+            self.spill_error = error.strerror or str(error)
+            self.close()
+
+    def _write(self, offset: int, data: bytes | bytearray) -> None:
+        written = 0
+        while self._spill and written < len(data):
+            position = self._spill.seek((offset + written) % self._on_disk)
+            written += self._spill.write(memoryview(data)[written : written + self._on_disk - position])
+
+    def head(self, count: int) -> bytes:
+        return bytes(self._head[:count])
+
+    def tail(self, count: int) -> bytes:
+        return bytes((self._tail or self._head)[-count:]) if count else b""
+
+    def read(self, offset: int, count: int) -> tuple[int, bytes]:
+        """Up to `count` bytes from the first offset, at or after `offset`, that is still kept."""
+        if self._spill:
+            offset = max(offset, self.size - self._on_disk)
+            count = max(0, min(count, self.size - offset))
+            position = self._spill.seek(offset % self._on_disk)
+            data = self._spill.read(min(count, self._on_disk - position))
+            self._spill.seek(0)
+            return offset, data + self._spill.read(count - len(data))
+        tail_start = self.size - len(self._tail)
+        if offset < min(tail_start, len(self._head)):
+            overlap = len(self._head) - tail_start
+            kept = self._head + self._tail[overlap:] if overlap >= 0 else self._head
+            return offset, bytes(kept[offset : offset + count])
+        offset = max(offset, tail_start)
+        return offset, bytes(self._tail[offset - tail_start :][:count])
+
+    def close(self) -> None:
+        if self._spill:
+            self._spill.close()
+            self._spill = None

@@ -1,0 +1,70 @@
+"""A script: `token_launcher.py FOLDERS COMMAND_LINE` runs a command that can write only in those folders.
+
+With a write-restricted token, a write must also be allowed to one of the token's restricting SIDs. Each writable folder
+gets an access entry for a SID derived from its path, which no account has. The entry stays, and grants nothing otherwise.
+"""
+
+import hashlib
+import json
+import os
+import struct
+import sys
+from typing import Any
+
+assert sys.platform == "win32"
+
+import ntsecuritycon  # noqa: E402
+import win32api  # noqa: E402
+import win32con  # noqa: E402
+import win32event  # noqa: E402
+import win32process  # noqa: E402
+import win32security  # noqa: E402
+
+security: Any = win32security  # Its stubs are incomplete.
+
+_DISABLE_MAX_PRIVILEGE, _LUA_TOKEN, _WRITE_RESTRICTED = 0x1, 0x4, 0x8
+_MODIFY = ntsecuritycon.FILE_GENERIC_READ | ntsecuritycon.FILE_GENERIC_WRITE | ntsecuritycon.DELETE
+_INHERITED_BY_ALL = security.OBJECT_INHERIT_ACE | security.CONTAINER_INHERIT_ACE
+
+
+def _open_for_writing(folder: str) -> Any:
+    digest = hashlib.sha256(os.path.normcase(folder).encode()).digest()
+    sid = security.ConvertStringSidToSid("S-1-5-21-{}-{}-{}-{}".format(*struct.unpack("<4I", digest[:16])))
+    kind, part = security.SE_FILE_OBJECT, security.DACL_SECURITY_INFORMATION
+    entries = security.GetNamedSecurityInfo(folder, kind, part).GetSecurityDescriptorDacl()
+    if entries is not None and all(entries.GetAce(index)[-1] != sid for index in range(entries.GetAceCount())):
+        entries.AddAccessAllowedAceEx(security.ACL_REVISION_DS, _INHERITED_BY_ALL, _MODIFY, sid)
+        security.SetNamedSecurityInfo(folder, kind, part, None, None, entries, None)
+    return sid
+
+
+def _restricted_token(folders: list[str]) -> Any:
+    own = security.OpenProcessToken(win32api.GetCurrentProcess(), security.TOKEN_ALL_ACCESS)
+    groups = security.GetTokenInformation(own, security.TokenGroups)
+    logon = [sid for sid, attributes in groups if attributes & 0xC0000000 == 0xC0000000]
+    # No process starts without the logon session and Everyone: it must write to its desktop and console.
+    sids = [*map(_open_for_writing, folders), *logon, security.CreateWellKnownSid(security.WinWorldSid)]
+    flags = _DISABLE_MAX_PRIVILEGE | _LUA_TOKEN | _WRITE_RESTRICTED
+    token = security.CreateRestrictedToken(own, flags, None, None, [(sid, 0) for sid in sids])
+    # So that the program can write to the pipes and events that it makes itself.
+    default_entries = security.ACL()
+    for sid in [security.GetTokenInformation(own, security.TokenUser)[0], *sids[:-1]]:
+        default_entries.AddAccessAllowedAce(security.ACL_REVISION, win32con.GENERIC_ALL, sid)
+    security.SetTokenInformation(token, security.TokenDefaultDacl, default_entries)
+    return token
+
+
+def _run(folders: list[str], command_line: str) -> int:
+    startup: Any = win32process.STARTUPINFO()
+    startup.dwFlags = win32process.STARTF_USESTDHANDLES
+    startup.lpDesktop = r"Winsta0\Default"
+    kinds = (win32api.STD_INPUT_HANDLE, win32api.STD_OUTPUT_HANDLE, win32api.STD_ERROR_HANDLE)
+    startup.hStdInput, startup.hStdOutput, startup.hStdError = map(win32api.GetStdHandle, kinds)
+    create: Any = win32process.CreateProcessAsUser
+    process = create(_restricted_token(folders), None, command_line, None, None, True, 0, None, None, startup)[0]
+    win32event.WaitForSingleObject(process, win32event.INFINITE)
+    return win32process.GetExitCodeProcess(process)
+
+
+if __name__ == "__main__":
+    sys.exit(_run(json.loads(sys.argv[1]), sys.argv[2]))

@@ -1,0 +1,68 @@
+"""What each running server says of itself, for `status` and the page: one file a server."""
+
+import json
+import os
+import time
+from contextlib import suppress
+from typing import Any
+
+from customtools_mcp.state.files import write_atomically
+from customtools_mcp.state.folders import private_folder, state_folder
+
+_FOLDER = "servers"
+_START_WAIT_SECONDS = 5
+
+
+class StatusFile:
+    """Never fails: a full disk must not stop a server."""
+
+    def __init__(self) -> None:
+        self._identity = {"pid": os.getpid(), "startedAt": time.time()}
+        self._name = f"{os.getpid()}.json"
+
+    def publish(self, status: dict[str, Any]) -> None:
+        with suppress(OSError):
+            content = json.dumps({**self._identity, **status}).encode()
+            write_atomically(private_folder(_FOLDER) / self._name, content, durable=False)
+
+    def announce(self) -> None:
+        """Say that a full status is on its way. A client may already have the tool list."""
+        self.publish({"starting": True})
+
+    def withdraw(self) -> None:
+        with suppress(OSError):
+            (state_folder() / _FOLDER / self._name).unlink()
+
+
+def running_servers(*, wait: bool = True) -> list[dict[str, Any]]:
+    """Oldest first. The files of servers that were killed are cleared away."""
+    deadline = time.monotonic() + (_START_WAIT_SECONDS if wait else 0)
+    while True:
+        statuses = _read_statuses()
+        ready = [status for status in statuses if not status.get("starting")]
+        if len(ready) == len(statuses) or time.monotonic() >= deadline:
+            return sorted(ready, key=lambda status: status["startedAt"])
+        time.sleep(0.05)
+
+
+def _read_statuses() -> list[dict[str, Any]]:
+    statuses = []
+    for file in (state_folder() / _FOLDER).glob("*.json"):
+        with suppress(OSError, ValueError):
+            status = json.loads(file.read_bytes())
+            if _is_running(status["pid"], status["startedAt"]):
+                statuses.append(status)
+            else:
+                file.unlink()
+    return statuses
+
+
+def _is_running(pid: int, started_at: float) -> bool:
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        # A younger process merely has the same id. The slack is for clocks that were adjusted since.
+        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() < started_at + 60
+    except psutil.Error:
+        return False
