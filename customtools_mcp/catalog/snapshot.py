@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from customtools_mcp.catalog.changes import tightens
+from customtools_mcp.catalog.search import Index
 from customtools_mcp.definitions.diagnostics import Diagnostic, Problem, errors_among, report, suggest
 from customtools_mcp.definitions.documents import Declaration, Definition, Document, read_document
 from customtools_mcp.definitions.model import ServerSettings
@@ -107,6 +108,10 @@ class Snapshot:
     def served(self) -> Mapping[str, Definition]:
         definitions = ((name, entry.definition) for name, entry in self.entries.items())
         return {name: definition for name, definition in definitions if definition and definition.tool.enabled}
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(definition.tool for definition in self.served.values())
 
     @cached_property
     def diagnostics(self) -> list[Diagnostic]:

@@ -66,7 +66,8 @@ class Watcher:
         if any(is_breaking(definition, new.served.get(name)) for name, definition in old.served.items()):
             await anyio.sleep(CONFIRM_SECONDS)  # Half a file can be valid.
             if not _same(self._settled_contents(), contents):
-                return self._stirred.set()
+                self._stirred.set()
+                return
         self._identities = {file: _identity(file) for file in contents}
         self._snapshot = new
         self._on_change(new)

@@ -1,6 +1,7 @@
 """Printing. Data goes to stdout and messages to stderr, and nobody's text gets to drive the terminal."""
 
 import json
+import sys
 from collections.abc import Sequence
 
 import click
@@ -25,3 +26,25 @@ def show_table(rows: Sequence[Sequence[str]]) -> None:
     cells = [[visible(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     click.echo("".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in cells), nl=False)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def has_terminal() -> bool:
+    """Whether there is a person to ask."""
+    if sys.stdin is None or not sys.stdin.isatty():
+        return False
+    if sys.platform == "win32":  # There the null device passes for a terminal too.
+        import ctypes
+        import msvcrt
+
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(sys.stdin.fileno()))
+        return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
+    return True
+
+
+def confirm(facts: str, question: str) -> bool:
+    tell(facts)
+    return click.confirm(visible(question), default=False, err=True)

@@ -84,6 +84,8 @@ def read_document(file: Path, content: bytes | OSError, earlier: Document | None
     source = Source(str(file), "")
     try:
         source = Source(str(file), decode(content))
+        if earlier and earlier.root is not None and earlier.source == source:
+            return earlier
         return validate(file, source, parse(source.text), earlier)
     except Unreadable as error:
         return Document(file, source, own_diagnostics=[source.diagnose(error.problem, error.span)])

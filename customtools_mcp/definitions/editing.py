@@ -32,13 +32,22 @@ def revision_of(content: bytes | OSError) -> str:
     return hashlib.sha256(content).hexdigest()[:12] if isinstance(content, bytes) else "unreadable"
 
 
-def edit_file(file: Path, change: Callable[[Document], Sequence[Operation]], *, revision: str | None = None) -> Path:
-    """Apply the operations that `change` chooses for the file as it is now, and return the real path written."""
+def edit_file(
+    file: Path,
+    change: Callable[[Document], Sequence[Operation]],
+    *,
+    revision: str | None = None,
+    earlier: Document | None = None,
+) -> Path:
+    """Apply the operations that `change` chooses for the file as it is now, and return the real path written.
+
+    With `revision`, the file must still be at it. `earlier` is a former reading, which saves time.
+    """
     with locked(file):
         content = read_file(file)
         if revision is not None and revision_of(content) != revision:
             raise Stale(f"{file} has changed since it was opened; nothing was written")
-        document = read_document(file, content)
+        document = read_document(file, content, earlier)
         if isinstance(content, OSError) or (document.root is None and document.own_diagnostics):
             raise Refusal(f"{file} can't be read, so it was left alone:\n{report(document.own_diagnostics)}")
         parsed = document.parsed

@@ -37,7 +37,7 @@ class Planner:
         refuse_if_any(faults + filled.faults)
 
         env, withheld, variables = self._environment(definition)
-        invocation = MODES[tool.mode](definition, filled.argv, env | variables)
+        invocation = MODES[tool.mode].invoke(definition, filled.argv, env | variables)
         for name, value in {**filled.variables, **invocation.variables}.items():
             if value is None:
                 env.pop(spelled(name), None)
@@ -61,7 +61,7 @@ class Planner:
     def bare_invocation(self, definition: Definition) -> Invocation:
         """The invocation without any argument. It fails as a call would if the program or script is missing."""
         env, _, variables = self._environment(definition)
-        return MODES[definition.tool.mode](definition, [], env | variables)
+        return MODES[definition.tool.mode].invoke(definition, [], env | variables)
 
     def _environment(self, definition: Definition) -> tuple[dict[str, str], tuple[str, ...], dict[str, str]]:
         """What the child inherits, the names that it doesn't, and what its definition sets."""

@@ -32,7 +32,7 @@ class Child(ABC):
         self.drained = asyncio.Event()  # Both output pipes have ended.
 
     async def settle(self, grace: float) -> bool:
-        """After an exit, give what remains of the group `grace` seconds, then stop it. Returns whether it came to that."""
+        """After an exit, give the rest of the group `grace` seconds, then stop it. True if it came to that."""
         if self.drained.is_set() and not self.group_lives():
             return False
         with anyio.move_on_after(grace):

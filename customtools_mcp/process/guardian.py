@@ -10,8 +10,6 @@ import signal
 import sys
 import time
 
-assert sys.platform != "win32"
-
 # Resting between reads keeps it off the processor while calls are being made. The pipe holds the lines meanwhile.
 _REST_SECONDS = 0.1
 
@@ -66,6 +64,8 @@ guardian = Guardian()
 
 
 def _guard() -> None:
+    if sys.platform == "win32":
+        return
     groups: set[int] = set()
     unfinished = b""
     while data := os.read(0, 1 << 16):

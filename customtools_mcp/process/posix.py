@@ -79,7 +79,8 @@ class PosixChild(Child):
         except BlockingIOError:
             return
         if not data:
-            return self._close_pipe(descriptor)
+            self._close_pipe(descriptor)
+            return
         self._sinks[descriptor](data)
         if len(data) >= _READ_BYTES // 2:
             self._meet_flood(descriptor, size)

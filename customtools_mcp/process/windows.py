@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import anyio
 
@@ -30,7 +30,7 @@ class WindowsChild(Child):
         self._loop = asyncio.get_running_loop()
         self._open_pipes = 2
         self._released = False
-        self._job: Any = win32job.CreateJobObject(None, "")  # type: ignore[func-returns-value]
+        self._job = cast(Any, win32job.CreateJobObject)(None, "")
         self._set_limits(win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
         # Suspended until it is in the job, or its first children could be born outside.
         self._popen = subprocess.Popen(

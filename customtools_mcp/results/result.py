@@ -18,6 +18,7 @@ class Result:
     duration_ms: int = 0
     truncated: bool = False
     job_id: str | None = None
+    is_error: bool = False  # Reading a job that failed gives its code, but is no error itself.
 
     @classmethod
     def of_text(cls, *texts: str) -> "Result":
@@ -37,7 +38,7 @@ class Result:
             "truncated": self.truncated,
             "jobId": self.job_id,
         }
-        result = {"content": self.content, "isError": self.code is not None, "_meta": {"customtools/run": run}}
+        result = {"content": self.content, "isError": self.is_error, "_meta": {"customtools/run": run}}
         return result if self.structured is None else {**result, "structuredContent": self.structured}
 
 

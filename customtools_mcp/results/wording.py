@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from customtools_mcp.definitions.model import Output, Tool
-from customtools_mcp.failures import Failure
+from customtools_mcp.failures import Code, Failure
 from customtools_mcp.results.capture import MOST_STDERR_SHOWN, Capture
 from customtools_mcp.results.characters import decoded, first_boundary, whole_length
 from customtools_mcp.results.redaction import NO_SECRETS, Secrets
@@ -30,6 +30,10 @@ class Outcome:
     notices: list[str] = field(default_factory=list)
     secrets: Secrets = NO_SECRETS
 
+    @property
+    def code(self) -> Code | None:
+        return self.failure.code if self.failure else None
+
 
 class _Excerpt(NamedTuple):
     text: str
@@ -45,9 +49,9 @@ def result_of(outcome: Outcome, tool: Tool | None) -> Result:
     return _with_run_facts(_failure(outcome, tool), outcome)
 
 
-def refused(failure: Failure) -> Result:
+def refused(failure: Failure, secrets: Secrets) -> Result:
     """The result of a call that started nothing."""
-    return result_of(Outcome("", failure), None)
+    return result_of(Outcome("", failure, secrets=secrets), None)
 
 
 def _with_run_facts(result: Result, outcome: Outcome) -> Result:
@@ -100,7 +104,7 @@ def _failure(outcome: Outcome, tool: Tool | None) -> Result:
             if excerpt.is_cut:
                 notices.append(_kept_line(name, store, outcome))
                 is_cut = True
-    return Result([text_block("\n".join(lines + notices))], failure.code, truncated=is_cut)
+    return Result([text_block("\n".join(lines + notices))], failure.code, truncated=is_cut, is_error=True)
 
 
 def _excerpt(store: Store, limit: int, head_share: float = 0.5) -> _Excerpt:

@@ -62,7 +62,7 @@ def fence_for(policy: Policy, off_limits: OffLimits) -> Fence:
 def _real_roots(roots: Iterable[str]) -> tuple[str, ...]:
     ways = [[str(step) for step in links_and_target(Path(root))] for root in roots if os.path.isdir(root)]
     ends = [way[-1] for way in ways]
-    # A confined program may have planted a symlink, so a root that is reached through one it can write counts for nothing.
+    # A confined program may have planted a symlink, so a root reached through one that it can write is void.
     trusted = {way[-1] for way in ways if not any(_inside(link, ends) for link in way[:-1])}
     return tuple(sorted(root for root in trusted if not _inside(root, trusted - {root})))
 

@@ -1,7 +1,7 @@
 """A script: `token_launcher.py FOLDERS COMMAND_LINE` runs a command that can write only in those folders.
 
 With a write-restricted token, a write must also be allowed to one of the token's restricting SIDs. Each writable folder
-gets an access entry for a SID derived from its path, which no account has. The entry stays, and grants nothing otherwise.
+gets an access entry for a SID derived from its path, which no account has. The entry stays, and does no more.
 """
 
 import hashlib

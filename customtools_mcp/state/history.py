@@ -1,4 +1,4 @@
-"""The record of recent calls, shared by all of a user's servers: one JSON object a line, in two files of capped size."""
+"""The record of recent calls, shared by a user's servers: one JSON object a line, in two files of capped size."""
 
 import json
 import os

@@ -4,7 +4,7 @@ import json
 import os
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 
 from customtools_mcp.state.files import write_atomically
 from customtools_mcp.state.folders import private_folder, state_folder
@@ -25,11 +25,11 @@ class StatusFile:
             content = json.dumps({**self._identity, **status}).encode()
             write_atomically(private_folder(_FOLDER) / self._name, content, durable=False)
 
-    def announce(self) -> None:
-        """Say that a full status is on its way. A client may already have the tool list."""
-        self.publish({"starting": True})
+    def __enter__(self) -> Self:
+        self.publish({"starting": True})  # A client may get the tool list before there is more to say.
+        return self
 
-    def withdraw(self) -> None:
+    def __exit__(self, *_exception: object) -> None:
         with suppress(OSError):
             (state_folder() / _FOLDER / self._name).unlink()
 

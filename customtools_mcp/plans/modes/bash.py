@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 
 from customtools_mcp.definitions.documents import Definition
+from customtools_mcp.definitions.model import Tool
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.plan import Invocation
 from customtools_mcp.plans.programs import first_found, locate, on_path, runnable, search_path
@@ -23,10 +24,14 @@ _INSTALLATIONS = (
 )
 
 
+def lead(tool: Tool) -> list[str]:
+    return [tool.executable or "bash", "-c", tool.command or "", "custom-tool"]
+
+
 def invoke(definition: Definition, args: list[str], env: Mapping[str, str]) -> Invocation:
     tool = definition.tool
     bash = locate(tool.executable, definition, env) if tool.executable else find_bash(env)
-    return Invocation((bash, "-c", str(tool.command), "custom-tool", *args), quoting=msys_quoting)
+    return Invocation((bash, *lead(tool)[1:], *args), quoting=msys_quoting)
 
 
 def find_bash(env: Mapping[str, str]) -> str:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from customtools_mcp.definitions.documents import Definition
+from customtools_mcp.definitions.model import Tool
 from customtools_mcp.definitions.shells import CmdShell
 from customtools_mcp.definitions.values import brief
 from customtools_mcp.failures import Code, Failure
@@ -19,6 +20,10 @@ MAX_COMMAND_LINE = 8191
 # No quoting keeps cmd.exe, or a `call` inside the script, from acting on these.
 _UNQUOTABLE = re.compile(r'["%!^\r\n\x1a]')
 _NEEDS_NO_QUOTES = re.compile(r"[\w#$*+\-./:?@\\]+", re.ASCII)
+
+
+def lead(tool: Tool) -> list[str]:
+    return [tool.executable or "cmd.exe", "/d", "/c", BATCH_FILE]
 
 
 def invoke(definition: Definition, _args: list[str], env: Mapping[str, str]) -> Invocation:
@@ -33,7 +38,7 @@ def invoke(definition: Definition, _args: list[str], env: Mapping[str, str]) -> 
     lines += re.split(r"\r\n?|\n", str(tool.command).rstrip("\r\n"))
     folder = settings.script_dir and definition.beside_file(settings.script_dir)
     batch = Batch("".join(f"{line}\r\n" for line in lines).encode(), folder)
-    return Invocation((shell, "/d", "/c", BATCH_FILE), batch=batch, quoting=_batch_file_quoting)
+    return Invocation((shell, *lead(tool)[1:]), batch=batch, quoting=_batch_file_quoting)
 
 
 def find_cmd(env: Mapping[str, str]) -> str:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping
 
 from customtools_mcp.definitions.documents import Definition
+from customtools_mcp.definitions.model import Tool
 from customtools_mcp.plans.plan import Invocation
 from customtools_mcp.plans.programs import first_found, locate
 
@@ -21,11 +22,16 @@ _PROLOGUE = (
     f"try {{ $__code = [scriptblock]::Create($env:{SOURCE_VARIABLE}) }}"
     " catch { [Console]::Error.WriteLine($_.Exception.InnerException.Message); exit 1 }",
     # $? has to be read inside the block. Source with named blocks takes no trailer, and runs as it is.
-    f"try {{ $__code = [scriptblock]::Create($env:{SOURCE_VARIABLE} + [char]10 + [char]10 + '$__ok = $?') }} catch {{}}",
+    f"try {{ $__code = [scriptblock]::Create($env:{SOURCE_VARIABLE} + [char]10 + [char]10 + '$__ok = $?') }}"
+    " catch {}",
     f"$env:{SOURCE_VARIABLE} = $null",
     "$__ok = $true",
 )
 _EPILOGUE = "if ($__ok) { exit 0 } elseif ($LASTEXITCODE) { exit $LASTEXITCODE } else { exit 1 }"
+
+
+def lead(tool: Tool) -> list[str]:
+    return [tool.executable or "pwsh", "-NoLogo", "-NoProfile", "-NonInteractive", "-Command", tool.command or ""]
 
 
 def invoke(definition: Definition, _args: list[str], env: Mapping[str, str]) -> Invocation:
@@ -35,8 +41,7 @@ def invoke(definition: Definition, _args: list[str], env: Mapping[str, str]) -> 
     run = "$input | . $__code" if re.search(r"(?i)\$input\b", source) else ". $__code"
     # Out-Default finishes a table before `exit` can drop it.
     script = "; ".join([*_PROLOGUE, f"{run} | Out-Default", _EPILOGUE])
-    argv = (shell, "-NoLogo", "-NoProfile", "-NonInteractive", "-Command", script)
-    return Invocation(argv, {SOURCE_VARIABLE: source})
+    return Invocation((shell, *lead(tool)[1:-1], script), {SOURCE_VARIABLE: source})
 
 
 def find_powershell(env: Mapping[str, str]) -> str:

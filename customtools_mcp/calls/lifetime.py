@@ -1,0 +1,52 @@
+"""Running the event loop that calls live in, until its work is done or it is told to stop."""
+
+import asyncio
+import gc
+import logging
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+import anyio
+
+from customtools_mcp import NAME
+
+
+def run_until_signalled(main: Callable[[], Awaitable[None]], *, is_brief: bool = False) -> None:
+    """SIGINT and SIGTERM cancel `main`, and repeats of them don't interrupt its clean-up.
+
+    A brief run would not earn back the time that importing the faster loop takes.
+    """
+
+    async def guarded() -> None:
+        with anyio.CancelScope() as scope:
+            _on_stop_signals(scope.cancel)
+            await main()
+
+    logging.basicConfig(format=f"{NAME}: %(message)s", level=logging.WARNING)
+    _raise_descriptor_limit()
+    gc.freeze()
+    gc.enable()
+    anyio.run(guarded, backend_options={"use_uvloop": sys.platform != "win32" and not is_brief})
+
+
+def _on_stop_signals(stop: Callable[[], None]) -> None:
+    loop = asyncio.get_running_loop()
+    if sys.platform == "win32":
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK):
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
+    else:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            loop.add_signal_handler(number, stop)
+
+
+def _raise_descriptor_limit() -> None:
+    """macOS allows 256, which a full set of calls and jobs would use up."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            if 0 <= soft < 1024:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (1024, hard))

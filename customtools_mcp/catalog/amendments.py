@@ -1,0 +1,65 @@
+"""Edits to tools by name, whichever file they are in."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from customtools_mcp.catalog.snapshot import Snapshot
+from customtools_mcp.definitions.documents import Declaration, Document
+from customtools_mcp.definitions.drafts import Operation, Set
+from customtools_mcp.definitions.editing import Stale, appending, edit_file, removing
+from customtools_mcp.definitions.tree import Node
+from customtools_mcp.failures import Refusal
+
+
+def set_enabled(snapshot: Snapshot, name: str, *, enabled: bool) -> Path:
+    def change(document: Document) -> list[Operation]:
+        declaration = _declaration(document, name)
+        if declaration.path[:1] == ("shells",):
+            raise Refusal(f"a shell is on while it is named under `shells`; `customtools-mcp remove {name}` ends that")
+        if declaration.definition and declaration.definition.tool.enabled == enabled:
+            return []
+        return [Set((*declaration.path, "enabled"), enabled)]
+
+    file = snapshot.entry(name).file
+    return edit_file(file, change, earlier=snapshot.documents.get(file))
+
+
+def remove_tool(snapshot: Snapshot, name: str) -> Path:
+    file = snapshot.entry(name).file
+    earlier = snapshot.documents.get(file)
+    return edit_file(file, lambda document: [removing(_declaration(document, name).path)], earlier=earlier)
+
+
+def add_tools(snapshot: Snapshot, tools: Mapping[str, Node], *, may_replace: Collection[str] | None) -> Path:
+    """`may_replace` holds the names whose replacement was agreed to; None stands for any."""
+
+    def change(document: Document) -> list[Operation]:
+        paths = {each.name: each.path for each in reversed(document.declarations)}
+        if unasked := [name for name in tools if name in paths and may_replace is not None and name not in may_replace]:
+            raise Stale(f"{', '.join(unasked)} was added by something else meanwhile; nothing was written")
+        replacements: list[Operation] = [Set(paths[name], node) for name, node in tools.items() if name in paths]
+        new = [node for name, node in tools.items() if name not in paths]
+        if new and [operation.path for operation in replacements] == [()]:  # The file was that one definition.
+            return [Set((), list(tools.values()))]
+        return replacements + (appending(document, new) if new else [])
+
+    file = file_for(snapshot, tools)
+    return edit_file(file, change, earlier=snapshot.documents.get(file))
+
+
+def file_for(snapshot: Snapshot, names: Collection[str]) -> Path:
+    """The one file that an addition goes to: where the tools that it replaces are, else the first."""
+    files = {snapshot.entries[name].file for name in names if name in snapshot.entries}
+    if len(files) > 1:
+        listed = " and ".join(sorted(map(str, files)))
+        raise Refusal(
+            f"this would replace tools in {listed}, which can't be done all or nothing; add them file by file"
+        )
+    return files.pop() if files else snapshot.sources.file_for_new_tools()
+
+
+def _declaration(document: Document, name: str) -> Declaration:
+    for declaration in document.declarations:
+        if declaration.name == name:
+            return declaration
+    raise Stale(f"{name} is no longer in {document.file}; nothing was written")

@@ -1,0 +1,27 @@
+"""`doctor`."""
+
+from pathlib import Path
+
+import click
+
+from customtools_mcp.cli import options
+from customtools_mcp.cli.output import show, show_json
+
+_COLOURS = {"ok": "green", "note": None, "warning": "yellow", "error": "red"}
+
+
+@click.command(epilog="\b\nExample:\n  customtools-mcp doctor --workspace ~/project\n")
+@options.config
+@options.workspace
+@options.as_json
+def doctor(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> None:
+    """Check the config, shells, sandbox, PATH and clients of this machine."""
+    from customtools_mcp.cli.examination import examine
+    from customtools_mcp.plans.workspace import Workspace
+
+    findings = list(examine(options.load(config), Workspace.choose(workspace)))
+    if as_json:
+        show_json([finding._asdict() for finding in findings])
+    for finding in findings if not as_json else ():
+        show(f"{finding.level:8}{finding.topic:16}{finding.text}", colour=_COLOURS[finding.level])
+    raise SystemExit(1 if any(finding.level == "error" for finding in findings) else 0)

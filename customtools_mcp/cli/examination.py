@@ -1,0 +1,92 @@
+"""What `doctor` looks at. Something missing is an error only if the user's definitions need it."""
+
+import os
+import sys
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import anyio
+
+from customtools_mcp import NAME
+from customtools_mcp.catalog.availability import missing_programs
+from customtools_mcp.catalog.snapshot import Snapshot
+from customtools_mcp.cli.output import counted
+from customtools_mcp.clients.survey import survey
+from customtools_mcp.definitions.diagnostics import errors_among
+from customtools_mcp.failures import Failure
+from customtools_mcp.plans.modes.bash import find_bash
+from customtools_mcp.plans.modes.cmd import find_cmd
+from customtools_mcp.plans.modes.powershell import find_powershell
+from customtools_mcp.plans.plan import Policy
+from customtools_mcp.plans.programs import on_path, search_path
+from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.sandbox.backend import BACKEND, Sandbox
+from customtools_mcp.sandbox.fence import Unenforceable, fence_for
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "note", "warning", "error"]
+    topic: str
+    text: str
+
+
+def examine(snapshot: Snapshot, workspace: Workspace) -> Iterator[Finding]:
+    yield from _config(snapshot, workspace)
+    yield from _shells()
+    yield _sandbox(snapshot, workspace)
+    yield from _path()
+    yield from _clients()
+
+
+def _config(snapshot: Snapshot, workspace: Workspace) -> Iterator[Finding]:
+    for file, document in snapshot.documents.items():
+        if file.exists():
+            yield Finding("ok", "config", f"{file}: {counted(len(document.declarations), 'tool')}")
+        else:
+            yield Finding("note", "config", f"{file} doesn't exist yet; `{NAME} init` writes it")
+    for error in errors_among(snapshot.diagnostics):
+        yield Finding("error", "config", error.headline())
+    for warning in missing_programs(snapshot, workspace):
+        yield Finding("warning", "config", warning.headline())
+    if workspace.is_boundary:
+        yield Finding("ok", "workspace", workspace.path)
+    else:
+        yield Finding("note", "workspace", f"{workspace.path} is too wide to confine tools to; pass --workspace")
+
+
+def _shells() -> Iterator[Finding]:
+    for name, find in {"bash": find_bash, "pwsh": find_powershell, "cmd": find_cmd}.items():
+        try:
+            yield Finding("ok", name, find(os.environ))
+        except Failure:
+            yield Finding("note", name, "not installed")
+
+
+def _sandbox(snapshot: Snapshot, workspace: Workspace) -> Finding:
+    policy = Policy("workspace-write", sys.platform == "win32", (workspace.path,) if workspace.is_boundary else ())
+    try:
+        anyio.run(Sandbox().admit, fence_for(policy, snapshot.planner(workspace).off_limits))
+    except Unenforceable as reason:
+        tools = [definition.tool for definition in snapshot.served.values()]
+        is_needed = any(tool.sandbox != "danger-full-access" or not tool.network for tool in tools)
+        return Finding("error" if is_needed else "note", "sandbox", str(reason))
+    return Finding("ok", "sandbox", f"{BACKEND.NAME} passed the self-test")
+
+
+def _path() -> Iterator[Finding]:
+    yield Finding("ok", "PATH", os.pathsep.join(search_path(os.environ)))
+    for folder in os.environ.get("PATH", "").split(os.pathsep):
+        if folder and not os.path.isabs(folder.strip('"')):
+            yield Finding("note", "PATH", f"{folder} is relative, so programs are not looked up there")
+    if not on_path(NAME, os.environ):
+        yield Finding("warning", "PATH", f"{NAME} is not on it, which project entries and proposed lines need")
+
+
+def _clients() -> Iterator[Finding]:
+    for standing in survey():
+        if standing.problem:
+            yield Finding("warning", standing.client, standing.problem)
+        elif standing.installed:
+            yield Finding("ok", standing.client, f"installed in {standing.file}")
+        else:
+            yield Finding("note", standing.client, f"not installed; `{NAME} install {standing.client}`")

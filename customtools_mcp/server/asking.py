@@ -1,0 +1,93 @@
+"""An MCP request as the pipeline's Caller: progress, and approval through elicitation in both protocol eras."""
+
+import os
+import time
+from typing import Any
+
+from mcp.server.context import ServerRequestContext
+from mcp.shared.exceptions import MCPError
+from mcp_types import CallToolRequestParams, ElicitResult
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import ValidationError
+
+from customtools_mcp.calls.approval import unavailable
+from customtools_mcp.calls.caller import Deferred
+from customtools_mcp.state.approvals import LIFETIME_SECONDS, Request
+
+_QUESTION = "approval"
+_MOST_OPEN_QUESTIONS = 1024
+# An explicit yes, because some clients accept a form without fields on their own.
+_FORM = {
+    "type": "object",
+    "properties": {"approve": {"type": "boolean", "title": "Run it once", "description": "Exactly as shown"}},
+    "required": ["approve"],
+}
+
+
+class InputRequired(Deferred):
+    def __init__(self, result: dict[str, Any]) -> None:
+        self.result = result
+
+
+class OpenQuestions:
+    """From 2026-07-28, an answer comes back with a repeat of the call. Each counts once, for what was asked."""
+
+    def __init__(self) -> None:
+        self._open: dict[str, tuple[str, float]] = {}
+
+    def open(self, request: Request) -> str:
+        if len(self._open) >= _MOST_OPEN_QUESTIONS:
+            del self._open[next(iter(self._open))]
+        state = os.urandom(16).hex()
+        self._open[state] = request.digest, time.time() + LIFETIME_SECONDS
+        return state
+
+    def close(self, state: str | None, request: Request) -> bool:
+        digest, expiry = self._open.pop(state or "", ("", 0))
+        return digest == request.digest and time.time() < expiry
+
+
+class McpCaller:
+    def __init__(
+        self, context: ServerRequestContext[Any], params: CallToolRequestParams, questions: OpenQuestions
+    ) -> None:
+        self._context = context
+        self._params = params
+        self._questions = questions
+
+    @property
+    def wants_progress(self) -> bool:
+        return self._context.meta is not None and self._context.meta.get("progress_token") is not None
+
+    @property
+    def can_ask(self) -> bool:
+        capabilities = self._context.session.client_capabilities
+        elicitation = capabilities.elicitation if capabilities else None
+        return elicitation is not None and (elicitation.form is not None or elicitation.url is None)
+
+    async def progress(self, seconds: float, message: str) -> None:
+        await self._context.session.report_progress(seconds, message=message)
+
+    async def ask(self, request: Request) -> bool:
+        if self._context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+            try:
+                return _approves(
+                    await self._context.session.elicit_form(request.facts, _FORM, self._context.request_id)
+                )
+            except (MCPError, ValidationError):
+                raise unavailable(request) from None
+        answer = (self._params.input_responses or {}).get(_QUESTION)
+        if isinstance(answer, ElicitResult) and self._questions.close(self._params.request_state, request):
+            return _approves(answer)
+        params = {"mode": "form", "message": request.facts, "requestedSchema": _FORM}
+        raise InputRequired(
+            {
+                "resultType": "input_required",
+                "inputRequests": {_QUESTION: {"method": "elicitation/create", "params": params}},
+                "requestState": self._questions.open(request),
+            }
+        )
+
+
+def _approves(answer: ElicitResult) -> bool:
+    return answer.action == "accept" and (answer.content or {}).get("approve") is True

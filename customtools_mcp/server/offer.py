@@ -1,0 +1,27 @@
+"""The answers to `initialize`, `server/discover` and `tools/list`, worded once for the SDK and for early answers."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from customtools_mcp.server import card
+
+
+class Offer(NamedTuple):
+    tools: list[dict[str, Any]]
+    instructions: str | None
+
+    def introduction(self, client_capabilities: Mapping[str, Any], *, is_modern: bool) -> dict[str, Any]:
+        capabilities: dict[str, Any] = {"tools": {"listChanged": True}}
+        if card.is_shown_by(client_capabilities):
+            capabilities["resources"] = {}
+            if is_modern:  # Earlier revisions have no place for a server's extensions.
+                capabilities["extensions"] = {card.EXTENSION: {}}
+        return {"capabilities": capabilities, **({"instructions": self.instructions} if self.instructions else {})}
+
+    def tool_list(self, client_capabilities: Mapping[str, Any]) -> dict[str, Any]:
+        tools = list(map(card.with_card, self.tools)) if card.is_shown_by(client_capabilities) else self.tools
+        return {"tools": tools}
+
+
+# The list can change at any moment, and is this user's own.
+NOT_CACHEABLE = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}

@@ -1,0 +1,73 @@
+"""The running server, whatever the transport: a runner, the watcher that feeds it, and what it offers right now."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import anyio
+
+from customtools_mcp.calls.runner import Runner
+from customtools_mcp.catalog.snapshot import Snapshot
+from customtools_mcp.catalog.watcher import Watcher
+from customtools_mcp.definitions.diagnostics import errors_among
+from customtools_mcp.definitions.shells import CmdShell
+from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.process.scratch import prune_abandoned
+from customtools_mcp.server.listing import offer_of
+from customtools_mcp.server.status import report_status
+from customtools_mcp.state.servers import StatusFile
+
+_MOST_LOGGED_ERRORS = 20
+
+log = logging.getLogger(__name__)
+
+
+class Service:
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
+        self.offer = offer_of(runner.snapshot)
+        self._list_changed = anyio.Event()
+
+    @classmethod
+    @asynccontextmanager
+    async def open(
+        cls, snapshot: Snapshot, workspace: Workspace, status: StatusFile, transport: str
+    ) -> AsyncIterator["Service"]:
+        async with Runner.open(snapshot, workspace) as runner, anyio.create_task_group() as tasks:
+            service = cls(runner)
+            service._log_errors()
+            tasks.start_soon(Watcher(snapshot, service._adopt).run)
+            tasks.start_soon(report_status, runner, status, transport)
+            tasks.start_soon(anyio.to_thread.run_sync, _prune_scratch_folders, snapshot)
+            yield service
+            tasks.cancel_scope.cancel()
+
+    def announce_change(self) -> None:
+        self._list_changed.set()
+
+    async def list_changes(self) -> AsyncIterator[None]:
+        """For one listener. Changes that come while it is busy count as one."""
+        while True:
+            await self._list_changed.wait()
+            self._list_changed = anyio.Event()
+            yield
+
+    def _adopt(self, snapshot: Snapshot) -> None:
+        self.runner.adopt(snapshot)
+        before, self.offer = self.offer, offer_of(snapshot)
+        if before.tools != self.offer.tools:
+            self.announce_change()
+        self._log_errors()
+
+    def _log_errors(self) -> None:
+        errors = errors_among(self.runner.snapshot.diagnostics)
+        for error in errors[:_MOST_LOGGED_ERRORS]:
+            log.warning("%s", self.runner.secrets().hide(error.headline()))
+        if len(errors) > _MOST_LOGGED_ERRORS:
+            log.warning("`customtools-mcp check` shows %d more errors", len(errors) - _MOST_LOGGED_ERRORS)
+
+
+def _prune_scratch_folders(snapshot: Snapshot) -> None:
+    prune_abandoned()
+    if (cmd := snapshot.served.get("cmd")) and isinstance(cmd.shell, CmdShell) and cmd.shell.script_dir:
+        prune_abandoned(cmd.beside_file(cmd.shell.script_dir))

@@ -1,0 +1,36 @@
+"""Serving over stdio. Nothing slow is imported until the client has its tool list."""
+
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from importlib import import_module
+
+from customtools_mcp.definitions.sources import Sources
+from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.server.early import EarlyAnswers
+from customtools_mcp.server.wire import Wire
+from customtools_mcp.state.servers import StatusFile
+
+# How long the import is put off for a client that hasn't asked for the list. It would slow the answer.
+_PATIENCE_SECONDS = 0.25
+
+
+def serve_stdio(sources: Sources, workspace: Workspace) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    wire = Wire()
+    with StatusFile() as status, suppress(KeyboardInterrupt, BrokenPipeError):
+        early = EarlyAnswers(wire, sources)
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        early.answer_until(lambda: bool(early.listed) or early.needs_the_sdk or time.monotonic() > deadline)
+        importing = threading.Thread(target=import_module, args=[f"{__package__}.session"], daemon=True)
+        importing.start()
+        early.answer_until(lambda: not importing.is_alive())
+        if wire.is_at_end and not early.needs_the_sdk:
+            return
+        importing.join()
+
+        from customtools_mcp.server.session import serve_session
+
+        serve_session(wire, early, workspace, status)

@@ -1,0 +1,54 @@
+import os
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.project import Project
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, max_examples=200, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("fuzz", settings.get_profile("quick"), derandomize=False, max_examples=20_000)
+settings.load_profile(os.environ.get("CUSTOMTOOLS_TEST_PROFILE", "quick"))
+
+
+def pytest_runtest_setup(item):
+    marks = {mark.name for mark in item.iter_markers()}
+    if marks & {"windows", "real_windows"} and sys.platform != "win32":
+        pytest.skip("needs Windows Python")
+    if "real_windows" in marks and _is_wine():
+        pytest.skip("needs Windows itself: Wine gets this wrong")
+    if "posix" in marks and sys.platform == "win32":
+        pytest.skip("needs a POSIX system")
+
+
+def _is_wine():
+    import ctypes
+
+    return hasattr(ctypes.windll.ntdll, "wine_get_version")
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(autouse=True)
+def _scratch_home(tmp_path_factory, monkeypatch):
+    """No test reads or writes the real user's config, state or keyring."""
+    home = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith("XDG_") or (name.startswith("CUSTOMTOOLS_") and not name.startswith("CUSTOMTOOLS_TEST_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("USERPROFILE", str(home))
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(home / "AppData" / "Local"))
+    monkeypatch.setenv("CUSTOMTOOLS_STATE", str(home / "state"))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+
+
+@pytest.fixture
+def project(tmp_path):
+    with Project(tmp_path.resolve()) as project:
+        yield project

@@ -1,0 +1,24 @@
+"""Programs that some tests need."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+def need(program):
+    """The program's path. Without it the test skips, except in CI, which must have installed it."""
+    return shutil.which(program) or missing(program)
+
+
+def need_node_package(name):
+    """The package's folder, among those that `.ci/run` installs."""
+    need("node")
+    folder = Path(os.environ.get("CUSTOMTOOLS_TEST_NODE_MODULES", "node_modules"), name)
+    return folder if folder.is_dir() else missing(f"the npm package {name} (see docs/development.md)")
+
+
+def missing(what):
+    end = pytest.fail if os.environ.get("CUSTOMTOOLS_TEST_REQUIRE_PROGRAMS") else pytest.skip
+    end(f"{what} is not installed")

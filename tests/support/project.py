@@ -1,0 +1,94 @@
+"""A workspace, a definitions file outside it, and the real command run against the two."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import textwrap
+from contextlib import ExitStack
+
+from tests.support.raw_client import RawClient
+
+COMMAND = [sys.executable, "-m", "customtools_mcp"]
+
+
+def tool(name="probe", **keys):
+    return {"name": name, "description": f"The {name} tool.", **keys}
+
+
+def python_tool(source, name="probe", *, args=(), **keys):
+    """A tool that runs Python source, with json, os, subprocess, sys and time imported."""
+    program = f"import json, os, subprocess, sys, time\n{textwrap.dedent(source)}"
+    return tool(name, executable=sys.executable, args=["-I", "-X", "utf8", "-c", program, *args], **keys)
+
+
+def bash_tool(command, name="probe", **keys):
+    return tool(name, mode="bash", command=textwrap.dedent(command), **keys)
+
+
+def argv_tool(name="probe", **keys):
+    """A tool that prints its argv as JSON."""
+    return python_tool("print(json.dumps(sys.argv[1:]))", name, **keys)
+
+
+class Project(ExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        self.folder = folder
+        self.workspace = folder / "workspace"
+        self.config = folder / "config" / "tools.yaml"
+        self.workspace.mkdir()
+        self.config.parent.mkdir()
+
+    def define(self, *tools, **settings):
+        self.save(json.dumps({"tools": tools, **settings}, indent=1))
+
+    def save(self, text, file=None):
+        """As an editor does: by renaming a new file over the old."""
+        file = file or self.config
+        draft = file.with_name(f".{file.name}.draft")
+        draft.write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).encode())
+        draft.replace(file)
+
+    def environment(self, **variables):
+        return {**os.environ, "CUSTOMTOOLS_CONFIG": str(self.config), **variables}
+
+    def run(self, *arguments, stdin="", env=None):
+        """The command line."""
+        return subprocess.run(
+            [*COMMAND, *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            cwd=self.workspace,
+            env=self.environment(**env or {}),
+        )
+
+    def json(self, *arguments, **options):
+        done = self.run(*arguments, "--json", **options)
+        assert done.stdout, done.stderr
+        return json.loads(done.stdout)
+
+    def launch(self, *arguments, env=None, **options):
+        """A stdio server that has heard nothing yet."""
+        options.setdefault("cwd", self.workspace)
+        client = RawClient([*COMMAND, "serve", *map(str, arguments)], env=self.environment(**env or {}), **options)
+        self.callback(client.close)
+        return client
+
+    def serve(self, *arguments, **options):
+        client = self.launch(*arguments, **options)
+        client.open()
+        return client
+
+    def serve_http(self, *arguments, env=None):
+        """The URL of an HTTP server, and its process."""
+        argv = [*COMMAND, "serve", "--http", "0", *arguments]
+        environment = self.environment(**env or {})
+        server = self.enter_context(subprocess.Popen(argv, cwd=self.workspace, env=environment, stderr=subprocess.PIPE))
+        self.callback(server.terminate)
+        announcement = server.stderr.readline().decode()
+        url = re.search(r"http://\S+", announcement)
+        assert url, announcement
+        return url[0], server

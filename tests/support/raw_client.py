@@ -1,0 +1,137 @@
+"""A JSON-RPC client for a stdio server, with no SDK between the test and the wire."""
+
+import itertools
+import json
+import subprocess
+import threading
+
+from tests.support.waiting import eventually
+
+LEGACY, MODERN = "2025-11-25", "2026-07-28"
+
+
+class Reply(dict):
+    """The result of a call."""
+
+    @property
+    def text(self):
+        return self["content"][0]["text"]
+
+    @property
+    def notes(self):
+        return "\n".join(block["text"] for block in self["content"][1:])
+
+    @property
+    def run(self):
+        return self["_meta"]["customtools/run"]
+
+    @property
+    def code(self):
+        return self.run["code"]
+
+    @property
+    def job_id(self):
+        return self.run["jobId"]
+
+
+class RawClient:
+    def __init__(self, argv, *, revision=LEGACY, capabilities=None, **popen_options):
+        self.revision = revision
+        self.capabilities = capabilities or {}
+        self.received = []
+        self.log = ""
+        self._replies = {}
+        self._ids = itertools.count(1)
+        self._writing = threading.Lock()
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        self.process = subprocess.Popen(argv, **pipes, **popen_options)
+        self._readers = [threading.Thread(target=read, daemon=True) for read in (self._read, self._read_log)]
+        for reader in self._readers:
+            reader.start()
+
+    def _read(self):
+        for line in self.process.stdout:
+            message = json.loads(line)
+            self.received.append(message)
+            if "method" not in message:
+                self._replies[message["id"]] = message
+
+    def _read_log(self):
+        for line in self.process.stderr:
+            self.log += line.decode(errors="replace")
+
+    def open(self):
+        """The handshake, or what stands for it."""
+        if self.revision == MODERN:
+            return self.request("server/discover")["result"]
+        client = {"name": "raw", "version": "0"}
+        params = {"protocolVersion": self.revision, "capabilities": self.capabilities, "clientInfo": client}
+        result = self.request("initialize", params)["result"]
+        self.notify("notifications/initialized")
+        return result
+
+    def write(self, data):
+        with self._writing:
+            self.process.stdin.write(data)
+            self.process.stdin.flush()
+
+    def send(self, message):
+        self.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+
+    def notify(self, method, params=None):
+        self.send({"method": method, **({"params": params} if params else {})})
+
+    def start(self, method, params=None):
+        """Send a request, and return its id."""
+        params = dict(params or {})
+        if self.revision == MODERN:
+            params["_meta"] = {
+                "io.modelcontextprotocol/protocolVersion": MODERN,
+                "io.modelcontextprotocol/clientCapabilities": self.capabilities,
+                **params.get("_meta", {}),
+            }
+        request_id = next(self._ids)
+        self.send({"id": request_id, "method": method, "params": params})
+        return request_id
+
+    def has_reply(self, request_id):
+        return request_id in self._replies
+
+    def reply(self, request_id):
+        eventually(lambda: self.has_reply(request_id) or not self._readers[0].is_alive(), f"reply {request_id}")
+        assert self.has_reply(request_id), f"the server ended without replying:\n{self.log}"
+        return self._replies[request_id]
+
+    def request(self, method, params=None):
+        return self.reply(self.start(method, params))
+
+    def start_call(self, name, arguments=None, **params):
+        return self.start("tools/call", {"name": name, "arguments": arguments or {}, **params})
+
+    def result(self, request_id):
+        reply = self.reply(request_id)
+        assert "result" in reply, reply
+        return Reply(reply["result"])
+
+    def call(self, tool, /, **arguments):
+        return self.result(self.start_call(tool, arguments))
+
+    def cancel(self, request_id):
+        self.notify("notifications/cancelled", {"requestId": request_id})
+
+    def tools(self):
+        return {tool["name"]: tool for tool in self.request("tools/list")["result"]["tools"]}
+
+    def heard(self, method):
+        """The server's notifications and requests of this kind, so far."""
+        return [message for message in self.received if message.get("method") == method]
+
+    def close(self):
+        try:
+            self.process.stdin.close()
+            self.process.wait(20)
+        except (OSError, subprocess.TimeoutExpired):
+            self.process.kill()
+            self.process.wait()
+        for reader in self._readers:
+            reader.join(5)
