@@ -34,7 +34,7 @@ def mixed(client: Client, count: int, chance: random.Random) -> Iterator[Errand]
         partial(_fail, "echo", "INVALID_ARGUMENT"): 40,
         partial(_fail, "overrun", "TIMED_OUT"): 5,
         partial(_cancel, client): 25,
-        _flood: 20,
+        flood: 20,
         _finish_a_job: 20,
         _kill_a_job: 10,
     }
@@ -57,7 +57,7 @@ def _cancel(client: Client) -> Errand:
     client.cancel(request_id)
 
 
-def _flood() -> Errand:
+def flood() -> Errand:
     result = yield "flood", {}
     assert result.text.endswith("\n200000\n"), result
     found = yield "job_output", {"job_id": result.run["jobId"], "search": "15432"}

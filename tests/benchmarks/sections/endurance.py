@@ -14,9 +14,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.benchmarks import echo, errands
+from tests.benchmarks import errands
 from tests.benchmarks.bench import Bench
-from tests.benchmarks.client import REVISIONS, Client
+from tests.benchmarks.client import REVISIONS, STATELESS_REVISION, Client
 from tests.benchmarks.report import BYTES, COUNT, MIB, RATE, Figure, Unit
 from tests.benchmarks.server import Server
 from tests.benchmarks.timing import seconds
@@ -27,7 +27,8 @@ ERRANDS_A_VISIT = 50
 VISITORS = 6
 IN_FLIGHT = 16
 EDIT_EVERY_SECONDS = 0.25
-# Longer than any errand's program runs, and than an idle worker thread is kept.
+MORE_THAN_THE_JOBS_KEPT = 100
+# Longer than a stopped program's grace, and than an idle worker thread is kept.
 SETTLE_SECONDS = 12
 
 
@@ -42,7 +43,7 @@ RESOURCES = {
     "file descriptors": Resource(COUNT, lambda server: server.process.num_fds(), 0),
     "threads": Resource(COUNT, lambda server: server.process.num_threads(), 0),
     "processes": Resource(COUNT, Server.processes, 0),
-    "disk": Resource(BYTES, Server.disk, 5 * MIB),
+    "disk": Resource(BYTES, Server.disk, 8 * MIB),  # The history fills and empties within this.
 }
 
 
@@ -53,8 +54,11 @@ def measure(bench: Bench) -> Iterator[Figure]:
     client = stdio.connect()
 
     def levels() -> dict[tuple[str, str], int]:
+        # A server keeps its latest jobs. Make those the same at both readings, and the dearest kind.
+        with closing(http.http(STATELESS_REVISION)) as transport:
+            for caller in client, Client(transport, STATELESS_REVISION):
+                caller.run(errands.flood() for _ in range(MORE_THAN_THE_JOBS_KEPT))
         time.sleep(SETTLE_SECONDS)
-        echo.call(client)
         return {(way, name): use.read(server) for way, server in servers.items() for name, use in RESOURCES.items()}
 
     _load(bench, config, client, http, bench.times(WARM_UP_ERRANDS))

@@ -39,9 +39,9 @@ def _requests(bench: Bench) -> Iterator[tuple[str, Trial]]:
     config = bench.save({"tools": [tool("echo")]})
     stdio, http = (bench.start(config, http=http, launcher=CAPPED).connect() for http in (False, True))
     for what, client, size, named_as in (
+        ("more argv than the system takes", stdio, os.sysconf("SC_ARG_MAX"), "limit"),
         ("a message of 17 MiB over stdio", stdio, 17 * MIB, "16 MiB"),
         ("a message of 17 MiB over HTTP", http, 17 * MIB, "16 MiB"),
-        ("more argv than the system takes", stdio, os.sysconf("SC_ARG_MAX"), "limit"),
     ):
         yield what, timed(_refuse_and_go_on, client, "x" * size, named_as)
 

@@ -45,7 +45,7 @@ def _flood(bench: Bench, shape: str, path: Path, with_peers: bool) -> Iterator[F
 
     trials = {name: timed(_ours, clients[name], path, name) for name in TREATMENTS}
     trials |= {name: timed(_peer, clients[name], path) for name in peers}
-    times = bench.compare(trials | {PIPE: partial(_pipe, path)}, rounds=7)
+    times = bench.compare(trials | {PIPE: partial(_pipe, path)})
     memory = {name: server.peak_memory() - resting[name] for name, server in servers.items()}
     for server in servers.values():
         server.stop()
