@@ -18,7 +18,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
         assert expected in result.text, result
 
     for name, arguments, expected in (
-        ("custom_tools_schema", {}, "executable"),
         ("custom_tools_propose", {"definition": json.dumps(tool("newcomer"))}, "base64:"),
+        ("custom_tools_schema", {}, "executable"),
     ):
         yield Figure(f"`{name}`, 1000 tools", TIME, bench.median(timed(call, name, arguments, expected, repeats=10)))
