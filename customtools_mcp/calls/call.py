@@ -56,6 +56,10 @@ class Call:
             if self._scope:
                 self._scope.cancel()
 
+    def is_unguarded(self) -> bool:
+        """Whether it has started, and could now write what its sandbox had frozen."""
+        return bool(self.outcome.capture and self.fence and self.fence.has_slipped())
+
     def stoppable(self, seconds: float = math.inf) -> anyio.CancelScope:
         """A scope that `stop` cancels."""
         self._scope = anyio.CancelScope(deadline=anyio.current_time() + seconds if seconds < math.inf else seconds)
@@ -107,7 +111,7 @@ class Call:
         finally:
             if not is_settled:
                 self.stop(Failure(Code.ABORTED, f"{self.name} was cancelled"))
-                await child.stop(grace)
+                await child.stop(0 if self.is_unguarded() else grace)
             await child.release()
             self.capture.close(interrupted=not is_settled or (child.returncode or 0) < 0)
             self._judge(child.returncode)

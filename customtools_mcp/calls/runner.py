@@ -1,7 +1,6 @@
 """The pipeline: admit a call, run it or hand it over as a job, word its result, and record it."""
 
 import logging
-import os
 import traceback
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
@@ -51,17 +50,15 @@ class Runner:
         for call in self._live:
             if is_breaking(call.definition, snapshot.served.get(call.name)):
                 call.stop(Failure(Code.TOOL_RELOADING, f"{call.name} was stopped because its definition changed"))
-            elif call.fence and self._loses_its_guard(call, snapshot):
-                message = f"{call.name} was stopped because a definitions file inside its sandbox was saved"
-                call.stop(Failure(Code.TOOL_RELOADING, message, "Call again."))
         self.snapshot = snapshot
         self._admission.adopt(snapshot)
         self.on_change()
 
-    def _loses_its_guard(self, call: Call, snapshot: Snapshot) -> bool:
-        # A sandbox freezes a file, not its name. Once an editor has replaced the file, the new one is writable.
-        changed = (file for file, content in snapshot.contents.items() if content != self.snapshot.contents.get(file))
-        return bool(call.fence and set(call.fence.frozen) & set(map(os.path.realpath, changed)))
+    def stop_unguarded(self) -> None:
+        for call in self._live:
+            if call.is_unguarded():
+                message = f"{call.name} was stopped because a file that its sandbox protects was replaced"
+                call.stop(Failure(Code.TOOL_RELOADING, message, "Call again."))
 
     def secrets(self) -> Secrets:
         """What to hide in anything that doesn't belong to one call."""

@@ -15,7 +15,7 @@ import watchfiles
 
 from customtools_mcp.catalog.changes import is_breaking
 from customtools_mcp.catalog.snapshot import Snapshot
-from customtools_mcp.definitions.sources import Contents, Sources, links_and_target
+from customtools_mcp.definitions.sources import Contents, Sources, inode, links_and_target
 
 MID_SAVE_SECONDS = 2.0
 CONFIRM_SECONDS = 0.15
@@ -23,11 +23,14 @@ POLL_SECONDS = 2.0
 
 
 class Watcher:
-    def __init__(self, snapshot: Snapshot, on_change: Callable[[Snapshot], None]) -> None:
+    def __init__(
+        self, snapshot: Snapshot, on_change: Callable[[Snapshot], None], before_look: Callable[[], None] = lambda: None
+    ) -> None:
         self._snapshot = snapshot
         self._on_change = on_change
+        self._before_look = before_look
         self._stirred = anyio.Event()
-        self._identities = {file: _identity(file) for file in snapshot.contents}
+        self._identities = {file: inode(file) for file in snapshot.contents}
         self._suspect_since: dict[Path, float] = {}
 
     async def run(self) -> None:
@@ -38,6 +41,7 @@ class Watcher:
                 await anyio.lowlevel.checkpoint()  # The watch is set before the look, so no save falls between.
                 while places == _places(self._snapshot.sources):
                     self._stirred = anyio.Event()
+                    self._before_look()
                     await self._look()
                     with anyio.move_on_after(0.1 if self._suspect_since else POLL_SECONDS):
                         await self._stirred.wait()
@@ -68,7 +72,7 @@ class Watcher:
             if not _same(self._settled_contents(), contents):
                 self._stirred.set()
                 return
-        self._identities = {file: _identity(file) for file in contents}
+        self._identities = {file: inode(file) for file in contents}
         self._snapshot = new
         self._on_change(new)
 
@@ -87,7 +91,7 @@ class Watcher:
         if isinstance(now, OSError) or not now.strip():
             return True
         # Rewritten in place, and so far only the start of what it was. A file that was renamed over is whole.
-        return before.startswith(now) and _identity(file) == self._identities.get(file)
+        return before.startswith(now) and inode(file) == self._identities.get(file)
 
 
 def _places(sources: Sources) -> set[Path]:
@@ -97,13 +101,6 @@ def _places(sources: Sources) -> set[Path]:
         for step in links_and_target(path):
             places.add(next(each for each in (step, *step.parents) if each.parent.is_dir() or each == each.parent))
     return places
-
-
-def _identity(file: Path) -> int | None:
-    try:
-        return file.stat().st_ino
-    except OSError:
-        return None
 
 
 def _same(one: Contents, other: Contents) -> bool:

@@ -64,6 +64,14 @@ def read_file(file: Path) -> bytes | OSError:
         return error
 
 
+def inode(file: Path | str) -> int | None:
+    """It changes when another file is renamed into this one's place."""
+    try:
+        return os.stat(file).st_ino
+    except OSError:
+        return None
+
+
 def links_and_target(path: Path) -> list[Path]:
     """Each symlink met on the way to `path`, then where it ends: changing any of them changes what is read."""
     links: list[Path] = []

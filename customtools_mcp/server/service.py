@@ -36,7 +36,7 @@ class Service:
         async with Runner.open(snapshot, workspace) as runner, anyio.create_task_group() as tasks:
             service = cls(runner)
             service._log_errors()
-            tasks.start_soon(Watcher(snapshot, service._adopt).run)
+            tasks.start_soon(Watcher(snapshot, service._adopt, runner.stop_unguarded).run)
             tasks.start_soon(report_status, runner, status, transport)
             tasks.start_soon(anyio.to_thread.run_sync, _prune_scratch_folders, snapshot)
             yield service
