@@ -1,6 +1,5 @@
 """Windows: a write-restricted token. `token_launcher` makes it and starts the program."""
 
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -23,4 +22,4 @@ def wrap(python: str, command: Command, fence: Fence, scratch: str) -> Command:
         raise Unenforceable(f"Windows can't protect {fence.frozen[0]} inside a writable folder; move it elsewhere")
     line = (command.quoting or subprocess.list2cmdline)(command.argv)
     script = str(Path(__file__).with_name("token_launcher.py"))
-    return command._replace(argv=[python, "-I", script, json.dumps([*fence.writable, scratch]), line], quoting=None)
+    return command._replace(argv=[python, "-I", script, scratch, line, *fence.writable], quoting=None)

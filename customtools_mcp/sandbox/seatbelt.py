@@ -15,6 +15,8 @@ _BASE = [
     "(version 1)",
     "(allow default)",
     "(deny appleevent-send lsopen job-creation)",  # Each has another process run a program, unconfined.
+    "(deny user-preference-write)",  # cfprefsd would write the file for it.
+    "(deny system-fcntl (fcntl-command 80 110))",  # These two change a file through a read-only descriptor.
     "(deny signal)",
     "(allow signal (target same-sandbox))",
     "(deny file-write*)",

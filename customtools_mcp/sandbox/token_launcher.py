@@ -1,11 +1,11 @@
-"""A script: `token_launcher.py FOLDERS COMMAND_LINE` runs a command that can write only in those folders.
+"""A script: `token_launcher.py SCRATCH COMMAND_LINE [FOLDER…]` runs a command that can write only in those folders.
 
 With a write-restricted token, a write must also be allowed to one of the token's restricting SIDs. Each writable folder
 gets an access entry for a SID derived from its path, which no account has. The entry stays, and does no more.
 """
 
+import ctypes
 import hashlib
-import json
 import os
 import struct
 import sys
@@ -14,6 +14,7 @@ from typing import Any
 assert sys.platform == "win32"
 
 import ntsecuritycon  # noqa: E402
+import pywintypes  # noqa: E402
 import win32api  # noqa: E402
 import win32con  # noqa: E402
 import win32event  # noqa: E402
@@ -23,12 +24,15 @@ import win32security  # noqa: E402
 security: Any = win32security  # Its stubs are incomplete.
 
 _DISABLE_MAX_PRIVILEGE, _LUA_TOKEN, _WRITE_RESTRICTED = 0x1, 0x4, 0x8
+_GROUP_LOGON_ID, _GROUP_INTEGRITY = 0xC0000000, 0x20
+_LABEL_INFORMATION = 0x10
+_LOW_INTEGRITY = "S-1-16-4096"
 _MODIFY = ntsecuritycon.FILE_GENERIC_READ | ntsecuritycon.FILE_GENERIC_WRITE | ntsecuritycon.DELETE
 _INHERITED_BY_ALL = security.OBJECT_INHERIT_ACE | security.CONTAINER_INHERIT_ACE
 
 
 def _open_for_writing(folder: str) -> Any:
-    digest = hashlib.sha256(os.path.normcase(folder).encode()).digest()
+    digest = hashlib.sha256(os.fsencode(os.path.normcase(folder))).digest()
     sid = security.ConvertStringSidToSid("S-1-5-21-{}-{}-{}-{}".format(*struct.unpack("<4I", digest[:16])))
     kind, part = security.SE_FILE_OBJECT, security.DACL_SECURITY_INFORMATION
     entries = security.GetNamedSecurityInfo(folder, kind, part).GetSecurityDescriptorDacl()
@@ -41,7 +45,7 @@ def _open_for_writing(folder: str) -> Any:
 def _restricted_token(folders: list[str]) -> Any:
     own = security.OpenProcessToken(win32api.GetCurrentProcess(), security.TOKEN_ALL_ACCESS)
     groups = security.GetTokenInformation(own, security.TokenGroups)
-    logon = [sid for sid, attributes in groups if attributes & 0xC0000000 == 0xC0000000]
+    logon = [sid for sid, attributes in groups if attributes & _GROUP_LOGON_ID == _GROUP_LOGON_ID]
     # No process starts without the logon session and Everyone: it must write to its desktop and console.
     sids = [*map(_open_for_writing, folders), *logon, security.CreateWellKnownSid(security.WinWorldSid)]
     flags = _DISABLE_MAX_PRIVILEGE | _LUA_TOKEN | _WRITE_RESTRICTED
@@ -54,17 +58,37 @@ def _restricted_token(folders: list[str]) -> Any:
     return token
 
 
-def _run(folders: list[str], command_line: str) -> int:
+def _lower_integrity(token: Any, scratch: str) -> None:
+    """Unlike the restricting SIDs, this also stops deleting.
+
+    It can't serve for a folder of the user's: that would need the low label too, and a program stored under the label
+    runs at low integrity for everyone.
+    """
+    described = security.ConvertStringSecurityDescriptorToSecurityDescriptor("S:(ML;OICI;NW;;;LW)", 1)
+    label = described.GetSecurityDescriptorSacl()
+    security.SetNamedSecurityInfo(scratch, security.SE_FILE_OBJECT, _LABEL_INFORMATION, None, None, None, label)
+    level = (security.ConvertStringSidToSid(_LOW_INTEGRITY), _GROUP_INTEGRITY)
+    security.SetTokenInformation(token, security.TokenIntegrityLevel, level)
+
+
+def _run(scratch: str, command_line: str, *folders: str) -> int:
+    token = _restricted_token([scratch, *folders])
+    if not folders:
+        _lower_integrity(token, scratch)
     startup: Any = win32process.STARTUPINFO()
     startup.dwFlags = win32process.STARTF_USESTDHANDLES
     startup.lpDesktop = r"Winsta0\Default"
     kinds = (win32api.STD_INPUT_HANDLE, win32api.STD_OUTPUT_HANDLE, win32api.STD_ERROR_HANDLE)
     startup.hStdInput, startup.hStdOutput, startup.hStdError = map(win32api.GetStdHandle, kinds)
     create: Any = win32process.CreateProcessAsUser
-    process = create(_restricted_token(folders), None, command_line, None, None, True, 0, None, None, startup)[0]
+    # No creation flags: such a token can inherit this hidden console, but can't make one of its own.
+    process = create(token, None, command_line, None, None, True, 0, None, None, startup)[0]
     win32event.WaitForSingleObject(process, win32event.INFINITE)
-    return win32process.GetExitCodeProcess(process)
+    return ctypes.c_int32(win32process.GetExitCodeProcess(process)).value  # sys.exit takes a crash's code only signed.
 
 
 if __name__ == "__main__":
-    sys.exit(_run(json.loads(sys.argv[1]), sys.argv[2]))
+    try:
+        sys.exit(_run(*sys.argv[1:]))
+    except pywintypes.error as error:
+        sys.exit(f"the sandbox could not start the program: {error}")
