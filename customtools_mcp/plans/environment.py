@@ -44,7 +44,8 @@ class Inheritance:
         self._open = {name: value for name, value in own.items() if name not in self._withheld} | UNATTENDED
         if sys.platform == "win32":
             # Some clients strip these, and cmd.exe finds no program without them.
-            self._open.setdefault("PATHEXT", ".COM;.EXE;.BAT;.CMD")
+            if ".EXE" not in self._open.get("PATHEXT", "").upper():
+                self._open["PATHEXT"] = ".COM;.EXE;.BAT;.CMD"
             self._open.setdefault("SYSTEMROOT", r"C:\Windows")
 
     def for_child(self, pass_env: Iterable[str]) -> tuple[dict[str, str], tuple[str, ...]]:
