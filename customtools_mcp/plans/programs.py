@@ -39,6 +39,7 @@ def search_path(env: Mapping[str, str]) -> list[str]:
 def runnable(path: str, env: Mapping[str, str]) -> str | None:
     if sys.platform == "win32":
         endings = [each for each in env.get("PATHEXT", "").lower().split(";") if each in _RUNNABLE_ON_WINDOWS]
+        path = os.path.normpath(path)  # cmd.exe reads a forward slash in its own path as a switch.
         has_ending = path.lower().endswith(_RUNNABLE_ON_WINDOWS)
         candidates = [path] if has_ending else [path + ending for ending in endings or _RUNNABLE_ON_WINDOWS]
         # Not isfile: a Store app's alias is a reparse point that can be run but not followed.

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.model import Tool
 from customtools_mcp.failures import Code, Failure
+from customtools_mcp.plans.modes.cmd import batch_program_quoting
 from customtools_mcp.plans.plan import Invocation
 from customtools_mcp.plans.programs import first_found, locate, on_path, runnable, search_path
 
@@ -22,6 +23,7 @@ _INSTALLATIONS = (
     ("LOCALAPPDATA", r"Programs\Git"),
     ("MSYS2_ROOT", ""),
 )
+_LONGEST_MSYS_WORD = 8000  # Its runtime silently cuts a quoted word at about 8192.
 
 
 def lead(tool: Tool) -> list[str]:
@@ -31,14 +33,26 @@ def lead(tool: Tool) -> list[str]:
 def invoke(definition: Definition, args: list[str], env: Mapping[str, str]) -> Invocation:
     tool = definition.tool
     bash = locate(tool.executable, definition, env) if tool.executable else find_bash(env)
-    return Invocation((bash, *lead(tool)[1:], *args), quoting=msys_quoting)
+    argv = (bash, *lead(tool)[1:], *args)
+    if sys.platform != "win32":
+        return Invocation(argv)
+    if max(map(len, argv)) > _LONGEST_MSYS_WORD:
+        message = f"on Windows, bash takes at most {_LONGEST_MSYS_WORD} characters in its command or in one argument"
+        raise Failure(Code.INVALID_ARGUMENT, message, "Put long text in a file, or pass it on stdin.")
+    return Invocation(argv, _own_programs(bash, env), quoting=batch_program_quoting(argv, env) or msys_quoting)
+
+
+def _own_programs(bash: str, env: Mapping[str, str]) -> dict[str, str]:
+    r"""Git's bin\bash.exe puts `ls` and the rest on PATH. The one in usr\bin leaves that to a login profile."""
+    folder = ntpath.dirname(bash)
+    return {"PATH": f"{folder};{env.get('PATH', '')}"} if folder.lower().endswith(r"\usr\bin") else {}
 
 
 def find_bash(env: Mapping[str, str]) -> str:
     if sys.platform != "win32":
         return first_found(("bash",), env)
     folders = list(_folders_on_windows(env))
-    if found := next(filter(None, (runnable(ntpath.join(folder, "bash.exe"), env) for folder in folders)), None):
+    if found := next(filter(None, (runnable(rf"{folder}\bash.exe", env) for folder in folders)), None):
         return found
     message = f"no real bash was found (WSL's launcher doesn't count). Looked in: {';'.join(folders)}"
     raise Failure(Code.EXECUTABLE_NOT_FOUND, message, "Install Git for Windows, or set `executable` to a bash.exe.")
@@ -58,7 +72,7 @@ def msys_quoting(argv: Sequence[str]) -> str:
     """MSYS programs split their own command line, and expand *, {} and ' in whatever isn't in double quotes."""
 
     def quoted(word: str) -> str:
-        # A word that opens with a drive is read by other rules; an empty pair of quotes in front prevents that.
-        return ('""' if word[1:2] == ":" else "") + '"' + re.sub(r'([\\"])', r"\\\1", word) + '"'
+        # Backslashes are read by other rules in a word that opens like a drive or a share. An empty '' hides that.
+        return ("''" if re.match(r".:|\\", word) else "") + '"' + re.sub(r'([\\"])', r"\\\1", word) + '"'
 
     return " ".join([f'"{argv[0]}"', *map(quoted, argv[1:])])

@@ -5,6 +5,7 @@ cmd.exe parses its command line a second time, so command text never goes there:
 
 import ntpath
 import re
+import sys
 from collections.abc import Mapping, Sequence
 
 from customtools_mcp.definitions.documents import Definition
@@ -20,6 +21,7 @@ MAX_COMMAND_LINE = 8191
 # No quoting keeps cmd.exe, or a `call` inside the script, from acting on these.
 _UNQUOTABLE = re.compile(r'["%!^\r\n\x1a]')
 _NEEDS_NO_QUOTES = re.compile(r"[\w#$*+\-./:?@\\]+", re.ASCII)
+_NOT_FROM_THE_WORKING_DIRECTORY = {"NoDefaultCurrentDirectoryInExePath": "1"}
 
 
 def lead(tool: Tool) -> list[str]:
@@ -32,13 +34,15 @@ def invoke(definition: Definition, _args: list[str], env: Mapping[str, str]) -> 
     shell = locate(tool.executable, definition, env) if tool.executable else find_cmd(env)
     lines = ["@echo off"]
     if settings.set_code_page:
-        lines.append(f"chcp {settings.code_page} >nul")
+        # By its full path, or a chcp.bat in the working directory would run instead. It would also swallow stdin.
+        lines.append(rf'"%SystemRoot%\System32\chcp.com" {settings.code_page} <nul >nul')
     if any(slot.target == "env" for slot in definition.slots):
         lines.append("setlocal EnableDelayedExpansion")
     lines += re.split(r"\r\n?|\n", str(tool.command).rstrip("\r\n"))
     folder = settings.script_dir and definition.beside_file(settings.script_dir)
     batch = Batch("".join(f"{line}\r\n" for line in lines).encode(), folder)
-    return Invocation((shell, *lead(tool)[1:]), batch=batch, quoting=_batch_file_quoting)
+    variables = {} if definition.shell else _NOT_FROM_THE_WORKING_DIRECTORY
+    return Invocation((shell, *lead(tool)[1:]), variables, batch, _batch_file_quoting)
 
 
 def find_cmd(env: Mapping[str, str]) -> str:
@@ -52,8 +56,10 @@ def _batch_file_quoting(argv: Sequence[str]) -> str:
     return f'"{argv[0]}" /d /c ""{argv[-1]}""'
 
 
-def batch_program_quoting(argv: Sequence[str], env: Mapping[str, str]) -> Quoting:
-    """How to start a .bat or .cmd program so that it gets each word exactly. Fails if that can't be done."""
+def batch_program_quoting(argv: Sequence[str], env: Mapping[str, str]) -> Quoting | None:
+    """For a .bat or .cmd program, how to start it so that it gets each word exactly. Fails if that can't be done."""
+    if sys.platform != "win32" or not argv[0].lower().endswith((".bat", ".cmd")):
+        return None
     words = " ".join([f'"{argv[0]}"', *map(_batch_word, argv[1:])])
     line = f'"{find_cmd(env)}" /d /e:on /v:off /s /c "{words}"'
     if len(line) > MAX_COMMAND_LINE:

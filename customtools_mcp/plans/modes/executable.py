@@ -1,7 +1,6 @@
 """Mode `executable`."""
 
 import os
-import sys
 from collections.abc import Mapping
 
 from customtools_mcp.definitions.documents import Definition
@@ -23,6 +22,4 @@ def lead(tool: Tool) -> list[str]:
 def invoke(definition: Definition, args: list[str], env: Mapping[str, str]) -> Invocation:
     program, *fixed = lead(definition.tool)
     argv = (locate(program, definition, env), *fixed, *args)
-    if sys.platform == "win32" and argv[0].lower().endswith((".bat", ".cmd")):
-        return Invocation(argv, quoting=batch_program_quoting(argv, env))
-    return Invocation(argv)
+    return Invocation(argv, quoting=batch_program_quoting(argv, env))
