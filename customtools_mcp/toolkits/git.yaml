@@ -53,7 +53,7 @@ tools:
       - --ignore-submodules=dirty
       - {flag: staged, as: --cached}
       - {arg: context, prefix: --unified=}
-      - {flag: stat, as: [--no-patch, --stat=200]}
+      - {flag: stat, as: --stat=200}
       - {arg: revision, allowResponseFile: true}
       - --
       - {arg: paths}
@@ -119,7 +119,7 @@ tools:
       - --submodule=short
       - --diff-merges=first-parent
       - --format=medium
-      - {flag: stat, as: [--no-patch, --stat=200]}
+      - {flag: stat, as: --stat=200}
       - {concat: [{arg: revision, allowResponseFile: true}, {arg: file, prefix: ":./"}]}
       - --
     examples:

@@ -1,0 +1,106 @@
+# Test with pytest, lint and format with ruff, and check types with mypy
+tools:
+  - name: pytest
+    description: Run the tests, or some of them. The last lines count the outcomes and give each failure's node id.
+    executable: pytest
+    readOnly: false  # Tests are the project's own code.
+    successCodes: [0, 1]  # 1 is "some tests failed", which is an answer.
+    timeoutMs: 600000
+    detachAfterMs: 50000
+    parameters:
+      paths: {type: array, items: path, mustExist: true, description: Only these files or folders}
+      node_ids:
+        type: array
+        items: string
+        # A relative path that can't climb, since no part of it starts with a dot.
+        pattern: '(?:\w[\w. -]*/)*\w[\w. -]*::.+'
+        description: Only these tests, such as tests/test_cart.py::test_total[empty]
+      keyword: {type: string, description: "Only tests whose names match (-k), such as: cart and not slow"}
+      marker: {type: string, description: "Only tests with these marks (-m), such as: not network"}
+      last_failed: {type: boolean, description: Only the tests that failed last time}
+      max_failures: {type: integer, min: 1, description: Stop after this many failures}
+      collect_only: {type: boolean, description: List the node ids and run nothing}
+    args:
+      - --quiet
+      - --tb=short
+      - {arg: keyword, option: -k, omitIfEmpty: true}
+      - {arg: marker, option: -m, omitIfEmpty: true}
+      - {flag: last_failed, as: --last-failed}
+      - {arg: max_failures, prefix: --maxfail=}
+      - {flag: collect_only, as: --collect-only}
+      - {arg: paths}
+      - {arg: node_ids, repeat: true}
+    examples:
+      - {name: finds the tests, args: {collect_only: true}, expect: {contains: .py}}
+      - {name: stays in the project, args: {node_ids: ["../x.py::test"]}, expect: {code: INVALID_ARGUMENT}}
+
+  - name: ruff_check
+    description: Lint Python files, as path:line:column and rule. Changes nothing.
+    executable: ruff
+    readOnly: true
+    openWorld: false
+    concurrency: parallel
+    successCodes: [0, 1]  # 1 is "found something"
+    parameters:
+      paths: {type: array, items: path, mustExist: true, default: [.]}
+      rules:
+        type: array
+        items: string
+        pattern: '[A-Z]+[0-9]*'
+        description: Only these rules or groups (F401, I), in place of the project's
+    args:
+      - check
+      - --no-fix  # The project's settings could turn fixing on.
+      - --no-fix-only
+      - --no-cache
+      - --output-format=concise
+      - {arg: rules, prefix: --select=, join: ","}
+      - --
+      - {arg: paths}
+    examples:
+      - {name: gives a verdict, expect: {matches: 'All checks passed|Found \d+ '}}
+
+  - name: ruff_fix
+    description: Apply ruff's safe lint fixes in place, and list what remains.
+    executable: ruff
+    readOnly: false
+    destructive: false
+    idempotent: true
+    openWorld: false
+    successCodes: [0, 1]  # 1 is "something remains"
+    parameters:
+      paths: {type: array, items: path, mustExist: true, default: [.]}
+    args: [check, --fix, --no-unsafe-fixes, --no-cache, --output-format=concise, --, {arg: paths}]
+    examples:
+      - {name: stays in the project, args: {paths: [..]}, expect: {code: INVALID_ARGUMENT}}
+
+  - name: ruff_format
+    description: Format Python files in place.
+    executable: ruff
+    readOnly: false
+    destructive: false
+    idempotent: true
+    openWorld: false
+    successCodes: [0, 1]  # 1 is "would change something"
+    parameters:
+      paths: {type: array, items: path, mustExist: true, default: [.]}
+      diff: {type: boolean, description: Show the changes and write nothing}
+    args: [format, --no-cache, {flag: diff, as: --diff}, --, {arg: paths}]
+    examples:
+      - {name: gives a verdict, args: {diff: true}, expect: {contains: formatted}}
+
+  - name: mypy
+    description: Check types, as path:line and error. With no paths, it checks what the project's settings name.
+    executable: mypy
+    readOnly: false  # It writes its cache, and runs the plugins that the project names.
+    destructive: false
+    idempotent: true
+    openWorld: false
+    successCodes: [0, 1]  # 1 is "found something"
+    timeoutMs: 600000
+    detachAfterMs: 50000
+    parameters:
+      paths: {type: array, items: path, mustExist: true, description: Files or folders}
+    args: [--no-pretty, --no-color-output, --, {arg: paths}]
+    examples:
+      - {name: stays in the project, args: {paths: [..]}, expect: {code: INVALID_ARGUMENT}}

@@ -1,0 +1,86 @@
+# Search text and file names with ripgrep, and query JSON with jq
+tools:
+  - name: search_text
+    description: >-
+      Search the project's files for a regular expression, as path:line:text. Hidden, ignored and binary files are
+      skipped. No output means no match.
+    executable: rg
+    readOnly: true
+    openWorld: false
+    concurrency: parallel
+    successCodes: [0, 1]  # 1 is "no match"
+    parameters:
+      pattern: {type: string, required: true, minLength: 1, description: "Rust's dialect: no look-around"}
+      path: {type: path, default: ., mustExist: true, description: The file or folder to search}
+      globs: {type: array, items: string, description: "Only files that match one (*.py), or with !, that don't"}
+      literal: {type: boolean, description: Take the pattern as plain text}
+      ignore_case: {type: boolean}
+      whole_word: {type: boolean}
+      context: {type: integer, min: 0, max: 50, description: Lines to show around each match}
+      max_per_file: {type: integer, min: 1, description: The most matches to show from one file}
+      files_only: {type: boolean, description: Only name the files that match}
+    args:
+      - --no-config  # A config file could make it follow links or run a preprocessor.
+      - --line-number
+      - --with-filename
+      - --max-columns=300
+      - --max-columns-preview
+      - {flag: literal, as: --fixed-strings}
+      - {flag: ignore_case, as: --ignore-case}
+      - {flag: whole_word, as: --word-regexp}
+      - {flag: files_only, as: --files-with-matches}
+      - {arg: context, prefix: --context=}
+      - {arg: max_per_file, prefix: --max-count=}
+      - {arg: globs, prefix: --glob=, repeat: true, allowResponseFile: true}
+      - --
+      - {arg: pattern, allowLeadingDash: true, allowResponseFile: true}
+      - {arg: path}
+    examples:
+      - {name: finds a word, args: {pattern: '\w', max_per_file: 1}, expect: {matches: ':\d+:'}}
+      - {name: stays in the project, args: {pattern: x, path: ..}, expect: {code: INVALID_ARGUMENT}}
+
+  - name: find_files
+    description: List the project's files, without hidden and ignored ones.
+    executable: rg
+    readOnly: true
+    openWorld: false
+    concurrency: parallel
+    successCodes: [0, 1]  # 1 is "no file"
+    parameters:
+      path: {type: path, default: ., kind: directory, mustExist: true, description: The folder to look in}
+      globs: {type: array, items: string, description: "Only files that match one (*.py), or with !, that don't"}
+    args:
+      - --no-config
+      - --files
+      - --sort=path
+      - {arg: globs, prefix: --glob=, repeat: true, allowResponseFile: true}
+      - --
+      - {arg: path}
+    examples:
+      - {name: finds a file, expect: {matches: '(?m)^\.[/\\]'}}
+
+  - name: query_json
+    description: Run a jq filter over a JSON file, or over JSON text.
+    mode: bash
+    command: exec -c jq "$@"  # With no environment, so that `env` and `$ENV` have nothing to show.
+    readOnly: true
+    openWorld: false
+    concurrency: parallel
+    timeoutMs: 30000
+    parameters:
+      filter: {type: string, default: ., minLength: 1, description: "Such as .dependencies | keys"}
+      file: {type: path, kind: file, mustExist: true}
+      text: {type: string, description: The JSON to read when there is no file}
+      raw: {type: boolean, description: Print strings without quotes}
+      slurp: {type: boolean, description: "Read all values, as of a JSON Lines file, into one array"}
+    args:
+      - --compact-output
+      - {flag: raw, as: --raw-output}
+      - {flag: slurp, as: --slurp}
+      # `import` and `include` read files from anywhere, but only at the very start of a program.
+      - {arg: filter, prefix: ". | ", allowResponseFile: true}
+      - {arg: file}
+      - {arg: text, stdin: raw}
+    examples:
+      - {name: adds up, args: {filter: add, text: "[1, 2, 3]"}, expect: {equals: 6}}
+      - {name: sees no variable, args: {filter: env.HOME, text: "0"}, expect: {equals: "null"}}

@@ -1,0 +1,187 @@
+"""The git tools in a repository whose own config names a program wherever it can.
+
+Each trap is first sprung by plain git, so that none of these tests can pass because its trap was a dud.
+"""
+
+import os
+import re
+import shutil
+
+import pytest
+
+from tests.toolkits.shop import Agent, git, write
+
+pytestmark = pytest.mark.posix
+
+
+class Repository:
+    def __init__(self, project):
+        self.folder = project.workspace
+        self.sprung = project.folder / "sprung"
+        self.program = project.folder / "trap"
+        self.program.write_text(f"#!/bin/sh\necho \"$@\" >>'{self.sprung}'\nexit 1\n")
+        self.program.chmod(0o755)
+
+    def git(self, *arguments, **options):
+        return git(self.folder, *arguments, **options)
+
+    def trap(self, key):
+        self.git("config", key, str(self.program))
+
+    def give_every_file(self, attribute):
+        # Unlike .gitattributes, this file can't be overridden by any option.
+        (self.folder / ".git/info/attributes").write_bytes(os.fsencode(f"* {attribute}\n"))
+
+    def make_stale(self):
+        """Git must then read each file to see whether it changed."""
+        for file in self.folder.rglob("*.py"):
+            os.utime(file, (status := file.stat().st_mtime - 100, status))
+
+
+def file_monitor(repository):
+    repository.trap("core.fsmonitor")
+    return ["status"]
+
+
+def hook_files(repository):
+    for event in ("post-index-change", "pre-commit", "prepare-commit-msg", "post-commit", "reference-transaction"):
+        shutil.copy(repository.program, repository.folder / ".git/hooks" / event)
+    return ["status"]
+
+
+def configured_hooks(repository):
+    if tuple(map(int, re.findall(r"\d+", repository.git("version"))[:2])) < (2, 54):
+        pytest.skip("hooks in the config need git 2.54")
+    repository.trap("hook.trap.command")
+    for event in ("post-index-change", "pre-commit", "reference-transaction"):
+        repository.git("config", "--add", "hook.trap.event", event)
+    return ["status"]
+
+
+def external_diff(repository):
+    repository.trap("diff.external")
+    return ["diff"]
+
+
+def diff_driver(repository):
+    repository.give_every_file("diff=trap")
+    repository.trap("diff.trap.command")
+    repository.trap("diff.trap.textconv")
+    return ["blame", "shop/cart.py"]
+
+
+def clean_filter(repository):
+    name = os.fsdecode(b"a=b.*\xe2")  # `-c` can't spell it, a shell would expand it, and it isn't UTF-8.
+    repository.give_every_file(f"filter={name}")
+    repository.trap(f"filter.{name}.clean")
+    repository.trap(f"filter.{name}.smudge")
+    return ["status"]
+
+
+def included_process_filter(repository):
+    repository.give_every_file("filter=trap")
+    repository.git("config", "--file=.git/more", "filter.trap.process", str(repository.program))
+    repository.git("config", "include.path", "more")
+    return ["diff"]
+
+
+def signatures(repository):
+    headers, _, message = repository.git("cat-file", "commit", "HEAD").partition("\n\n")
+    signed = f"{headers}\ngpgsig -----BEGIN PGP SIGNATURE-----\n x\n -----END PGP SIGNATURE-----\n\n{message}\n"
+    commit = repository.git("hash-object", "-w", "-t", "commit", "--stdin", stdin=signed.encode())
+    repository.git("update-ref", "HEAD", commit)
+    repository.trap("gpg.program")
+    for key, value in {"log.showSignature": "true", "commit.gpgSign": "true", "format.pretty": "%h %G?"}.items():
+        repository.git("config", key, value)
+    return ["log"]
+
+
+def submodule(repository):
+    inner = repository.folder / "inner"
+    write(inner, {"module.py": "", ".gitattributes": "* filter=inner diff=inner\n"})
+    for folder in (inner, repository.folder):
+        git(folder, "init")
+        git(folder, "add", "." if folder == inner else "inner")
+        git(folder, "commit", "--message=Add the module")
+    for key in ("filter.inner.clean", "diff.inner.textconv", "diff.external"):
+        git(inner, "config", key, str(repository.program))
+    write(repository.folder, {".gitmodules": '[submodule "inner"]\npath = inner\nurl = ./inner\nignore = none\n'})
+    repository.git("config", "diff.submodule", "diff")
+    repository.git("config", "status.submoduleSummary", "true")
+    return ["status"]
+
+
+TRAPS = [
+    file_monitor,
+    hook_files,
+    configured_hooks,
+    external_diff,
+    diff_driver,
+    clean_filter,
+    included_process_filter,
+    signatures,
+    submodule,
+]
+
+
+@pytest.mark.parametrize("lay", TRAPS)
+def test_every_tool_works_and_springs_no_trap(shop, lay):
+    repository = Repository(shop)
+    plain_command = lay(repository)
+    write(repository.folder, {"shop/cart.py": "changed = True\n"})
+    repository.make_stale()
+    repository.git(*plain_command, check=False)
+    repository.sprung.unlink()
+
+    agent = Agent(shop, "git", env={"LC_ALL": "C.UTF-8"})
+
+    def call(tool, **arguments):
+        repository.make_stale()
+        reply = agent.call(tool, **arguments)
+        assert not repository.sprung.exists(), tool
+        return reply.text
+
+    assert " M shop/cart.py" in call("git_status")
+    assert "+changed = True" in call("git_diff")
+    assert "Open the shop" in call("git_log", changed_text="discount", stat=True)
+    assert "diff --git" in call("git_show")
+    assert "discount" in call("git_show", file="shop/cart.py")
+    assert "Not Committed Yet" in call("git_blame", file="shop/cart.py")
+    assert "Nothing is staged" in call("git_commit", message="Too early")
+    assert "add 'shop/cart.py'" in call("git_add", files=["shop/cart.py"])
+    assert "1 file changed" in call("git_commit", message="Change the cart")
+
+
+def test_a_partial_clone_fetches_nothing(shop, monkeypatch):
+    for variable in ("GIT_NO_LAZY_FETCH", "GIT_ALLOW_PROTOCOL"):
+        monkeypatch.delenv(variable, raising=False)
+    repository = Repository(shop)
+    blob = repository.git("rev-parse", "HEAD:shop/cart.py")
+    (repository.folder / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    write(repository.folder, {"shop/cart.py": "changed = True\n"})
+    for key, value in {"url": str(repository.folder), "promisor": "true"}.items():
+        repository.git("config", f"remote.origin.{key}", value)
+    repository.trap("remote.origin.uploadpack")
+    repository.git("show", check=False)
+    repository.sprung.unlink()
+
+    agent = Agent(shop, "git")
+    for tool, arguments in {
+        "git_diff": {},
+        "git_show": {},
+        "git_log": {"stat": True},
+        "git_blame": {"file": "shop/cart.py"},
+    }.items():
+        assert agent.call(tool, **arguments).code == "PROCESS_EXIT"
+        assert not repository.sprung.exists(), tool
+
+
+def test_a_file_that_needs_its_filter_is_not_staged_raw(shop):
+    repository = Repository(shop)
+    write(repository.folder, {".git/info/attributes": "*.key filter=crypt\n", "door.key": "plain text\n"})
+    repository.trap("filter.crypt.clean")
+    repository.git("config", "filter.crypt.required", "true")
+    agent = Agent(shop, "git")
+    assert "clean filter 'crypt' failed" in agent.call("git_add", files=["door.key"]).text
+    assert "?? door.key" in agent.read("git_status")
+    assert not repository.sprung.exists()
