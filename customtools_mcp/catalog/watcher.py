@@ -35,19 +35,24 @@ class Watcher:
 
     async def run(self) -> None:
         while True:
-            places = _places(self._snapshot.sources)
+            places, stop = _places(self._snapshot.sources), anyio.Event()
             async with anyio.create_task_group() as listening:
-                listening.start_soon(self._listen, places)
-                await anyio.lowlevel.checkpoint()  # The watch is set before the look, so no save falls between.
-                while places == _places(self._snapshot.sources):
-                    self._stirred = anyio.Event()
-                    self._before_look()
-                    await self._look()
-                    with anyio.move_on_after(0.1 if self._suspect_since else POLL_SECONDS):
-                        await self._stirred.wait()
-                listening.cancel_scope.cancel()
+                listening.start_soon(self._listen, places, stop)
+                try:
+                    await anyio.lowlevel.checkpoint()  # The watch is set before the look, so no save falls between.
+                    await self._follow(places)
+                finally:
+                    stop.set()  # Its thread can't be cancelled.
 
-    async def _listen(self, places: set[Path]) -> None:
+    async def _follow(self, places: set[Path]) -> None:
+        """Until other places need watching."""
+        while places == _places(self._snapshot.sources):
+            self._stirred = anyio.Event()
+            await self._look()
+            with anyio.move_on_after(0.1 if self._suspect_since else POLL_SECONDS):
+                await self._stirred.wait()
+
+    async def _listen(self, places: set[Path], stop: anyio.Event) -> None:
         folders = {place.parent for place in places} | {place for place in places if place.is_dir()}
         names = set(map(str, places))
 
@@ -56,7 +61,13 @@ class Watcher:
 
         with suppress(OSError, RuntimeError):  # Out of watches, or a folder just went: the poll carries on.
             changes = watchfiles.awatch(
-                *folders, watch_filter=is_ours, recursive=False, step=10, debounce=50, ignore_permission_denied=True
+                *folders,
+                watch_filter=is_ours,
+                stop_event=stop,
+                recursive=False,
+                step=10,
+                debounce=50,
+                ignore_permission_denied=True,
             )
             async for _ in changes:
                 self._stirred.set()

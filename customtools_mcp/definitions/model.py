@@ -187,7 +187,7 @@ class Credential(Model):
 
 
 class Output(Model):
-    """How stdout becomes the result."""
+    """The form of a program's output."""
 
     parse: Literal["text", "terminal", "json", "binary"] = key(
         "text", "`terminal` drops colours and redraws; `json` also gives structured content; `binary` gives a file."

@@ -8,7 +8,7 @@ from customtools_mcp.definitions.tree import JSON_LITERAL, Map, Node, Seq, Text,
 
 LINE_WIDTH = 100
 
-_PLAIN = re.compile(r"(?!---|\.\.\.|<<\Z)(?:[^-\s?:,\[\]{}#&*!|>'\"%@`]|-\S)(?:[^\s:]|:\S| +[^\s#:])*")
+_PLAIN = re.compile(r"(?!---|\.\.\.|<<\Z)(?:[^-\s?:,\[\]{}#&*!|>'\"%@`]|-[^\s:])(?:[^\s:]|:\S| +[^\s#:])*")
 _SPECIAL_IN_FLOW = re.compile(r"[,\[\]{}:?]")
 # These read best one entry a line, however short they are.
 _ALWAYS_BLOCK = ("tools", "parameters", "examples", "shells")

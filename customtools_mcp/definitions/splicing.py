@@ -201,13 +201,15 @@ class _Splicer:
     def _match_keys(
         self, entries: list[_Entry], old: Map | Seq, new: Map
     ) -> list[tuple[int | None, str | None, Node | None]]:
-        inherited = old.inherited if isinstance(old, Map) else {}
+        # A replacement that lacks something which the merge brings has to do without the merge.
+        keeps_merge = isinstance(old, Map) and old.inherited.keys() <= new.keys()
+        inherited = old.inherited if isinstance(old, Map) and keeps_merge else {}
         renamed = {key.start: key for key in new if isinstance(key, Text) and new.origin is old and key not in old}
         remaining = dict(new)
         matched: list[tuple[int | None, str | None, Node | None]] = []
         for index, entry in enumerate(entries):
             if entry.key is None:
-                matched.append((index, None, None))
+                matched += [(index, None, None)] if keeps_merge else []
             elif (key := renamed.get(entry.key.start, entry.key)) in remaining:
                 matched.append((index, key, remaining.pop(key)))
         return matched + [(None, key, value) for key, value in remaining.items() if inherited.get(key) != value]

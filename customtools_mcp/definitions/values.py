@@ -58,7 +58,8 @@ def brief(value: object) -> str:
     """A value to quote in a message. A long one is described, since a cut could leave half a secret unredacted."""
     if isinstance(value, list | dict):
         return "an array" if isinstance(value, list) else "an object"
-    text = _SURROGATE.sub("\ufffd", compact_json(value))
+    is_unquoted = isinstance(value, Text) and value and not value.style
+    text = _SURROGATE.sub("\ufffd", str(value) if is_unquoted else compact_json(value))
     return text if len(text) <= 120 else f"a value of {len(str(value))} characters"
 
 

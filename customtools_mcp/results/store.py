@@ -2,6 +2,8 @@
 
 from typing import IO
 
+from customtools_mcp.results.characters import whole_length
+
 
 class Store:
     def __init__(self, in_memory: int, on_disk: int) -> None:
@@ -65,10 +67,10 @@ class Store:
             self._spill.seek(0)
             return offset, data + self._spill.read(count - len(data))
         tail_start = self.size - len(self._tail)
-        if offset < min(tail_start, len(self._head)):
-            overlap = len(self._head) - tail_start
-            kept = self._head + self._tail[overlap:] if overlap >= 0 else self._head
-            return offset, bytes(kept[offset : offset + count])
+        if tail_start <= len(self._head):
+            return offset, bytes((self._head[:tail_start] + self._tail)[offset : offset + count])
+        if offset < (head_end := whole_length(self._head)):
+            return offset, bytes(self._head[offset : min(offset + count, head_end)])
         offset = max(offset, tail_start)
         return offset, bytes(self._tail[offset - tail_start :][:count])
 

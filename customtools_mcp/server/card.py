@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from customtools_mcp import __version__
+
 EXTENSION = "io.modelcontextprotocol/ui"
 MIME_TYPE = "text/html;profile=mcp-app"
 URIS = {name: f"ui://customtools/{name}" for name in ("cmd", "bash", "pwsh")}
@@ -28,5 +30,7 @@ def resource(name: str) -> dict[str, Any]:
 
 
 def contents(name: str) -> dict[str, Any]:
-    html = Path(__file__).with_name("card.html").read_text("utf-8").replace("{{title}}", name.title())
+    html = Path(__file__).with_name("card.html").read_text("utf-8")
+    html = html.replace("{{title}}", name.title()).replace("{{version}}", __version__)
+    # It draws its own border, and with no `csp` the host lets it load nothing.
     return {"uri": URIS[name], "mimeType": MIME_TYPE, "text": html, "_meta": {"ui": {"prefersBorder": False}}}

@@ -16,7 +16,7 @@ from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.server.gate import Gate, refuse
 from customtools_mcp.server.handlers import Handlers
 from customtools_mcp.server.service import Service
-from customtools_mcp.server.wire import MAX_MESSAGE_BYTES
+from customtools_mcp.server.wire import MAX_MESSAGE_BYTES, TOO_LARGE
 from customtools_mcp.state.servers import StatusFile
 
 PATH = "/mcp"
@@ -43,10 +43,12 @@ def serve_http(
             )
 
             async def route(scope: Scope, receive: Receive, send: Send) -> None:
-                if scope["path"].rstrip("/") == PATH:
-                    await sessions.handle_request(scope, receive, send)
-                else:
+                if scope["path"].rstrip("/") != PATH:
                     await refuse(send, 404, f"MCP is served at {PATH}")
+                elif int(dict(scope["headers"]).get(b"content-length", 0)) > MAX_MESSAGE_BYTES:
+                    await refuse(send, 413, TOO_LARGE)
+                else:
+                    await sessions.handle_request(scope, receive, send)
 
             app = Gate(route, token=token, other_hosts=hosts)
             config = uvicorn.Config(

@@ -22,7 +22,7 @@ from mcp_types import (
 from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError
 
-from customtools_mcp.server.wire import READ_BYTES, Oversized, Wire, is_pollable
+from customtools_mcp.server.wire import READ_BYTES, TOO_LARGE, Oversized, Wire, is_pollable
 
 
 class _Stream:
@@ -148,7 +148,7 @@ class _Rejected(Exception):
 
 def _decoded(line: bytes | Oversized) -> JSONRPCMessage:
     if isinstance(line, Oversized):
-        raise _Rejected(json.loads(line.id_json), INVALID_REQUEST, "The message is over the limit of 16 MiB")
+        raise _Rejected(json.loads(line.id_json), INVALID_REQUEST, TOO_LARGE)
     with suppress(ValidationError):
         return JSONRPCRequest.model_validate_json(line, by_name=False)  # Nearly always, and five times faster.
     try:

@@ -8,6 +8,7 @@ from collections import deque
 from typing import NamedTuple
 
 MAX_MESSAGE_BYTES = 16 * 1024 * 1024
+TOO_LARGE = "The message is over the limit of 16 MiB"
 READ_BYTES = 1 << 16
 
 _ID_NEAR_START = re.compile(rb'\A\s*\{(?:\s*"\w+"\s*:\s*"[^"\\]*"\s*,)*\s*"id"\s*:\s*(-?\d{1,18}|"[\w.:-]{1,200}")')

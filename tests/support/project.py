@@ -9,6 +9,7 @@ import textwrap
 from contextlib import ExitStack
 
 from tests.support.raw_client import RawClient
+from tests.support.waiting import pid_in
 
 COMMAND = [sys.executable, "-m", "customtools_mcp"]
 
@@ -32,6 +33,21 @@ def argv_tool(name="probe", **keys):
     return python_tool("print(json.dumps(sys.argv[1:]))", name, **keys)
 
 
+def gated_tool(name="probe", *, before="", after="", **keys):
+    """A tool that writes its id to `TAG.pid`, prints `started`, and waits until there is a file `TAG.go`."""
+    source = f"""
+{before}
+print("started", flush=True)
+with open(sys.argv[1] + ".pid", "w") as file:
+    file.write(str(os.getpid()))
+while not os.path.exists(sys.argv[1] + ".go"):
+    time.sleep(0.01)
+{after}
+"""
+    parameters = {"tag": {"type": "string", "default": name}}
+    return python_tool(source, name, parameters=parameters, args=[{"arg": "tag"}], **keys)
+
+
 class Project(ExitStack):
     def __init__(self, folder):
         super().__init__()
@@ -50,6 +66,13 @@ class Project(ExitStack):
         draft = file.with_name(f".{file.name}.draft")
         draft.write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).encode())
         draft.replace(file)
+
+    def started(self, tag="probe"):
+        """Wait for a gated tool to start, and return its process id."""
+        return pid_in(self.workspace / f"{tag}.pid")
+
+    def let_go(self, tag="probe"):
+        (self.workspace / f"{tag}.go").touch()
 
     def environment(self, **variables):
         return {**os.environ, "CUSTOMTOOLS_CONFIG": str(self.config), **variables}

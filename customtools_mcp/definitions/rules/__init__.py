@@ -15,17 +15,22 @@ _PROGRAM_KEYS = {"mode", "executable", "interpreter", "script", "command"}
 _BINDING_KEYS = {"parameters", "args"}
 _STAND_INS = {"name": "unnamed", "description": "undescribed"}
 
-# Each rule, with the keys that it reads. It is skipped if one of those is already at fault, so that a mistake gets
-# one message and not a cascade.
-_RULES: list[tuple[Callable[[Tool], Iterable[Problem]], set[str]]] = [
-    (tools.name_is_free, set()),
+_Rules = list[tuple[Callable[[Tool], Iterable[Problem]], set[str]]]
+
+# Each rule comes with the keys that it reads. It is skipped if one of those is already at fault, so that a mistake
+# gets one message and not a cascade. What these first rules find puts its key at fault too.
+_FOUNDATIONS: _Rules = [
     (tools.paths_are_whole, set()),
     (tools.mode_has_its_keys, _PROGRAM_KEYS),
+    (pieces.each_is_coherent, _BINDING_KEYS),
+]
+_RULES: _Rules = [
+    (tools.name_is_free, set()),
+    (tools.program_has_no_arguments, _PROGRAM_KEYS),
     (tools.output_is_coherent, {"output"}),
     (tools.confinement_is_coherent, {"sandbox"}),
     (parameters.limits_fit_types, set()),
     (parameters.examples_fit, {"parameters", "background"}),
-    (pieces.each_is_coherent, _BINDING_KEYS),
 ]
 _SLOT_RULES = [pieces.all_parameters_are_used, pieces.targets_are_distinct, commands.values_stay_data]
 
@@ -51,15 +56,14 @@ def judge(node: Node) -> Verdict:
             meant = nearest(unknown, Tool.attributes())
             faulty |= {meant} if meant else _PROGRAM_KEYS | _BINDING_KEYS
 
-    bindings_are_sound = not faulty & _BINDING_KEYS
-    for rule, keys in _RULES:
-        if not faulty & keys:
-            found = list(rule(tool))
-            problems += found
-            if rule is pieces.each_is_coherent and _any_error(found):
-                bindings_are_sound = False
-    slots = compile_slots(tool) if bindings_are_sound else ()
-    if bindings_are_sound and not faulty & _PROGRAM_KEYS:
+    for rule, keys in _FOUNDATIONS:
+        for problem in rule(tool) if not faulty & keys else ():
+            problems.append(problem)
+            if problem.severity == "error":
+                faulty.add(str(problem.path[0]))
+    problems += [problem for rule, keys in _RULES if not faulty & keys for problem in rule(tool)]
+    slots = () if faulty & _BINDING_KEYS else compile_slots(tool)
+    if not faulty & (_BINDING_KEYS | _PROGRAM_KEYS):
         problems += [problem for slot_rule in _SLOT_RULES for problem in slot_rule(tool, slots)]
     return Verdict(None if _any_error(problems) else tool, slots, problems)
 

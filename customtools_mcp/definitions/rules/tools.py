@@ -61,6 +61,9 @@ def mode_has_its_keys(tool: Tool) -> Iterator[Problem]:
         if key not in given:
             hint = str(Tool.model_fields[key].description)
             yield Problem("MISSING_KEY", (key,), f"mode {tool.mode} needs `{key}`", hint)
+
+
+def program_has_no_arguments(tool: Tool) -> Iterator[Problem]:
     for key in ("executable", "interpreter"):
         program, *rest = (getattr(tool, key) or "").split() or [""]
         if rest and (rest[0].startswith("-") or not re.search(r"[/\\]", program)):

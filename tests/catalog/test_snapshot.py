@@ -1,0 +1,115 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from customtools_mcp.catalog.changes import is_breaking
+from customtools_mcp.catalog.search import Index
+from customtools_mcp.catalog.snapshot import Snapshot
+from customtools_mcp.definitions.sources import Sources
+from tests.support.definitions import only_tool
+from tests.support.project import tool
+
+FILE, OTHER = Path("tools.yaml"), Path("other.yaml")
+PATH = {"type": "path", "roots": ["a", "b"]}
+GOOD = tool(
+    executable="ls", sandbox="workspace-write", writableRoots=["a"], parameters={"p": PATH}, args=[{"arg": "p"}]
+)
+
+
+def after(*saves):
+    snapshot = Snapshot(Sources((FILE,)))
+    for save in saves:
+        snapshot = snapshot.following({FILE: save if isinstance(save, bytes) else json.dumps(save).encode()})
+    return snapshot
+
+
+@pytest.mark.parametrize(
+    ("edit", "state"),
+    [
+        ({}, "last-good"),
+        ({"sandbox": "danger-full-access", "approval": "inherit", "enabled": True}, "last-good"),
+        ({"name": "Probe"}, "last-good"),
+        ({"enabled": False}, "suspended"),
+        ({"approval": "always"}, "suspended"),
+        ({"approval": "allways"}, "suspended"),
+        ({"aproval": "always"}, "suspended"),
+        ({"sandbox": "read-only"}, "suspended"),
+        ({"network": "off"}, "suspended"),
+        ({"writableRoots": []}, "suspended"),
+        ({"parameters": {"p": PATH | {"roots": ["a"]}}}, "suspended"),
+    ],
+)
+def test_an_invalid_edit_keeps_the_last_good_version_unless_it_tightens(edit, state):
+    assert after(GOOD, GOOD | {"timeoutMs": 1} | edit).entries["probe"].state == state
+
+
+def test_an_unparsable_file_keeps_its_tools_its_settings_and_a_suspension():
+    document = {"tools": [GOOD, tool("other", executable="ls")], "approvalVia": "terminal", "instructions": "Be kind."}
+    tightened = document | {"tools": [GOOD | {"approval": "?"}, document["tools"][1]]}
+    snapshot = after(document, tightened, b"tools: [")
+    assert {name: entry.state for name, entry in snapshot.entries.items()} == {
+        "probe": "suspended",
+        "other": "last-good",
+    }
+    assert snapshot.settings.approval_via == "terminal"
+    assert after(document, b"tools: [", document).entries["probe"].state == "enabled"
+
+
+def test_a_misspelt_tools_key_removes_nothing():
+    assert list(after({"tools": [GOOD]}, {"tool": [GOOD]}).served) == ["probe"]
+
+
+def test_the_first_of_two_tools_or_settings_serves():
+    contents = {
+        file: json.dumps({"tools": [tool(executable=file.stem)], "maxConcurrent": limit}).encode()
+        for file, limit in ((FILE, 1), (OTHER, 2))
+    }
+    snapshot = Snapshot(Sources((FILE, OTHER))).following(contents)
+    assert (snapshot.served["probe"].tool.executable, snapshot.settings.max_concurrent) == ("tools", 1)
+    assert [(each.code, each.file) for each in snapshot.diagnostics] == [
+        ("DUPLICATE_TOOL", "other.yaml"),
+        ("DUPLICATE_SETTING", "other.yaml"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("edit", "breaks"),
+    [
+        ({"description": "New."}, False),
+        ({"executable": "dir", "timeoutMs": 5000, "env": {"A": "b"}}, False),
+        ({"parameters": {"p": PATH | {"description": "New", "default": "."}}}, False),
+        ({"output": {"parse": "text"}}, False),
+        ({"enabled": False}, True),
+        ({"approval": "always"}, True),
+        ({"network": False}, True),
+        ({"cwd": "elsewhere"}, True),
+        ({"output": {"parse": "json"}}, True),
+        ({"parameters": {"p": PATH | {"maxLength": 5}}}, True),
+        ({"parameters": {"q": PATH}, "args": [{"arg": "q"}]}, True),
+    ],
+)
+def test_which_edits_are_breaking(edit, breaks):
+    assert is_breaking(after(GOOD).served["probe"], after(GOOD | edit).served.get("probe")) == breaks
+
+
+@pytest.mark.parametrize(
+    ("query", "best"),
+    [
+        ("running tests", "run_tests"),
+        ("git_log", "git_log"),
+        ("commit", "git_commit"),
+        ("deplo", "ship"),
+        ("日志", "git_log"),
+    ],
+)
+def test_search_ranks_the_likeliest_tool_first(query, best):
+    descriptions = {
+        "git_log": "Show recent commits, with their authors and dates. 显示日志",
+        "git_commit": "Record the staged changes.",
+        "run_tests": "Start the suite.",
+        "ship": "Deploy to production, once the tests have passed.",
+    }
+    index = Index(only_tool(tool(name, executable="ls", description=text)) for name, text in descriptions.items())
+    assert index.search(query)[0] == best
+    assert index.search("zebra") == []

@@ -1,0 +1,70 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from customtools_mcp.definitions.arguments import read_arguments
+from customtools_mcp.definitions.model import Parameter
+
+
+def read(value, **parameter):
+    values, faults = read_arguments({"p": Parameter.model_validate(parameter)}, {"p": value})
+    return faults[0] if faults else values.get("p")
+
+
+@pytest.mark.parametrize(
+    ("kind", "sent", "value"),
+    [
+        ("integer", "5", 5),
+        ("integer", 5.0, 5),
+        ("integer", "9007199254740993", 9007199254740993),
+        ("integer", "", None),
+        ("number", "1.5", 1.5),
+        ("number", 2.0, 2),
+        ("boolean", "false", False),
+        ("array", '["a", 1]', ["a", "1"]),
+        ("string", 5, "5"),
+        ("string", '["a"]', '["a"]'),
+        ("string", "null", "null"),
+        ("string", "", ""),
+        ("string", None, None),
+        ("path", "", None),
+    ],
+)
+def test_a_value_is_read_by_its_declared_type(kind, sent, value):
+    assert repr(read(sent, type=kind)) == repr(value)
+
+
+@pytest.mark.parametrize(
+    ("parameter", "sent", "fault"),
+    [
+        ({"type": "integer"}, 5.5, "must be an integer, not 5.5"),
+        ({"type": "integer"}, True, "must be an integer, not true"),
+        ({"type": "integer"}, "1_000", 'must be an integer, not "1_000"'),
+        ({"type": "number"}, float("nan"), "must be a number, not NaN"),
+        ({"type": "number"}, "1e999", 'must be a number, not "1e999"'),
+        ({"type": "boolean"}, 1, "must be true or false, not 1"),
+        ({"type": "string"}, "a\0", "must not contain a NUL character"),
+        ({"type": "string"}, "\ud800", "must not contain half of a surrogate pair"),
+        ({"type": "string"}, {}, "must be a string, not an object"),
+        ({"type": "string", "required": True}, None, "is required"),
+        ({"type": "string", "enum": ["a", "b"]}, "c", 'must be one of "a", "b", not "c"'),
+        ({"type": "string", "pattern": "a|b"}, "ab", 'must match the pattern a|b, and "ab" does not'),
+        ({"type": "string", "pattern": "a"}, "a\n", 'must match the pattern a, and "a\\n" does not'),
+        ({"type": "string", "maxLength": 1}, "ab", "must have at most 1 characters, not 2"),
+        ({"type": "array"}, "a", 'must be an array, not "a"'),
+        ({"type": "array"}, [None], "item 1 must be a string, not null"),
+        ({"type": "array", "minItems": 1}, [], "must have at least 1 items, not 0"),
+        ({"type": "array", "items": "integer", "max": 5}, [5, 6], "item 2 must be at most 5, not 6"),
+    ],
+)
+def test_a_bad_value_is_named(parameter, sent, fault):
+    assert read(sent, **parameter) == f"`p` {fault}"
+
+
+def test_a_pattern_that_would_backtrack_for_ever_does_not():
+    assert read("a" * 100_000 + "!", type="string", pattern="(a+)+").startswith("`p` must match")
+
+
+@given(st.text(st.characters(exclude_characters="\0", exclude_categories=["Cs"])))
+def test_a_string_stays_the_very_same_string(text):
+    assert read(text, type="string") == text

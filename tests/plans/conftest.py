@@ -1,0 +1,19 @@
+import pytest
+
+from customtools_mcp.catalog.snapshot import Snapshot
+from customtools_mcp.definitions.sources import Sources
+from customtools_mcp.plans.workspace import Workspace
+
+
+@pytest.fixture
+def planned(project):
+    """Declares a tool, and gives a function from its arguments to a plan."""
+
+    def declare(definition, *, config=None, workspace=None, **settings):
+        project.define(definition, **settings)
+        snapshot = Snapshot.load(Sources((config or project.config,)))
+        planner = snapshot.planner(workspace or Workspace.choose(project.workspace))
+        name = definition["name"]
+        return lambda **arguments: planner.plan(snapshot.entries[name].usable(name), arguments)
+
+    return declare
