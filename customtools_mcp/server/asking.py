@@ -1,12 +1,13 @@
 """An MCP request as the pipeline's Caller: progress, and approval through elicitation in both protocol eras."""
 
+import hmac
 import os
 import time
 from typing import Any
 
 from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
-from mcp_types import CallToolRequestParams, ElicitResult
+from mcp_types import INVALID_PARAMS, CallToolRequestParams, ElicitResult
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
@@ -34,17 +35,26 @@ class OpenQuestions:
 
     def __init__(self) -> None:
         self._open: dict[str, tuple[str, float]] = {}
+        self._key = os.urandom(32)
 
     def open(self, request: Request) -> str:
         if len(self._open) >= _MOST_OPEN_QUESTIONS:
             del self._open[next(iter(self._open))]
-        state = os.urandom(16).hex()
+        state = self._signed(os.urandom(16).hex())
         self._open[state] = request.digest, time.time() + LIFETIME_SECONDS
         return state
 
     def close(self, state: str | None, request: Request) -> bool:
         digest, expiry = self._open.pop(state or "", ("", 0))
         return digest == request.digest and time.time() < expiry
+
+    def refuse_if_forged(self, state: str | None) -> None:
+        """The protocol wants an error for a state that we never gave out. One that is merely spent is asked anew."""
+        if state is not None and not (state.isascii() and hmac.compare_digest(state, self._signed(state[:32]))):
+            raise MCPError(INVALID_PARAMS, "Invalid requestState: call again without it")
+
+    def _signed(self, nonce: str) -> str:
+        return nonce + hmac.digest(self._key, nonce.encode(), "sha256").hex()
 
 
 class McpCaller:

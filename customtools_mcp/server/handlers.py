@@ -80,6 +80,7 @@ class Handlers:
         return self._service.offer.tool_list(_capabilities(ctx)) | NOT_CACHEABLE
 
     async def _call_tool(self, ctx: Context, params: CallToolRequestParams) -> Data:
+        self._questions.refuse_if_forged(params.request_state)
         caller = McpCaller(ctx, params, self._questions)
         try:
             result = await self._dispatcher.call(params.name, params.arguments or {}, caller)
