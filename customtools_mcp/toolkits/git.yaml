@@ -6,6 +6,7 @@ tools:
       and ?? is untracked.
     mode: bash
     command: &git_without_programs |
+      git rev-parse --git-dir >/dev/null || exit  # Outside a repository, `git diff` would take a revision for a file.
       # A repository names its own filters and hooks, so they are looked up, and each is set to nothing.
       IFS=$'\n'; set -f
       for key in $(git config --name-only --get-regexp "$PROGRAM_KEYS"); do off+=("--config-env=$key=BLANK"); done
@@ -39,7 +40,7 @@ tools:
       staged: {type: boolean, description: Show what the next commit would hold}
       revision:
         type: string
-        pattern: &revision '[\w@][\w@./~^{}+#-]*'
+        pattern: &revision '[\w@](?:[\w@.~^{}+#-]|/\w)*'
         description: Compare with this commit (HEAD, main), or compare two (main...HEAD)
       paths: {type: array, items: path, description: Only these files or folders}
       stat: &stat {type: boolean, description: Only count each file's changed lines}

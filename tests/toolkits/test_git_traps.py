@@ -185,3 +185,15 @@ def test_a_file_that_needs_its_filter_is_not_staged_raw(shop):
     assert "clean filter 'crypt' failed" in agent.call("git_add", files=["door.key"]).text
     assert "?? door.key" in agent.read("git_status")
     assert not repository.sprung.exists()
+
+
+def test_a_revision_is_never_read_as_a_file(project):
+    """Outside a repository, `git diff` compares any two files instead."""
+    write(project.folder, {"private.txt": "hidden\n", "workspace/folder/empty.txt": ""})
+    (project.workspace / "link").symlink_to(project.folder / "private.txt")
+    agent = Agent(project, "git")
+    for revision in ("link", "folder/../../private.txt"):
+        assert "diff --git" in git(project.workspace, "diff", revision, "--", "folder/empty.txt", check=False)
+        reply = agent.call("git_diff", revision=revision, paths=["folder/empty.txt"])
+        assert reply["isError"]
+        assert "diff --git" not in reply.text
