@@ -62,7 +62,8 @@ def test_an_answer_cannot_be_replayed_forged_or_moved_to_other_arguments(project
     client = project.serve(revision=MODERN, capabilities=CAN_ASK)
     question = ask(client, "a")
     assert answer(client, "a", question, requestState=None) == "input_required"
-    assert answer(client, "a", question, requestState="made up") == "input_required"
+    forged = client.start_call("probe", {"word": "a"}, inputResponses={"approval": YES}, requestState="made up")
+    assert client.reply(forged)["error"]["code"] == -32602
     assert answer(client, "b", ask(client, "a")) == "input_required"
     assert runs(project) == ""
     assert [answer(client, "a", question) for _ in range(2)] == ["complete", "input_required"]
