@@ -39,6 +39,7 @@ class Verdict(NamedTuple):
     tool: Tool | None  # None if any problem is an error.
     slots: tuple[Slot, ...]  # Known once the pieces are sound, even if the tool is not.
     problems: list[Problem]
+    salvaged: Tool | None = None  # The tool without its faulty keys: fit to be drawn, never to be run.
 
 
 def judge(node: Node) -> Verdict:
@@ -65,7 +66,7 @@ def judge(node: Node) -> Verdict:
     slots = () if faulty & _BINDING_KEYS else compile_slots(tool)
     if not faulty & (_BINDING_KEYS | _PROGRAM_KEYS):
         problems += [problem for slot_rule in _SLOT_RULES for problem in slot_rule(tool, slots)]
-    return Verdict(None if _any_error(problems) else tool, slots, problems)
+    return Verdict(None if _any_error(problems) else tool, slots, problems, tool)
 
 
 def _any_error(problems: list[Problem]) -> bool:
