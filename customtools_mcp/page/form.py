@@ -1,0 +1,74 @@
+"""Which keys have a control on the page, and what the models say of each."""
+
+from typing import Any
+
+from customtools_mcp.definitions.model import FileSettings, ServerSettings
+from customtools_mcp.definitions.rules.parameters import TYPES_WITH_KEY
+from customtools_mcp.definitions.rules.tools import MODE_KEYS
+from customtools_mcp.definitions.schemas import Schema, model_schemas
+from customtools_mcp.definitions.shells import SHELLS
+from customtools_mcp.definitions.tree import Map, Node, Seq, child, is_null
+
+SECTIONS = {
+    "identity": ["name", "title", "description", "whenToUse"],
+    "program": ["executable", "interpreter", "script", "command"],
+    "execution": [
+        *("cwd", "timeoutMs", "successCodes", "maxOutputBytes", "approval", "concurrency", "background", "sandbox"),
+        *("readOnly", "destructive", "idempotent", "openWorld", "writableRoots", "network"),
+    ],
+    "server": list(ServerSettings.attributes()),
+    "file": [key for key in FileSettings.attributes() if key != "env"],
+}
+# In the order that a new tool is written in.
+TOOL_KEYS = [
+    *SECTIONS["identity"],
+    *("enabled", "mode"),
+    *SECTIONS["program"],
+    *SECTIONS["execution"],
+    *("parameters", "args"),
+]
+SETTINGS_KEYS = ["tools", "shells", *SECTIONS["server"], *SECTIONS["file"]]
+
+
+def fits_form(tool: Node) -> bool:
+    """Whether the controls can show this tool. One that is too misshapen is edited as text."""
+    pieces, parameters = child(tool, "args"), child(tool, "parameters")
+    pieces_fit = is_null(pieces) or (isinstance(pieces, Seq) and not any(isinstance(each, Seq) for each in pieces))
+    parameters_fit = is_null(parameters) or (
+        isinstance(parameters, Map) and all(isinstance(each, Map) or is_null(each) for each in parameters.values())
+    )
+    return isinstance(tool, Map) and pieces_fit and parameters_fit
+
+
+def describe_form() -> dict[str, Any]:
+    schemas = model_schemas()
+    models = ["Tool", "Parameter", "Piece", "FileSettings", "ServerSettings", "Shell", "CmdShell"]
+    fields = {model: {key: _field(each) for key, each in schemas[model]["properties"].items()} for model in models}
+    return {
+        "fields": fields,
+        "sections": SECTIONS,
+        "remainderKeys": {
+            "Tool": [key for key in fields["Tool"] if key not in TOOL_KEYS],
+            "FileSettings": [key for key in fields["FileSettings"] if key not in SETTINGS_KEYS],
+        },
+        "modeKeys": MODE_KEYS,
+        "typesWithKey": TYPES_WITH_KEY,
+        "shells": {name: model.__name__ for name, model in SHELLS.items()},
+    }
+
+
+def _field(schema: Schema) -> dict[str, Any]:
+    choices = [choice for option in schema.get("anyOf", [schema]) for choice in _choices(option)]
+    return {
+        "help": schema["description"],
+        "default": schema.get("default"),
+        "choices": choices,
+        "isList": schema.get("type") == "array",
+        "isNumeric": schema.get("items", schema).get("type") in ("integer", "number"),
+    }
+
+
+def _choices(schema: Schema) -> list[str | bool]:
+    if schema.get("type") == "boolean":
+        return [True, False]
+    return [schema["const"]] if "const" in schema else list(schema.get("enum", ()))

@@ -1,0 +1,25 @@
+// The page's words. English help comes from the server's models; another language brings its own.
+
+let strings;
+
+export const language = () => localStorage.getItem("language") ?? (navigator.language.startsWith("zh") ? "zh" : "en");
+
+export async function loadLanguage(chosen = null) {
+  if (chosen) localStorage.setItem("language", chosen);
+  strings = await (await fetch(`strings/${language()}.json`)).json();
+  document.documentElement.lang = strings.tag;
+}
+
+/** A text that is a pair has a singular and a plural, chosen by `count`. */
+export function t(name, values = {}) {
+  const text = strings.texts[name];
+  const form = Array.isArray(text) ? text[values.count === 1 ? 0 : 1] : text;
+  return form.replace(/\{(\w+)\}/g, (_, key) => values[key]);
+}
+
+/** Keys that mean something else in one model have an entry "Model.key". */
+const entry = (table, model, key) => table[`${model}.${key}`] ?? table[key];
+
+export const labelOf = (model, key) => entry(strings.labels, model, key);
+export const translatedHelp = (model, key) => entry(strings.help, model === "CmdShell" ? "Shell" : model, key);
+export const choiceName = (key, choice) => entry(strings.choices, key, choice) ?? String(choice);

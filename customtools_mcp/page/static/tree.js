@@ -1,0 +1,50 @@
+// The page's picture of a definition, and the operations on it. Scalars are text, as they are spelled in the file.
+// The picture only feeds the controls: what is saved is the operations, which the server applies to its own tree.
+
+export const set = (path, value, bare = false) => ({ verb: "set", path, value, bare });
+export const insert = (path, value) => ({ verb: "insert", path, value });
+export const remove = (path) => ({ verb: "delete", path });
+/** To another index of its list, or to another key of its mapping. */
+export const move = (path, to) => ({ verb: "move", path, value: to });
+
+const isCollection = (node) => typeof node === "object" && node !== null;
+
+/** Undefined for what is absent or null. */
+export function at(tree, path) {
+  const step = (node, key) => (isCollection(node) && Object.hasOwn(node, key) ? node[key] : undefined);
+  return path.reduce(step, tree) ?? undefined;
+}
+
+export const textAt = (tree, path) => (isCollection(at(tree, path)) ? "" : String(at(tree, path) ?? ""));
+export const itemsAt = (tree, path) => (Array.isArray(at(tree, path)) ? at(tree, path) : []);
+export const keysAt = (tree, path) => (isCollection(at(tree, path)) ? Object.keys(at(tree, path)) : []);
+export const startsWith = (path, prefix) => prefix.every((step, depth) => path[depth] === step);
+
+/** Undefined unless the value is one of YAML's words for a boolean. */
+export function truthOf(value) {
+  if (/^(true|yes|on|y|t|1)$/i.test(value)) return true;
+  return /^(false|no|off|n|f|0)$/i.test(value) ? false : undefined;
+}
+
+/** A copy that shares all that is unchanged. */
+export function applied(node, operation) {
+  const [step, ...rest] = operation.path;
+  const inList = typeof step === "number";
+  const holder = isCollection(node) && Array.isArray(node) === inList ? node : inList ? [] : {};
+  if (rest.length) operation = set([step], applied(at(holder, [step]), { ...operation, path: rest }));
+  return (inList ? inItems : inEntries)(holder, step, operation);
+}
+
+function inItems(items, index, { verb, value }) {
+  if (verb === "insert") return items.toSpliced(index, 0, value);
+  if (verb === "set") return items.with(index, value);
+  const others = items.toSpliced(index, 1);
+  return verb === "move" ? others.toSpliced(value, 0, items[index]) : others;
+}
+
+function inEntries(mapping, key, { verb, value }) {
+  if (verb === "set") return { ...mapping, [key]: value };
+  const entries = Object.entries(mapping);
+  if (verb === "move") return Object.fromEntries(entries.map(([name, item]) => [name === key ? value : name, item]));
+  return Object.fromEntries(entries.filter(([name]) => name !== key));
+}

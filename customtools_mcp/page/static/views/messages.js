@@ -1,0 +1,26 @@
+// The validator's words, and the models'.
+
+import { h } from "../dom.js";
+import { t } from "../language.js";
+
+/** Text in which `this` is code. */
+export const prose = (text) =>
+  text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? h("code", null, part) : part));
+
+export const hasError = (findings) => findings.some((finding) => finding.severity === "error");
+
+/** Away from its own field, a finding says which key it is about. */
+export function findingsView(findings, { id, atField = false } = {}) {
+  const view = ({ code, path, message, hint, severity, excerpt }) => {
+    if (atField && code === "MISSING_KEY") return h("p.finding.missing", null, t("required"));
+    const key = !atField && Array.isArray(path) && path.findLast((step) => typeof step === "string");
+    return h(
+      "div.finding",
+      { class: severity, lang: "en" },
+      h("p", null, key && !message.includes(`\`${key}\``) && [h("code", null, key), " "], prose(message)),
+      excerpt && h("pre", null, excerpt),
+      h("p.hint", null, prose(hint)),
+    );
+  };
+  return findings.length > 0 && h("div.findings", { id }, findings.map(view));
+}

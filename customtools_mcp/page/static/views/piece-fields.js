@@ -1,0 +1,85 @@
+// The fields of each kind of piece: a `line`, or a grid of `main` fields and a view of `more` that is folded at first.
+
+import { t } from "../language.js";
+import { feeding, layingOut, layoutOf, routing } from "../pieces.js";
+import { at, textAt } from "../tree.js";
+import { dropDown, field, frame, textBox } from "./fields.js";
+import { findingsView, hasError } from "./messages.js";
+import { parameterFields } from "./parameter.js";
+
+const VALUE_KEYS = ["prefix", "suffix", "encode", "omitIfEmpty", "allowLeadingDash", "allowResponseFile"];
+
+/** A choice that stands for several keys at once. */
+function choice({ card, path }, name, value, values, plan) {
+  const id = card.idOf([...path, name]);
+  const options = values.map((each) => [each, t(`${name}.${each}`)]);
+  const onPick = (picked) => card.edit((tree) => plan(tree, path, picked), id);
+  return frame(card, { id, label: t(name), help: t(`${name}.help`) }, (ties) =>
+    dropDown({ ...ties, value, options, onPick }),
+  );
+}
+
+function literal({ card, findings, path }, piece, { addAfter }) {
+  const own = typeof piece === "string" ? path : [...path, "literal"];
+  const [id, found] = [card.idOf([...path, "name"]), findings.take(own)];
+  const box = textBox({
+    id,
+    value: textAt(card.tree, own),
+    placeholder: t("literal.placeholder"),
+    "aria-label": t("kind.literal"),
+    "aria-invalid": hasError(found),
+    onText: (text) => card.put(own, text),
+    onEnter: addAfter,
+  });
+  return { line: [box, findingsView(found, { atField: true })] };
+}
+
+function flag(place, piece) {
+  const value = parameterFields(place, textAt(piece, ["flag"]), place.path, place.path);
+  const adds = field(place, "as", { loneItemIsText: true });
+  return {
+    main: [value.name(), adds, value.description("half")],
+    more: () => [value.type(), value.default(), value.required()],
+    value,
+  };
+}
+
+function variable(place, piece, { inConcat }) {
+  const value = parameterFields(place, textAt(piece, ["arg"]), place.path, place.path);
+  const has = (key) => at(piece, [key]) !== undefined;
+  const isRouted = !inConcat && !has("stdin");
+  const layout = value.parameter.type === "array" && layoutOf(piece, value.parameter);
+  const layouts = has("env") ? ["joined", "json"] : ["each", "joined", "json"];
+  const companion = has("env")
+    ? field(place, "env", { keepsEmpty: true })
+    : isRouted && field(place, "option", { placeholder: t("option.placeholder") });
+  return {
+    main: [
+      [value.name(), value.type(), value.default(), companion],
+      layout && [value.items(), choice(place, "layout", layout, layouts, layingOut)],
+      layout === "joined" && field(place, "join", { keepsEmpty: true }),
+      [value.description("most"), value.required()],
+    ],
+    more: () => [
+      isRouted && choice(place, "target", has("env") ? "env" : "argv", ["argv", "env"], routing),
+      !layout && value.items(),
+      value.limits(),
+      VALUE_KEYS.map((key) => field(place, key)),
+    ],
+    moreIsSet: value.hasLimits || VALUE_KEYS.some(has),
+    value,
+  };
+}
+
+function stdin(place, piece, context) {
+  const fed = choice(place, "fed", textAt(piece, ["stdin"]), ["raw", "json"], feeding);
+  if (at(piece, ["arg"]) === undefined) return { main: [fed] };
+  const { main, ...rest } = variable(place, piece, context);
+  return { ...rest, main: [fed, main] };
+}
+
+function concat(place, _piece, { parts }) {
+  return { main: [field(place, "option", { placeholder: t("option.placeholder") })], below: parts() };
+}
+
+export const FIELDS_BY_KIND = { literal, switch: flag, variable, stdin, concat };

@@ -1,0 +1,53 @@
+// What runs: the mode, and the fields that it has.
+
+import { h } from "../dom.js";
+import { t } from "../language.js";
+import { splitting } from "../pieces.js";
+import { state } from "../state.js";
+import { at, remove, set } from "../tree.js";
+import { field, grid } from "./fields.js";
+
+const PLACEHOLDERS = {
+  executable: { executable: "git" },
+  script: { interpreter: "python3", script: "scripts/report.py" },
+  bash: { executable: "bash", command: 'wc -l -- "$1"' },
+  powershell: { executable: "pwsh", command: "Get-Date -Format $env:ARG_VALUE" },
+  cmd: { executable: "cmd.exe", command: "echo !ARG_VALUE!" },
+};
+
+const WIDTHS = { executable: "most", script: "half", command: "full" };
+
+const keysOf = (mode) => at(state.form.modeKeys, [mode]) ?? [[], []];
+
+export function programView(place, found) {
+  const { card } = place;
+  const [needed, allowed] = keysOf(card.mode);
+  const isShown = (key) => [...needed, ...allowed].includes(key) || at(card.tree, [key]) !== undefined;
+  const programField = (key) =>
+    field(place, key, {
+      placeholder: at(PLACEHOLDERS, [card.mode, key]),
+      width: WIDTHS[key],
+      ...(allowed.includes(key) && { label: t("pinnedShell") }),
+    });
+  const isCommandLine = found.some(({ code, path }) => code === "EXECUTABLE_HAS_ARGUMENTS" && path[0] === "executable");
+  return [
+    grid(
+      field(place, "mode", { onPick: (mode) => changeMode(card, mode) }),
+      state.form.sections.program.filter(isShown).map(programField),
+    ),
+    isCommandLine && h("button.fix", { onclick: () => card.edit(splitting) }, t("split")),
+  ];
+}
+
+/** One mode's program would be another's pinned shell, so nothing but a shell's source is carried over. */
+function changeMode(card, mode) {
+  card.programs[card.mode] = card.tree;
+  const values = { mode: mode === "executable" && at(card.base, ["mode"]) === undefined ? undefined : mode };
+  for (const key of state.form.sections.program) values[key] = at(card.programs, [mode, key]);
+  if (keysOf(mode)[0].includes("command")) values.command ??= at(card.tree, ["command"]);
+  card.edit((tree) =>
+    Object.entries(values)
+      .filter(([key, value]) => at(tree, [key]) !== value)
+      .map(([key, value]) => (value === undefined ? remove([key]) : set([key], value))),
+  );
+}

@@ -1,0 +1,40 @@
+// Starting a tool: the menu of modes, in a dialog or as the empty file's welcome.
+
+import { focusOn, h } from "../dom.js";
+import { choiceName, t } from "../language.js";
+import { reveal } from "../session.js";
+import { state } from "../state.js";
+import { answer, showDialog } from "./dialog.js";
+import { showImport, toolkitButtons } from "./transfer.js";
+
+function addTool(mode) {
+  const card = state.draft.add(mode);
+  reveal(card);
+  document.getElementById(card.id).scrollIntoView();
+  focusOn(card.idOf(["name"]));
+}
+
+function modeMenu() {
+  const item = (mode) => {
+    const label = [h("strong", null, choiceName("mode", mode)), h("span.hint", null, t(`mode.${mode}`))];
+    return h(
+      "li",
+      null,
+      answer("button.tile", label, () => addTool(mode)),
+    );
+  };
+  return h("ul.modes", null, Object.keys(state.form.modeKeys).map(item));
+}
+
+export const showModeMenu = () => showDialog(t("addTool"), () => ({ body: modeMenu() }));
+
+export const welcomeView = () =>
+  h(
+    "section.welcome",
+    null,
+    h("h2", null, t("welcome.title")),
+    h("p.hint", null, t("welcome.text")),
+    modeMenu(),
+    state.toolkits.length > 0 &&
+      h("div.sources", null, h("span.hint", null, t("welcome.toolkits")), toolkitButtons(showImport)),
+  );
