@@ -13,13 +13,14 @@ from pathlib import Path
 import anyio
 import watchfiles
 
-from customtools_mcp.catalog.changes import is_breaking
+from customtools_mcp.catalog.changes import drops_a_guard, is_breaking
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.sources import Contents, Sources, inode, links_and_target
 
 MID_SAVE_SECONDS = 2.0
 CONFIRM_SECONDS = 0.15
 POLL_SECONDS = 2.0
+_REREAD_SECONDS = 0.05
 
 
 class Watcher:
@@ -48,12 +49,12 @@ class Watcher:
         """Until other places need watching."""
         while places == _places(self._snapshot.sources):
             self._stirred = anyio.Event()
-            await self._look()
-            with anyio.move_on_after(0.1 if self._suspect_since else POLL_SECONDS):
+            await self.look()
+            with anyio.move_on_after(_REREAD_SECONDS if self._suspect_since else POLL_SECONDS):
                 await self._stirred.wait()
 
     async def _listen(self, places: set[Path], stop: anyio.Event) -> None:
-        folders = {place.parent for place in places} | {place for place in places if place.is_dir()}
+        folders = {place.parent for place in places} | {place for place in places if os.path.isdir(place)}
         names = set(map(str, places))
 
         def is_ours(_change: watchfiles.Change, path: str) -> bool:
@@ -72,20 +73,30 @@ class Watcher:
             async for _ in changes:
                 self._stirred.set()
 
-    async def _look(self) -> None:
+    async def look(self) -> None:
+        self._before_look()
         old = self._snapshot
         contents = self._settled_contents()
         if _same(contents, old.contents):
             return
         new = await anyio.to_thread.run_sync(old.following, contents)
-        if any(is_breaking(definition, new.served.get(name)) for name, definition in old.served.items()):
-            await anyio.sleep(CONFIRM_SECONDS)  # Half a file can be valid.
+        # Half a file can be valid, so an edit that would do harm has to stay as it is for a while.
+        deadline = time.monotonic() + self._confirmation_seconds(old, new)
+        while time.monotonic() < deadline:
+            await anyio.sleep(_REREAD_SECONDS)
+            self._before_look()
             if not _same(self._settled_contents(), contents):
                 self._stirred.set()
                 return
         self._identities = {file: inode(file) for file in contents}
         self._snapshot = new
         self._on_change(new)
+
+    def _confirmation_seconds(self, old: Snapshot, new: Snapshot) -> float:
+        before = ((entry.last_good, new.served.get(name)) for name, entry in old.entries.items() if entry.last_good)
+        if any(now and now.file not in self._suspect_since and drops_a_guard(was, now) for was, now in before):
+            return MID_SAVE_SECONDS
+        return CONFIRM_SECONDS if any(is_breaking(was, new.served.get(name)) for name, was in old.served.items()) else 0
 
     def _settled_contents(self) -> Contents:
         """What the files hold, except that one which looks half saved keeps its former content for a while."""
@@ -110,7 +121,9 @@ def _places(sources: Sources) -> set[Path]:
     places = set()
     for path in {*sources.paths, *sources.files()}:
         for step in links_and_target(path):
-            places.add(next(each for each in (step, *step.parents) if each.parent.is_dir() or each == each.parent))
+            places.add(
+                next(each for each in (step, *step.parents) if os.path.isdir(each.parent) or each == each.parent)
+            )
     return places
 
 
