@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -16,8 +17,29 @@ _ABANDONED_SECONDS = 24 * 3600
 def scratch_folder(parent: str | None = None) -> Iterator[str]:
     if parent:
         os.makedirs(parent, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=_PREFIX, dir=parent, ignore_cleanup_errors=True) as folder:
-        yield os.path.realpath(folder)
+    folder = os.path.realpath(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
+    try:
+        yield folder
+    finally:
+        _remove(folder)
+
+
+def _remove(folder: str) -> None:
+    """Not TemporaryDirectory's clean-up: before Python 3.11.8 its chmod follows a symlink that the program left."""
+    with suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)
+        if os.path.lexists(folder):
+            _unlock(folder)
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _unlock(path: str) -> None:
+    """What stands in the way of deleting is a folder's mode on POSIX, and a file's own on Windows."""
+    with suppress(OSError):
+        if os.path.realpath(path) == path and (sys.platform == "win32" or os.path.isdir(path)):
+            os.chmod(path, 0o700)
+            for name in os.listdir(path):
+                _unlock(os.path.join(path, name))
 
 
 def prune_abandoned(parent: str | None = None) -> None:
