@@ -16,8 +16,10 @@ from customtools_mcp.state.folders import state_folder
 
 # An option, a response file, an editor's +command, a home folder, a URL or host:path, or awk's name=value.
 _MISREADABLE = re.compile(r"[-@+~]|[^/\\]*[:=]")
-# A device, a data stream, or a name that Windows would quietly trim.
-_NOT_A_WINDOWS_FILE = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d|con(?:in|out)\$) *(?:\..*)?|.*:.*|.*[^.][. ]+")
+# A device, a data stream, a wildcard (which programs expand by themselves), or a name that Windows would quietly trim.
+_NOT_A_WINDOWS_FILE = re.compile(
+    r"""(?is)(?:con|prn|aux|nul|(?:com|lpt)[\d¹²³]|con(?:in|out)\$) *(?:\..*)?|.*[:*?<>"].*|(?!\.\.?\Z).*[. ]"""
+)
 
 
 class OffLimits(NamedTuple):
@@ -128,4 +130,4 @@ def _check_on_windows(whole: str, roots: Sequence[str]) -> None:
     if len(drive) > 2 and not any(os.path.normcase(drive) == os.path.normcase(os.path.splitdrive(r)[0]) for r in roots):
         raise ValueError("must not be a network or device path")
     if any(_NOT_A_WINDOWS_FILE.fullmatch(name) for name in re.split(r"[/\\]", rest)):
-        raise ValueError("must not name a device or a data stream, or end in a dot or a space")
+        raise ValueError("must not name a device or a data stream, hold a wildcard, or end in a dot or a space")
