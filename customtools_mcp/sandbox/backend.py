@@ -12,6 +12,7 @@ from customtools_mcp.process.child import Command
 from customtools_mcp.sandbox import bubblewrap, restricted_token, seatbelt
 from customtools_mcp.sandbox.fence import Fence, Unenforceable, is_inside
 from customtools_mcp.sandbox.selftest import Needs, prove
+from customtools_mcp.sandbox.variables import pointing_at
 
 # A failed self-test is believed this long, so that installing the back end needs no restart.
 _RETRY_SECONDS = 30
@@ -69,5 +70,5 @@ class Sandbox:
 
     def confine(self, command: Command, fence: Fence, scratch: str) -> Command:
         """The fence must have been admitted."""
-        env = {**command.env, **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), scratch)}
+        env = {**command.env, **pointing_at(scratch, command)}
         return BACKEND.wrap(self._launcher, command._replace(env=env), fence, scratch)
