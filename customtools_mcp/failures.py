@@ -20,7 +20,7 @@ class Code(StrEnum):
     CREDENTIAL_UNAVAILABLE = "CREDENTIAL_UNAVAILABLE", "Ask the user to run `customtools-mcp credential set REF`."
     APPROVAL_REJECTED = "APPROVAL_REJECTED", "Nothing ran. Ask the user what they want before trying again."
     APPROVAL_UNAVAILABLE = "APPROVAL_UNAVAILABLE", "Ask the user to run `customtools-mcp approve` in a terminal."
-    CWD_UNAVAILABLE = "CWD_UNAVAILABLE", "Create the folder, or correct `cwd` or the server's --workspace."
+    CWD_UNAVAILABLE = "CWD_UNAVAILABLE", "Create the folder, or correct its name or the server's --workspace."
     SCRIPT_UNAVAILABLE = "SCRIPT_UNAVAILABLE", "`script` is relative to the definitions file; a person must correct it."
     EXECUTABLE_NOT_FOUND = "EXECUTABLE_NOT_FOUND", "Install it, give its full path, or add its folder to `path`."
     SPAWN_FAILED = "SPAWN_FAILED", "Check that the program is built for this system, or starts with a valid #! line."

@@ -1,6 +1,9 @@
 # One tool of each kind. From the top of this repository:
 #   customtools-mcp test --config examples/tools.yaml
 
+# Put in front of PATH, so that `python` is the project's own.
+path: [.venv/bin, .venv/Scripts]
+
 tools:
   # A fixed command.
   - name: git_version

@@ -1,5 +1,6 @@
 import os
 import sys
+import sysconfig
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -11,6 +12,9 @@ settings.register_profile(
 )
 settings.register_profile("fuzz", settings.get_profile("quick"), derandomize=False, max_examples=20_000)
 settings.load_profile(os.environ.get("CUSTOMTOOLS_TEST_PROFILE", "quick"))
+
+# Tests find python, pytest, ruff and this command by name, whether or not the environment was activated.
+os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 
 
 def pytest_runtest_setup(item):

@@ -22,7 +22,10 @@ def request_for(plan: Plan, unconfined_because: str | None, secrets: Secrets) ->
     digest = hashlib.sha256(json.dumps(bound, sort_keys=True).encode()).hexdigest()
 
     facts = secrets.hide_within(facts)
-    lines = [f"Run {plan.tool.name}?", f"argv: {_exactly(facts['argv'])}"]
+    lines = [f"Run {plan.tool.name}?"]
+    if plan.values:  # First, since in a long command line the model's part is easy to miss.
+        lines.append(f"arguments: {_exactly(secrets.hide_within(plan.values))}")
+    lines.append(f"argv: {_exactly(facts['argv'])}")
     lines += [f"{key}: {_exactly(facts[key])}" for key in ("batchFile", "cwd", "stdin") if facts.get(key) is not None]
     lines += [f"env: {visible(name)}={_exactly(value)}" for name, value in facts["env"].items()]
     if unconfined_because:

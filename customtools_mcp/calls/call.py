@@ -107,7 +107,8 @@ class Call:
                     outcome.notices.append(f"[processes that it left running were stopped after {tool.grace_ms} ms]")
                 is_settled = True
             if not is_settled:
-                self.stop(Failure(Code.TIMED_OUT, f"{self.name} was stopped after {tool.timeout_ms} ms"))
+                hint = "Ask for less work, or call it with run_in_background." if tool.background is True else None
+                self.stop(Failure(Code.TIMED_OUT, f"{self.name} was stopped after {tool.timeout_ms} ms", hint))
         finally:
             if not is_settled:
                 self.stop(Failure(Code.ABORTED, f"{self.name} was cancelled"))

@@ -29,4 +29,6 @@ def history_entry(call: Call, workspace: Workspace) -> dict[str, Any]:
 
 def _shortened(value: object) -> object:
     text = value if isinstance(value, str) else compact_json(value)
-    return value if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}… ({len(text)} characters)"
+    if len(text) > _LONGEST_VALUE:
+        return f"{text[:_LONGEST_VALUE]}… ({len(text)} characters)"
+    return text if "NaN" in text or "Infinity" in text else value  # Neither is JSON.

@@ -1,6 +1,7 @@
 """What an edit means for a tool that is in service."""
 
 from pydantic import ValidationError
+from pydantic.alias_generators import to_camel
 
 from customtools_mcp.definitions.diagnostics import nearest
 from customtools_mcp.definitions.documents import Definition
@@ -21,6 +22,15 @@ def _contract(tool: Tool) -> object:
     has_paths = any(parameter.scalar_type == "path" for parameter in tool.parameters.values())
     guards = [getattr(tool, Tool.attributes()[key]) for key in _GUARDS]
     return limits, vars(tool.output), guards, has_paths and tool.cwd
+
+
+def drops_a_guard(old: Definition, new: Definition) -> bool:
+    """Whether a key that restricted the tool is simply gone, as it would be from a file that is cut short."""
+    if new.tool is old.tool:
+        return False
+    was, is_now = (old.shell or old.tool).departures(), new.shell or new.tool
+    written = {to_camel(name) for name in is_now.model_fields_set}
+    return any(key in was and key not in written for key in _GUARDS if key != "writableRoots")
 
 
 def tightens(last_good: Tool, invalid: Node) -> bool:

@@ -1,5 +1,6 @@
 """`serve`."""
 
+import os
 from pathlib import Path
 
 import click
@@ -7,6 +8,7 @@ import click
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import tell
 from customtools_mcp.definitions.sources import Sources
+from customtools_mcp.failures import Refusal
 from customtools_mcp.plans.workspace import Workspace
 
 DEFAULT_PORT = 8765
@@ -36,13 +38,19 @@ def serve(
     config: tuple[Path, ...], workspace: Path | None, http: str | None, no_auth: bool, allow_host: tuple[str, ...]
 ) -> None:
     """Serve the tools to an MCP client."""
+    sources = Sources.choose(config)
+    for path in sources.paths:
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            raise Refusal(f"{path} is not a file or a folder, so it can't be read again when it changes")
     if http is not None:
-        return _serve_http(Sources.choose(config), Workspace.choose(workspace), http, no_auth, allow_host)
+        return _serve_http(sources, Workspace.choose(workspace), http, no_auth, allow_host)
     if no_auth or allow_host:
         raise click.UsageError("--no-auth and --allow-host go with --http")
     from customtools_mcp.server.stdio import serve_stdio
 
-    return serve_stdio(Sources.choose(config), Workspace.choose(workspace))
+    if os.isatty(0):
+        tell("Serving MCP on stdio, and waiting for a client. `customtools-mcp install` sets one up; Ctrl+C stops.")
+    return serve_stdio(sources, Workspace.choose(workspace))
 
 
 def _serve_http(sources: Sources, workspace: Workspace, address: str, no_auth: bool, hosts: tuple[str, ...]) -> None:

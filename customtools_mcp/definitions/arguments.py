@@ -66,7 +66,8 @@ def _check_scalar(parameter: Parameter, value: Scalar) -> None:
         return _check_range(value, parameter.min, parameter.max, "be", "")
     _check_range(len(value), parameter.min_length, parameter.max_length, "have", " characters")
     if parameter.pattern is not None and not matches_whole(parameter.pattern, value):
-        raise ValueError(f"must match the pattern {parameter.pattern}, and {brief(value)} does not")
+        meaning = f" ({parameter.description})" if parameter.description else ""
+        raise ValueError(f"must match the pattern {parameter.pattern}{meaning}, and {brief(value)} does not")
     return None
 
 

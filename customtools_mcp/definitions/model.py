@@ -299,7 +299,7 @@ class FileSettings(Model):
 
     env: dict[Variable, Word] = key({}, "Fixed environment variables for this file's tools.")
     pass_env: Variables = key((), "Variables that this file's tools inherit even though they look secret.")
-    path: Words = key((), "Folders to put in front of PATH, relative to this file.")
+    path: Words = key((), "Folders to put in front of PATH, relative to the workspace.")
     credentials_file: Word | None = key(None, "A dotenv file of credentials, relative to this file.")
     instructions: str | None = key(None, "What the model should know about this file's tools.")
 

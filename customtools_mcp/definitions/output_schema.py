@@ -64,11 +64,15 @@ def fault_in(schema: Schema) -> str | None:
 def mismatch(schema: Schema, value: object) -> str | None:
     """The first way in which `value` breaks the schema."""
     from referencing import Registry
+    from referencing.exceptions import Unresolvable
 
-    for error in _validator_class(_dialect(schema))(schema, registry=Registry()).iter_errors(value):
-        message = error.message if len(error.message) < 300 else f"it fails `{error.validator}`"
-        return f"at {error.json_path}: {message}"
-    return None
+    try:
+        error = next(_validator_class(_dialect(schema))(schema, registry=Registry()).iter_errors(value), None)
+    except (RecursionError, Unresolvable):
+        return "because a reference in the schema goes round in a circle or leads nowhere"
+    if error is None:
+        return None
+    return f"at {error.json_path}: {error.message if len(error.message) < 300 else f'it fails `{error.validator}`'}"
 
 
 def _dialect(schema: Schema) -> str:

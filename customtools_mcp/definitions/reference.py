@@ -1,20 +1,20 @@
 """The format's keys as Markdown tables, for the manual and for `custom_tools_schema`."""
 
 import json
+from functools import cache
 from typing import Any
 
 from customtools_mcp.definitions.schemas import model_schemas
 
+_schemas = cache(model_schemas)
 
-def key_table(model: str, *, without: str | None = None) -> str:
-    """`without` names a model whose keys are left out."""
-    schemas = model_schemas()
-    schema, known = schemas[model], schemas[without]["properties"] if without else {}
+
+def key_table(model: str) -> str:
+    schema = _schemas()[model]
     rows = ["| Key | Value | Default | Meaning |", "|---|---|---|---|"]
     for key, field in schema["properties"].items():
-        if key not in known:
-            default = "required" if key in schema.get("required", ()) else _default(field.get("default"))
-            rows.append(f"| `{key}` | {_value(field)} | {default} | {field['description']} |")
+        default = "required" if key in schema.get("required", ()) else _default(field.get("default"))
+        rows.append(f"| `{key}` | {_value(field)} | {default} | {field['description']} |")
     return "\n".join(rows)
 
 

@@ -49,11 +49,11 @@ class Style:
             or (is_brief and not (isinstance(node, Map) and "description" in node and not key))
         ):
             return line
-        return self.lines(node)
+        return self.lines(node, "\n\n" if key == "tools" else "\n")
 
-    def lines(self, node: Map | Seq) -> str:
+    def lines(self, node: Map | Seq, separator: str = "\n") -> str:
         entries = node.items() if isinstance(node, Map) else [(None, item) for item in node]
-        return "\n".join(self.entry(key, value, flow=False) for key, value in entries)
+        return separator.join(self.entry(key, value, flow=False) for key, value in entries)
 
     def inline(self, node: Node, *, flow: bool) -> str:
         if isinstance(node, Map):

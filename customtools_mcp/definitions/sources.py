@@ -36,7 +36,7 @@ class Sources(NamedTuple):
         """Every file in serving order, once each. One that was named but is absent is listed too."""
         found: dict[str, Path] = {}
         for path in self.paths:
-            for file in _files_in(path) if path.is_dir() else [path]:
+            for file in _files_in(path) if os.path.isdir(path) else [path]:
                 found.setdefault(os.path.realpath(file), file)
         return list(found.values())
 
@@ -88,4 +88,4 @@ def links_and_target(path: Path) -> list[Path]:
 
 
 def _files_in(folder: Path) -> list[Path]:
-    return sorted(file for file in folder.glob("*") if is_definitions_name(file.name) and not file.is_dir())
+    return sorted(file for file in folder.glob("*") if is_definitions_name(file.name) and not os.path.isdir(file))

@@ -11,6 +11,7 @@ from customtools_mcp.definitions.tree import Text
 Scalar: TypeAlias = str | int | float | bool
 Value: TypeAlias = Scalar | list[Scalar]
 
+_LONGEST_PATH = 4096
 _NUMBER = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 _WHOLE = re.compile(r"([-+]?[0-9]{1,1000})(?:\.0*)?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -78,6 +79,8 @@ def _string(value: object) -> str:
 def _path(value: object) -> str:
     if not (text := _string(value)):
         raise ValueError("must not be an empty path")
+    if len(text) > _LONGEST_PATH:
+        raise ValueError(f"must be a path of at most {_LONGEST_PATH} characters")
     return text
 
 

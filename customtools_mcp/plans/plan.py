@@ -34,6 +34,7 @@ class Policy(NamedTuple):
 
 class Plan(NamedTuple):
     tool: Tool
+    values: Mapping[str, object]  # The arguments as they were read, defaults included.
     invocation: Invocation
     cwd: str
     workspace: str
@@ -52,7 +53,7 @@ class Plan(NamedTuple):
             "argv": list(self.invocation.argv),
             **({"batchFile": batch.content.decode()} if batch else {}),
             "cwd": self.cwd,
-            "stdin": None if self.stdin is None else self.stdin.decode(),
+            "stdin": None if self.stdin is None else self.stdin.decode("utf-8", "surrogateescape"),
             "env": {**self.variables, **{each.env: f"[redacted:{each.ref}]" for each in self.tool.credentials}},
             "withheld": list(self.withheld),
             "sandbox": policy.mode if policy else "danger-full-access",

@@ -9,7 +9,7 @@ from customtools_mcp.definitions.model import Tool
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.environment import Inheritance, spelled
 from customtools_mcp.plans.filling import fill
-from customtools_mcp.plans.modes import MODES
+from customtools_mcp.plans.modes import MODES, cmd
 from customtools_mcp.plans.paths import Confiner, OffLimits
 from customtools_mcp.plans.plan import Invocation, Plan, Policy
 from customtools_mcp.plans.shell_calls import specialise
@@ -38,6 +38,7 @@ class Planner:
 
         env, withheld, variables = self._environment(definition)
         invocation = MODES[tool.mode].invoke(definition, filled.argv, env | variables)
+        cmd.check_directory(invocation, cwd)
         for name, value in {**filled.variables, **invocation.variables}.items():
             if value is None:
                 env.pop(spelled(name), None)
@@ -46,10 +47,11 @@ class Planner:
                 variables[spelled(name)] = value
         return Plan(
             tool=tool,
+            values=values,
             invocation=invocation,
             cwd=cwd,
             workspace=self.workspace.path,
-            stdin=None if filled.stdin is None else filled.stdin.encode(),
+            stdin=None if filled.stdin is None else filled.stdin.encode("utf-8", "surrogateescape"),
             variables=variables,
             env=env | variables,
             withheld=withheld,
@@ -74,7 +76,7 @@ class Planner:
         variables = {spelled(name): value for name, value in (*settings.env.items(), *tool.env.items())}
         if settings.path:
             rest = variables.get("PATH", env.get("PATH", os.defpath))
-            variables["PATH"] = os.pathsep.join([*map(definition.beside_file, settings.path), rest])
+            variables["PATH"] = os.pathsep.join([*map(self.workspace.resolve, settings.path), rest])
         return env, withheld, variables
 
     def _policy(self, tool: Tool) -> Policy | None:

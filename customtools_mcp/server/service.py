@@ -15,6 +15,7 @@ from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.process.scratch import prune_abandoned
 from customtools_mcp.server.listing import offer_of
 from customtools_mcp.server.status import report_status
+from customtools_mcp.state import listings
 from customtools_mcp.state.servers import StatusFile
 
 _MOST_LOGGED_ERRORS = 20
@@ -36,14 +37,13 @@ class Service:
         async with Runner.open(snapshot, workspace) as runner, anyio.create_task_group() as tasks:
             service = cls(runner)
             service._log_errors()
-            tasks.start_soon(Watcher(snapshot, service._adopt, runner.stop_unguarded).run)
+            watcher = Watcher(snapshot, service._adopt, runner.stop_unguarded)
+            await watcher.look()  # For a save since the snapshot was taken.
+            tasks.start_soon(watcher.run)
             tasks.start_soon(report_status, runner, status, transport)
             tasks.start_soon(anyio.to_thread.run_sync, _prune_scratch_folders, snapshot)
             yield service
             tasks.cancel_scope.cancel()
-
-    def announce_change(self) -> None:
-        self._list_changed.set()
 
     async def list_changes(self) -> AsyncIterator[None]:
         """For one listener. Changes that come while it is busy count as one."""
@@ -56,7 +56,9 @@ class Service:
         self.runner.adopt(snapshot)
         before, self.offer = self.offer, offer_of(snapshot)
         if before.tools != self.offer.tools:
-            self.announce_change()
+            self._list_changed.set()
+        if not errors_among(snapshot.diagnostics):  # Otherwise the offer also depends on earlier versions.
+            listings.remember(snapshot.contents.values(), self.offer)
         self._log_errors()
 
     def _log_errors(self) -> None:

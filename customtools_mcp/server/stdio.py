@@ -1,5 +1,6 @@
 """Serving over stdio. Nothing slow is imported until the client has its tool list."""
 
+import os
 import signal
 import sys
 import threading
@@ -20,17 +21,18 @@ _PATIENCE_SECONDS = 0.25
 def serve_stdio(sources: Sources, workspace: Workspace) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     wire = Wire()
-    with StatusFile() as status, suppress(KeyboardInterrupt, BrokenPipeError):
+    importing = threading.Thread(target=import_module, args=[f"{__package__}.session"])
+    with StatusFile() as status, suppress(KeyboardInterrupt, SystemExit, BrokenPipeError):
         early = EarlyAnswers(wire, sources)
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        early.answer_until(lambda: bool(early.listed) or early.needs_the_sdk or time.monotonic() > deadline)
-        importing = threading.Thread(target=import_module, args=[f"{__package__}.session"], daemon=True)
+        early.answer_until(lambda: early.has_listed or early.needs_the_sdk or time.monotonic() > deadline)
         importing.start()
         early.answer_until(lambda: not importing.is_alive())
-        if wire.is_at_end and not early.needs_the_sdk:
-            return
-        importing.join()
+        if early.needs_the_sdk or not wire.is_at_end:
+            importing.join()
+            from customtools_mcp.server.session import serve_session
 
-        from customtools_mcp.server.session import serve_session
-
-        serve_session(wire, early, workspace, status)
+            early.hand_over()
+            serve_session(wire, early.snapshot(), early.answered_id, workspace, status)
+    if importing.is_alive():
+        os._exit(0)  # Nothing has run, and an import can be neither cancelled nor safely abandoned.

@@ -1,5 +1,6 @@
 """Writing a file so that readers, other writers and crashes see all of the old one or all of the new."""
 
+import errno
 import hashlib
 import os
 import stat
@@ -34,6 +35,8 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Pat
     A new file is owner-only. Without `durable`, the content may be lost in a power cut.
     """
     target = path.resolve()
+    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+        raise PermissionError(errno.EACCES, "it is read-only, or not a regular file", str(target))
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
     try:

@@ -42,7 +42,8 @@ async def test_a_person_is_asked_before_each_run(project, transport, revision):
     assert runs(project) == "a\x1b[2J\u202eb"
     shown = r'"a\u001b[2J\u202eb"'
     lines = questions[0].splitlines()
-    assert (lines[1].endswith(f"{shown}]"), lines[-2:]) == (True, [f"stdin: {shown}", f"env: WORD={shown}"])
+    assert lines[:2] == ["Run probe?", f'arguments: {{"word": {shown}}}']
+    assert (lines[2].endswith(f"{shown}]"), lines[-2:]) == (True, [f"stdin: {shown}", f"env: WORD={shown}"])
 
 
 def ask(client, word):

@@ -123,6 +123,13 @@ def test_a_breaking_edit_stops_and_drains_before_the_new_version_serves(project)
     assert client.result(other).code is None
 
 
+def test_a_save_during_the_launch_is_announced(project):
+    project.save(named("a"))
+    client = project.serve()
+    assert "a" in client.tools()
+    expect_tools(client, lambda: project.save(named("b")), "b")
+
+
 @pytest.mark.parametrize("stage", ["truncated", "empty", "missing"])
 def test_a_save_in_progress_interrupts_nothing_and_loosens_nothing(project, stage):
     without_approval = f"- {json.dumps(gated_tool())}\n- name: careful\n  description: C.\n  executable: echo\n"

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from customtools_mcp.catalog.changes import is_breaking
+from customtools_mcp.catalog.changes import drops_a_guard, is_breaking
 from customtools_mcp.catalog.search import Index
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.sources import Sources
@@ -91,6 +91,17 @@ def test_the_first_of_two_tools_or_settings_serves():
 )
 def test_which_edits_are_breaking(edit, breaks):
     assert is_breaking(after(GOOD).served["probe"], after(GOOD | edit).served.get("probe")) == breaks
+
+
+@pytest.mark.parametrize(
+    ("key", "tight", "loose"),
+    [("approval", "always", "inherit"), ("sandbox", "read-only", "danger-full-access"), ("enabled", False, True)],
+)
+def test_a_guard_that_is_gone_is_suspect_but_one_that_is_loosened_in_so_many_words_is_not(key, tight, loose):
+    old, gone, explicit = (
+        after(tool(executable="ls", **keys)).entries["probe"].definition for keys in ({key: tight}, {}, {key: loose})
+    )
+    assert [drops_a_guard(old, gone), drops_a_guard(old, explicit), drops_a_guard(gone, old)] == [True, False, False]
 
 
 @pytest.mark.parametrize(

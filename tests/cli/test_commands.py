@@ -3,7 +3,6 @@ import os
 import stat
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -183,6 +182,6 @@ COMPLETERS = {
 @pytest.mark.parametrize("shell", COMPLETERS)
 def test_shells_complete_tool_names(project, shell):
     project.define(python_tool("pass"), python_tool("pass", "other"))
-    env = project.environment(PATH=os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]]))
+    env = project.environment()
     done = subprocess.run([need(shell), "-c", COMPLETERS[shell]], env=env, capture_output=True, text=True)
     assert done.stdout.split() == ["probe"], done.stderr

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from customtools_mcp.state.files import write_atomically
 from tests.support.definitions import load
 from tests.support.project import COMMAND, python_tool, tool
 from tests.support.terminal import answer_at_terminal
@@ -129,3 +130,11 @@ def test_add_without_a_toolkits_name_lists_them(project):
     listed = [line.split()[0] for line in project.run("add", "--toolkit").stdout.splitlines()]
     assert listed == ["git", "make", "node", "python", "search"]
     assert [project.run("add", *arguments).returncode for arguments in (["--toolkit", "gti"], [])] == [2, 2]
+
+
+@pytest.mark.posix
+def test_what_is_not_a_regular_file_is_neither_replaced_nor_served(project):
+    os.mkfifo(project.config)
+    with pytest.raises(PermissionError, match="not a regular file"):
+        write_atomically(project.config, b"")
+    assert (project.config.is_fifo(), "not a file or a folder" in project.run("serve").stderr) == (True, True)

@@ -1,7 +1,6 @@
 """From an empty home folder to a served call, by the entry that each client would read."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +10,7 @@ from mcp import Client, StdioServerParameters
 
 from customtools_mcp.clients.known import CLIENTS
 from tests.clients.reading import installed_entry
+from tests.support.programs import need
 
 
 @pytest.mark.parametrize("client", CLIENTS)
@@ -20,8 +20,9 @@ async def test_the_entry_serves_a_call_from_the_root_folder_with_a_minimal_path(
         subprocess.run([sys.executable, "-m", "customtools_mcp", *args], stdin=subprocess.DEVNULL, check=True)
 
     entry = installed_entry(client)
-    # A terminal client passes on a PATH that has git. A desktop client has only the entry to go by.
-    minimal_path = os.defpath if CLIENTS[client].is_desktop else str(Path(shutil.which("git")).parent)
+    # A terminal client passes on a PATH that has git and bash. A desktop client has only the entry to go by.
+    with_programs = os.pathsep.join(str(Path(need(program)).parent) for program in ("git", "bash"))
+    minimal_path = os.defpath if CLIENTS[client].is_desktop else with_programs
     server = StdioServerParameters(
         command=entry["command"], args=entry["args"], env={"PATH": minimal_path, **entry["env"]}, cwd=project.anchor
     )

@@ -51,6 +51,7 @@ def test_a_value_is_read_by_its_declared_type(kind, sent, value):
         ({"type": "string", "pattern": "a|b"}, "ab", 'must match the pattern a|b, and "ab" does not'),
         ({"type": "string", "pattern": "a"}, "a\n", 'must match the pattern a, and "a\\n" does not'),
         ({"type": "string", "maxLength": 1}, "ab", "must have at most 1 characters, not 2"),
+        ({"type": "path"}, "a/" * 2049, "must be a path of at most 4096 characters"),
         ({"type": "array"}, "a", 'must be an array, not "a"'),
         ({"type": "array"}, [None], "item 1 must be a string, not null"),
         ({"type": "array", "minItems": 1}, [], "must have at least 1 items, not 0"),

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from customtools_mcp.definitions.model import Credential, Example, Expectation, Output, Parameter, Piece, Tool
 from customtools_mcp.definitions.reading import parse
 from customtools_mcp.definitions.tree import to_json
 from tests.support.definitions import codes, load, only_diagnostic, only_tool
@@ -174,10 +175,9 @@ def test_any_input_gives_diagnostics_and_never_a_crash(source):
         assert str(diagnostic).encode()
 
 
-KEYS = st.sampled_from(
-    ["name", "description", "mode", "executable", "command", "args", "arg", "flag", "as", "concat", "literal", "stdin", "env", "parameters", "p", "type", "items", "default", "enum", "min", "max", "pattern", "output", "parse", "schema", "encoding", "examples", "expect", "credentials", "ref", "background", "repeat", "$ref"]
-)
-WORDS = st.sampled_from(["p", "bash", "cmd", "array", "string", "path", "integer", "boolean", "json", "raw", "always", "object", "#", "(", "1"])
+MODELS = (Tool, Parameter, Piece, Output, Example, Expectation, Credential)
+KEYS = st.sampled_from(sorted({"p", "$ref", *(key for model in MODELS for key in model.attributes())}))
+WORDS = st.sampled_from(["p", "bash", "cmd", "array", "string", "path", "integer", "json", "raw", "always", "#", "("])
 shapes = st.recursive(
     WORDS | st.none() | st.booleans() | st.integers(-1, 2),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),

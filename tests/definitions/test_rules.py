@@ -42,7 +42,7 @@ def test_all_of_a_files_problems_are_reported_at_once_and_neighbours_survive():
         ("execution: {command: rg, args: [x]}\nparameters: {p: {type: string}}", "UNKNOWN_KEY", "executable: rg"),
         ("executable: ls\nparameters: {p: {type: string, requierd: true}}", "UNKNOWN_KEY", "`required`"),
         (
-            "executable: rg\nargs: [{arg: p}]\nparameters: {type: object, properties: {p: {type: string}}, required: [p]}",
+            "executable: rg\nparameters: {type: object, properties: {p: {type: string}}, required: [p]}",
             "PARAMETERS_IS_SCHEMA",
             "pattern: {type: string, required: true",
         ),

@@ -74,3 +74,7 @@ def test_a_wrapped_output_schema_keeps_its_references():
 
 def test_an_output_pattern_does_not_backtrack():
     assert "pattern" in output_schema.mismatch({"pattern": "^(a+)+$"}, "a" * 1000 + "!")
+
+
+def test_a_schema_that_refers_to_itself_for_ever_is_a_mismatch_and_no_crash():
+    assert "circle" in output_schema.mismatch({"$ref": "#"}, 1)

@@ -76,9 +76,10 @@ def test_a_bare_name_is_never_found_in_the_working_directory(planned, project, m
 
 
 @pytest.mark.posix
-def test_relative_programs_and_path_folders_are_beside_the_file(planned, project):
+def test_a_relative_program_is_beside_the_file_and_a_path_folder_in_the_workspace(planned, project):
     java = install(project.config.parent / "bin" / "java")
     assert planned(tool(executable="bin/java", encodingDefaults=False))().invocation.argv == (java,)
+    java = install(project.workspace / "bin" / "java")
     assert planned(tool(executable="java", args=["-jar"]), path=["bin"])().invocation.argv == (
         java,
         "-Dfile.encoding=UTF-8",

@@ -1,7 +1,5 @@
 import json
-import os
 import subprocess
-import sysconfig
 
 import pytest
 
@@ -32,10 +30,9 @@ def test_a_proposal_writes_nothing_and_its_line_adds_exactly_what_was_validated(
     project.save("tools: []\n")
     line = project.serve().call("custom_tools_propose", definition=PROPOSAL).text
     assert (project.config.read_text(), line.startswith("customtools-mcp add --config ")) == ("tools: []\n", True)
-    env = os.environ | {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
 
     def paste(text):
-        return subprocess.run([need(shell), "-c", text], env=env, cwd=project.workspace, input=b"", capture_output=True)
+        return subprocess.run([need(shell), "-c", text], cwd=project.workspace, input=b"", capture_output=True)
 
     assert (paste(line).returncode, project.config.read_text()) == (1, "tools: []\n")
     assert paste(f"{line} --yes").returncode == 0

@@ -30,7 +30,16 @@ def patched(project, source):
     return {"PYTHONPATH": str(project.folder)}
 
 
-NO_SDK = "import sys, time\nsys.meta_path.insert(0, type('F', (), {'find_spec': lambda name, *_: name == 'mcp' and time.sleep(300) or None}))"
+NO_SDK = """
+import sys, threading
+
+class Stall:
+    def find_spec(name, *_):
+        if name == "mcp":
+            threading.Event().wait()
+
+sys.meta_path.insert(0, Stall)
+"""
 NO_EARLY_ANSWERS = "from customtools_mcp.server.early import EarlyAnswers\nEarlyAnswers._result = lambda *_: None"
 
 
