@@ -1,5 +1,6 @@
 """The pipeline: admit a call, run it or hand it over as a job, word its result, and record it."""
 
+import asyncio
 import logging
 import traceback
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -161,7 +162,10 @@ class Runner:
             self.on_change()
         elif call.outcome.capture:
             call.capture.discard()
+        asyncio.get_running_loop().call_soon(self._record, call)  # Once the reply has gone out.
+        return result
+
+    def _record(self, call: Call) -> None:
         if self.snapshot.settings.history:
             self._history.record(history_entry(call, self.workspace))
         call.forget_input()
-        return result

@@ -4,19 +4,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from customtools_mcp.catalog.changes import tightens
-from customtools_mcp.catalog.search import Index
 from customtools_mcp.definitions.diagnostics import Diagnostic, Problem, errors_among, report, suggest
 from customtools_mcp.definitions.documents import Declaration, Definition, Document, read_document
 from customtools_mcp.definitions.model import ServerSettings
 from customtools_mcp.definitions.sources import Contents, Sources
 from customtools_mcp.definitions.tree import Seq, child
 from customtools_mcp.failures import Code, Failure, Refusal
-from customtools_mcp.plans.paths import OffLimits
-from customtools_mcp.plans.planner import Planner
 from customtools_mcp.plans.workspace import Workspace
+
+if TYPE_CHECKING:  # A launch lists the tools before it needs either.
+    from customtools_mcp.catalog.search import Index
+    from customtools_mcp.plans.planner import Planner
 
 
 class Entry(NamedTuple):
@@ -110,7 +111,9 @@ class Snapshot:
         return {name: definition for name, definition in definitions if definition and definition.tool.enabled}
 
     @cached_property
-    def index(self) -> Index:
+    def index(self) -> "Index":
+        from customtools_mcp.catalog.search import Index
+
         return Index(definition.tool for definition in self.served.values())
 
     @cached_property
@@ -135,7 +138,10 @@ class Snapshot:
     def _last_good(self) -> Iterator[Definition]:
         return (entry.last_good for entry in self.entries.values() if entry.last_good)
 
-    def planner(self, workspace: Workspace) -> Planner:
+    def planner(self, workspace: Workspace) -> "Planner":
+        from customtools_mcp.plans.paths import OffLimits
+        from customtools_mcp.plans.planner import Planner
+
         return Planner(workspace, OffLimits(self.sources, self.credentials_files), self.credential_refs)
 
     def entry(self, name: str) -> Entry:

@@ -3,7 +3,7 @@
 import os
 import sys
 import sysconfig
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from customtools_mcp.definitions.variables import looks_secret
 from customtools_mcp.plans.workspace import Workspace, is_within
@@ -41,6 +41,7 @@ class Inheritance:
         refs = set(map(spelled, credential_refs))
         own = _without_launcher({name: environ[name] for name in environ if name not in _FORCE_COLOUR}, workspace)
         self._withheld = {name: value for name, value in own.items() if name in refs or looks_secret(name, value)}
+        self._all_withheld = tuple(sorted(self._withheld))
         self._open = {name: value for name, value in own.items() if name not in self._withheld} | UNATTENDED
         if sys.platform == "win32":
             # Some clients strip these, and cmd.exe finds no program without them.
@@ -48,8 +49,10 @@ class Inheritance:
                 self._open["PATHEXT"] = ".COM;.EXE;.BAT;.CMD"
             self._open.setdefault("SYSTEMROOT", r"C:\Windows")
 
-    def for_child(self, pass_env: Iterable[str]) -> tuple[dict[str, str], tuple[str, ...]]:
+    def for_child(self, pass_env: Sequence[str]) -> tuple[dict[str, str], tuple[str, ...]]:
         """The child's variables, and the names that it doesn't get."""
+        if not pass_env:
+            return self._open.copy(), self._all_withheld
         passed = {name: self._withheld[name] for name in map(spelled, pass_env) if name in self._withheld}
         return self._open | passed, tuple(sorted(self._withheld.keys() - passed.keys()))
 

@@ -37,14 +37,15 @@ class Planner:
         refuse_if_any(faults + filled.faults)
 
         env, withheld, variables = self._environment(definition)
-        invocation = MODES[tool.mode].invoke(definition, filled.argv, env | variables)
+        env |= variables
+        invocation = MODES[tool.mode].invoke(definition, filled.argv, env)
         cmd.check_directory(invocation, cwd)
         for name, value in {**filled.variables, **invocation.variables}.items():
             if value is None:
                 env.pop(spelled(name), None)
                 variables.pop(spelled(name), None)
             else:
-                variables[spelled(name)] = value
+                env[spelled(name)] = variables[spelled(name)] = value
         return Plan(
             tool=tool,
             values=values,
@@ -53,7 +54,7 @@ class Planner:
             workspace=self.workspace.path,
             stdin=None if filled.stdin is None else filled.stdin.encode("utf-8", "surrogateescape"),
             variables=variables,
-            env=env | variables,
+            env=env,
             withheld=withheld,
             policy=self._policy(tool),
             background=tool.background == "always" or (tool.background is True and bool(values.get(RUN_IN_BACKGROUND))),

@@ -17,7 +17,8 @@ from customtools_mcp.process.guardian import guardian
 assert sys.platform != "win32"
 
 _READ_BYTES = 1 << 16
-_FLOOD_READ_BYTES = 1 << 20
+_FLOOD_READ_BYTES = 1 << 18  # Larger reads leave the processor's cache, and cost memory to clean.
+_FLOOD_PIPE_BYTES = 1 << 20
 _YIELD_SECONDS = 0.001
 
 _markers = (f"{os.getpid()}.{os.urandom(4).hex()}.{number}" for number in itertools.count())
@@ -91,7 +92,7 @@ class PosixChild(Child):
             self._loop.call_later(_YIELD_SECONDS, self._listen, descriptor, size)
         elif size < _FLOOD_READ_BYTES and sys.platform == "linux":
             with suppress(OSError):  # The system may be out of pipe memory.
-                fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _FLOOD_READ_BYTES)
+                fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _FLOOD_PIPE_BYTES)
             self._listen(descriptor, _FLOOD_READ_BYTES)
 
     def _close_pipe(self, descriptor: int) -> None:
@@ -148,7 +149,7 @@ class PosixChild(Child):
         guardian.forget(self._popen.pid)
         for descriptor in list(self._sinks):
             with suppress(OSError):
-                if data := os.read(descriptor, _FLOOD_READ_BYTES):
+                if data := os.read(descriptor, _FLOOD_PIPE_BYTES):
                     self._sinks[descriptor](data)
             if _has_writer(descriptor):
                 _discard_for_ever(descriptor)

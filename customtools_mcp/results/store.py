@@ -43,7 +43,7 @@ class Store:
             self._write(self.size, data)
         except OSError as error:
             self.spill_error = error.strerror or str(error)
-            self.close()
+            self._close_spill()
 
     def _write(self, offset: int, data: bytes | bytearray) -> None:
         written = 0
@@ -75,6 +75,11 @@ class Store:
         return offset, bytes(self._tail[offset - tail_start :][:count])
 
     def close(self) -> None:
+        self._close_spill()
+        self._head.clear()
+        self._tail.clear()
+
+    def _close_spill(self) -> None:
         if self._spill:
             self._spill.close()
             self._spill = None

@@ -1,6 +1,7 @@
 """The one MCP connection of a stdio server."""
 
 import anyio
+from mcp.server.runner import serve_dual_era_loop, serve_loop
 
 from customtools_mcp.calls.lifetime import run_until_signalled
 from customtools_mcp.catalog.snapshot import Snapshot
@@ -23,8 +24,9 @@ def serve_session(
             handlers = Handlers(service)
             tasks.start_soon(announce_changes, handlers)
             outgoing = Outgoing(wire, answered_id)
-            options = handlers.server.create_initialization_options()
-            await handlers.server.run(Incoming(wire, outgoing), outgoing, options)
+            # Once the era is known, each message can skip the relay through which the SDK finds it out.
+            loop = serve_dual_era_loop if answered_id is None else serve_loop
+            await loop(handlers.server, Incoming(wire, outgoing), outgoing, lifespan_state=None)
             tasks.cancel_scope.cancel()
 
     async def announce_changes(handlers: Handlers) -> None:
