@@ -51,6 +51,17 @@ def find_cmd(env: Mapping[str, str]) -> str:
     return next(filter(None, found), None) or first_found(("cmd.exe",), env)
 
 
+def check_directory(invocation: Invocation, cwd: str) -> None:
+    """cmd.exe can't start on a share, and would run the command in the Windows folder instead."""
+    if cwd.startswith("\\\\") and (invocation.batch or _is_batch_program(invocation.argv[0])):
+        message = f"cmd.exe can't run in {cwd}, which is not on a local drive"
+        raise Failure(Code.CWD_UNAVAILABLE, message, "Use a local folder, or PowerShell.")
+
+
+def _is_batch_program(path: str) -> bool:
+    return sys.platform == "win32" and path.lower().endswith((".bat", ".cmd"))
+
+
 def _batch_file_quoting(argv: Sequence[str]) -> str:
     # cmd.exe strips one pair of quotes. The other keeps a folder with & or ( in its name whole.
     return f'"{argv[0]}" /d /c ""{argv[-1]}""'
@@ -58,7 +69,7 @@ def _batch_file_quoting(argv: Sequence[str]) -> str:
 
 def batch_program_quoting(argv: Sequence[str], env: Mapping[str, str]) -> Quoting | None:
     """For a .bat or .cmd program, how to start it so that it gets each word exactly. Fails if that can't be done."""
-    if sys.platform != "win32" or not argv[0].lower().endswith((".bat", ".cmd")):
+    if not _is_batch_program(argv[0]):
         return None
     words = " ".join([f'"{argv[0]}"', *map(_batch_word, argv[1:])])
     line = f'"{find_cmd(env)}" /d /e:on /v:off /s /c "{words}"'
