@@ -41,7 +41,9 @@ class Entry(NamedTuple):
     def usable(self, name: str) -> Definition:
         if self.definition is None:
             why = "is suspended until its edited definition is valid" if self.suspended else "has no valid definition"
-            raise Failure(Code.INVALID_CONFIG, f"{name} {why}:\n{report(self.errors)}")
+            # Without the source lines: the model reads this, and a line may hold more than the mistake.
+            errors = report(error._replace(excerpt="") for error in self.errors)
+            raise Failure(Code.INVALID_CONFIG, f"{name} {why}:\n{errors}")
         return self.definition
 
 

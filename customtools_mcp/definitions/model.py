@@ -35,11 +35,11 @@ def _one_or_many(value: object) -> object:
 
 
 def _json_value(value: object) -> object:
-    return from_json_text(value) if isinstance(value, str) else to_json(value)
+    return from_json_text(value or None) if isinstance(value, str) else to_json(value)
 
 
 def _arguments(value: object) -> object:
-    return from_json_text(value) if isinstance(value, str) else to_json(value, keep_spelling=True)
+    return from_json_text(value or "{}") if isinstance(value, str) else to_json(value, keep_spelling=True)
 
 
 def _known_encoding(name: str) -> str:

@@ -100,6 +100,10 @@ def _syntax_error(error: Exception, text: str) -> Unreadable:
         hint = r"Double quotes make \ an escape. Write a Windows path or a pattern in single quotes: 'C:\Users\me'."
     elif text[at : at + 1] == "\t":
         hint = "YAML is indented with spaces. Replace the tab."
+    elif pasted := re.search(r"(?:^ *|[:-])\xa0", text, re.MULTILINE):
+        at, hint = pasted.end() - 1, "This is a no-break space, as text pasted from a web page has. Type a plain one."
+    elif re.search(r"^\s*(?://|/\*)", text, re.MULTILINE):
+        hint = "Comments start with #, even in a JSON file."
     return Unreadable("SYNTAX_ERROR", message, hint, at)
 
 

@@ -110,6 +110,8 @@ TOWER = "x-0: &a0 []\n" + "".join(f"x-{n}: &a{n} [*a{n - 1}]\n" for n in range(1
         ("a: !include b", "SYNTAX_ERROR", "!include"),
         (f"{HEAD}---\n{HEAD}", "SYNTAX_ERROR", "second"),
         ("tools:\n\t- name: a", "SYNTAX_ERROR", "tab"),
+        ("name:\xa0a\nmode: bash", "SYNTAX_ERROR", "no-break space"),
+        ('// Mine.\n{"tools": []}', "SYNTAX_ERROR", "Comments start with #"),
         ('executable: "C:\\Users\\me"', "SYNTAX_ERROR", "single quotes"),
     ],
     ids=lambda value: str(value)[:16],
@@ -146,6 +148,11 @@ def test_json_text_stands_for_values_as_in_dsh_custom_tools():
     )
     assert [each.default for each in loaded.parameters.values()] == ["main", ["a"], 5]
     assert (loaded.output.json_schema, loaded.examples[0].args) == ({"type": "object"}, {"count": 1})
+
+
+def test_empty_json_text_is_no_value():
+    loaded = only_tool(tool(executable="ls", output={"schema": ""}, examples=[{"name": "one", "args": ""}]))
+    assert (loaded.output.json_schema, loaded.examples[0].args) == (None, {})
 
 
 json_values = st.recursive(

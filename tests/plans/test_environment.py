@@ -87,3 +87,10 @@ def test_a_relative_program_is_beside_the_file_and_a_path_folder_in_the_workspac
     )
     own_choice = tool(executable="java", args=["-Dfile.encoding=GBK"])
     assert planned(own_choice, path=["bin"])().invocation.argv == (java, "-Dfile.encoding=GBK")
+
+
+@pytest.mark.posix
+def test_windows_powershell_is_told_that_its_script_is_a_file(planned, project):
+    shell, script = (install(project.config.parent / name) for name in ("powershell.exe", "run.ps1"))
+    plan = planned(tool(mode="script", interpreter="./powershell.exe", script="run.ps1", args=["a; b"]))()
+    assert plan.invocation.argv == (shell, "-File", script, "a; b")
