@@ -14,8 +14,9 @@ export class Card {
   programs = {}; // By mode: what it had when it was left, for a change of mind.
   fromServer = { remainder: null, shape: null, shapeIsCurrent: false };
 
-  constructor({ tree, fitsForm, index = null, source = null, isNew = false }) {
+  constructor({ tree, fitsForm, index = null, source = null, isNew = false }, predecessor = null) {
     Object.assign(this, { base: tree, fitsForm, index, source, isNew });
+    for (const key of predecessor ? ["id", "open", "fromServer"] : []) this[key] = predecessor[key];
   }
 
   get tree() {
@@ -69,7 +70,9 @@ export class Card {
     if (sent) steps[sent - 1].field = null;
     return ({ tree, fitsForm }, index) => {
       Object.assign(this, { base: tree, fitsForm, index, source: null, isNew: false, steps: this.steps.slice(sent) });
-      if (this.remainder === remainder) this.remainder = null;
+      if (remainder === null || this.remainder !== remainder) return;
+      this.fromServer.remainder = remainder;
+      this.remainder = null;
     };
   }
 

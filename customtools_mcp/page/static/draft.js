@@ -3,7 +3,11 @@
 import { call } from "./api.js";
 import { Card } from "./card.js";
 
-const cardsOf = (opening) => opening.tools.map((tool, index) => new Card({ ...tool, index }));
+/** A card takes over from the one of its name among `earlier`, so that a reload doesn't fold or move it. */
+function cardsOf(opening, earlier = []) {
+  const byName = Map.groupBy(earlier, (card) => card.base?.name);
+  return opening.tools.map((tool, index) => new Card({ ...tool, index }, byName.get(tool.tree?.name)?.shift()));
+}
 
 export class Draft {
   #reviewed = null; // The request that the findings answer.
@@ -11,10 +15,10 @@ export class Draft {
   #isChanged = false;
   findings = [];
 
-  constructor(opening) {
+  constructor(opening, earlier = null) {
     this.#stand(opening);
-    this.cards = cardsOf(opening);
-    this.settings = new Card(opening.settings);
+    this.cards = cardsOf(opening, earlier?.cards);
+    this.settings = new Card(opening.settings, earlier?.settings);
   }
 
   #stand({ file, files, revision, isReadable }) {
@@ -67,8 +71,8 @@ export class Draft {
   take(imported) {
     for (const tool of imported) {
       const replaced = this.named(tool.tree.name);
-      const card = new Card({ ...tool, index: replaced?.index });
-      if (replaced) this.cards[this.cards.indexOf(replaced)] = Object.assign(card, { open: replaced.open });
+      const card = new Card({ ...tool, index: replaced?.index }, replaced);
+      if (replaced) this.cards[this.cards.indexOf(replaced)] = card;
       else this.cards.push(card);
     }
   }
@@ -125,8 +129,11 @@ export class Draft {
     if (settingsDiffer && this.settings.isTouched) overwritten.push(this.settings);
     const carryOver = () => {
       this.#stand(opening);
-      this.cards = cardsOf(opening);
-      if (!this.settings.isTouched) this.settings = new Card(settings);
+      this.cards = cardsOf(
+        opening,
+        this.cards.filter((card) => !card.isTouched),
+      );
+      if (!this.settings.isTouched) this.settings = new Card(settings, this.settings);
       edited.forEach((card, each) => {
         const { place, source } = footings[each];
         Object.assign(card, { index: place, source });

@@ -9,7 +9,9 @@ import { pageView } from "./views/page.js";
 const PULSE_MS = 1000;
 
 function onDrawn() {
-  if (state.draft?.needsReview) act(() => state.draft.review());
+  if (!state.draft?.needsReview) return;
+  if (state.notice?.isError) state.notice = null; // It was about an earlier draft.
+  act(() => state.draft.review());
 }
 
 async function keepWatch() {

@@ -8,16 +8,11 @@ import { CARDS_AT_A_TIME, state } from "./state.js";
 import { askAboutOutsideEdit } from "./views/questions.js";
 
 export async function openFile(file = null) {
-  const before = state.draft;
-  const draft = new Draft(await call("open", { file }));
-  if (before?.file === draft.file) {
-    const opened = new Set(before.cards.filter((card) => card.open).map((card) => card.name));
-    for (const card of draft.cards) card.open = opened.has(card.name);
-    draft.settings.open = before.settings.open;
-  } else {
-    Object.assign(state, { filter: "", limit: CARDS_AT_A_TIME });
-  }
-  Object.assign(state, { draft, notice: null });
+  const opening = await call("open", { file });
+  const earlier = state.draft?.file === opening.file ? state.draft : null;
+  if (!earlier) Object.assign(state, { filter: "", limit: CARDS_AT_A_TIME });
+  document.querySelector("textarea:focus")?.blur(); // Or it would keep its text.
+  Object.assign(state, { draft: new Draft(opening, earlier), notice: null });
 }
 
 export async function takePulse() {

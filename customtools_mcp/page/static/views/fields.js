@@ -27,7 +27,7 @@ export function moreButton(card, id, isInUse = false) {
 export const helpText = (card, id, content) => card.unfolded.has(`${id}/help`) && h("div.help-text", null, content());
 
 /** A label, a control, and beneath them the help and the findings. `control` gets the attributes that tie them. */
-export function frame(card, { id, label, help, found = [], width, isSwitch = false }, control) {
+export function frame(card, { id, label, help, knownHint, found = [], width, isSwitch = false }, control) {
   const ties = { id, "aria-invalid": hasError(found), "aria-describedby": found.length ? `${id}/findings` : null };
   const caption = [h("label", { for: id }, label), help && helpButton(card, id, label)];
   const isOnlyMissing = found.length > 0 && found.every((finding) => finding.code === "MISSING_KEY");
@@ -37,7 +37,7 @@ export function frame(card, { id, label, help, found = [], width, isSwitch = fal
     h("div.caption", null, isSwitch && control(ties), caption),
     !isSwitch && control(ties),
     helpText(card, id, () => prose(help)),
-    findingsView(found, { id: `${id}/findings`, atField: true }),
+    findingsView(found, { id: `${id}/findings`, atField: true, knownHint }),
   );
 }
 
@@ -81,8 +81,11 @@ export function field(place, key, overrides = {}) {
   const isSwitch = spec.choices.length === 2 && typeof spec.default === "boolean";
   const control = isSwitch ? switchFor : spec.choices.length ? choiceFor : spec.isList ? listFor : textFor;
   const id = card.idOf([...(place.idPath ?? place.path), key]);
-  const framing = { id, label: labelOf(model, key), help: helpOf(model, key), found: findings.take(path), isSwitch };
-  return frame(card, { ...framing, ...overrides }, (ties) => control(card, path, spec, ties));
+  // The validator's hint is often the key's help, which is already behind the button.
+  const words = { label: labelOf(model, key), help: helpOf(model, key), knownHint: spec.help };
+  return frame(card, { id, ...words, found: findings.take(path), isSwitch, ...overrides }, (ties) =>
+    control(card, path, spec, ties),
+  );
 }
 
 /** A default is written only where the file already spells the key out. */

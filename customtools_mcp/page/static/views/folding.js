@@ -6,7 +6,9 @@ import { t } from "../language.js";
 import { icon } from "./icons.js";
 
 export function foldingCard(card, found, { title, summary, chips, control, classes, isAddition }, body) {
-  const count = found.filter((finding) => finding.severity === "error").length;
+  // A form that is still being filled in has made no mistake yet.
+  const isExcused = ({ code }) => card.isNew && card.open && code === "MISSING_KEY";
+  const count = found.filter((finding) => finding.severity === "error" && !isExcused(finding)).length;
   const opener = { id: card.idOf(["toggle"]), "aria-expanded": card.open, onclick: () => (card.open = !card.open) };
   return h(
     "article.card",

@@ -10,7 +10,7 @@ export const prose = (text) =>
 export const hasError = (findings) => findings.some((finding) => finding.severity === "error");
 
 /** Away from its own field, a finding says which key it is about. */
-export function findingsView(findings, { id, atField = false } = {}) {
+export function findingsView(findings, { id, atField = false, knownHint } = {}) {
   const view = ({ code, path, message, hint, severity, excerpt }) => {
     if (atField && code === "MISSING_KEY") return h("p.finding.missing", null, t("required"));
     const key = !atField && Array.isArray(path) && path.findLast((step) => typeof step === "string");
@@ -19,7 +19,7 @@ export function findingsView(findings, { id, atField = false } = {}) {
       { class: severity, lang: "en" },
       h("p", null, key && !message.includes(`\`${key}\``) && [h("code", null, key), " "], prose(message)),
       excerpt && h("pre", null, excerpt),
-      h("p.hint", null, prose(hint)),
+      hint !== knownHint && h("p.hint", null, prose(hint)),
     );
   };
   return findings.length > 0 && h("div.findings", { id }, findings.map(view));
