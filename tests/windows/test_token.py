@@ -1,0 +1,116 @@
+"""The write-restricted token. Wine accepts one and enforces nothing, which is just what the self-test must notice."""
+
+import ctypes
+import os
+import subprocess
+import sys
+
+import pytest
+
+from customtools_mcp.process.child import Command
+from customtools_mcp.sandbox import restricted_token
+from customtools_mcp.sandbox.fence import Fence
+from tests.sandbox.harness import CAN_ASK, Question
+from tests.support.project import tool
+
+pytestmark = pytest.mark.windows
+
+ESCAPE = "echo x> ..\\outside\\new\ndel ..\\outside\\kept"
+
+
+@pytest.fixture(scope="module")
+def client(site):
+    (site.outside / "kept").touch()
+    site.define(
+        tool("writer", mode="cmd", command=ESCAPE, sandbox="workspace-write"),
+        tool("reader", mode="cmd", command=ESCAPE, sandbox="read-only"),
+        tool("offline", mode="cmd", command=ESCAPE, network=False),
+        shells={"cmd": {}},
+    )
+    return site.serve(capabilities=CAN_ASK)
+
+
+@pytest.fixture
+def wine():
+    if not hasattr(ctypes.windll.ntdll, "wine_get_version"):
+        pytest.skip("needs Wine, whose token enforces nothing")
+
+
+@pytest.mark.parametrize("name", ["writer", "reader"])
+def test_a_declared_tool_is_either_held_or_not_run(site, client, name):
+    reply = client.call(name)
+    assert os.listdir(site.outside) == ["kept"]
+    assert reply.code == "SANDBOX_UNAVAILABLE" or "[sandbox: file access denied" in reply.text + reply.notes
+
+
+def test_cutting_the_network_is_refused(client):
+    reply = client.call("offline")
+    assert reply.code == "SANDBOX_UNAVAILABLE"
+    assert "can't cut a program off from the network" in reply.text
+
+
+@pytest.mark.usefixtures("wine")
+def test_with_a_token_that_enforces_nothing_the_shell_asks_each_time(site, client):
+    made = site.workspace / "made"
+    question = Question(client, "cmd", command="echo x>> made")
+    assert "UNCONFINED, because the write-restricted token sandbox failed its self-test" in question.text
+    assert "let a program write where it must not" in question.text
+    assert "echo x>> made" in question.text
+    assert not made.exists()
+    assert question.answer(approve=True).code is None
+    assert Question(client, "cmd", command="echo x>> made").answer(approve=False).code == "APPROVAL_REJECTED"
+    assert made.read_text() == "x\n"
+
+
+@pytest.fixture
+def launch(project, venv_python):
+    """Run Python source under the token, whatever the self-test would say."""
+
+    def launch(source, *words, writable=(), stdin=""):
+        command = Command([sys.executable, "-IS", "-c", f"import os, sys; {source}", *words], "", {})
+        fence = Fence(tuple(map(str, writable)), True)
+        argv = restricted_token.wrap(venv_python, command, fence, str(project.temp)).argv
+        return subprocess.run(argv, cwd=project.folder, input=stdin, capture_output=True, text=True)
+
+    return launch
+
+
+@pytest.mark.parametrize("is_read_only", [False, pytest.param(True, marks=pytest.mark.real_windows)])
+def test_the_launcher_passes_on_argv_streams_and_a_crash_s_status(project, launch, is_read_only):
+    source = "print(input(), sys.argv[1:], flush=True); os.write(2, b'trouble'); os._exit(-1073741819)"
+    done = launch(source, 'a "b"', "c\\", writable=[] if is_read_only else [project.workspace], stdin="fed\n")
+    assert (done.stdout, done.stderr, done.returncode) == ("fed ['a \"b\"', 'c\\\\']\n", "trouble", 0xC0000005)
+
+
+def test_the_launcher_runs_nothing_when_it_cannot_open_a_folder(project, launch):
+    done = launch("print('ran')", writable=[project.folder / "absent"])
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.startswith("the sandbox could not start the program")
+
+
+@pytest.fixture
+def unelevated():
+    if ctypes.windll.shell32.IsUserAnAdmin():
+        pytest.skip("an elevated process's temp folders belong to Administrators, whom the token disowns")
+
+
+@pytest.mark.real_windows
+@pytest.mark.usefixtures("unelevated")
+class TestEnforcement:
+    def test_writes_only_in_its_folders(self, project, launch):
+        source = "[open(f'{name}/new', 'w').close() for name in ('workspace', 'temp', 'outside')]"
+        assert "PermissionError" in launch(source, writable=[project.workspace]).stderr
+        assert [os.listdir(each) for each in (project.workspace, project.temp, project.outside)] == [
+            ["new"],
+            ["new"],
+            [],
+        ]
+
+    def test_an_earlier_call_s_folder_is_not_open_to_a_later_one(self, project, launch):
+        assert launch("pass", writable=[project.workspace]).returncode == 0
+        assert "PermissionError" in launch("open('workspace/new', 'w')", writable=[project.outside]).stderr
+
+    def test_read_only_cannot_delete(self, project, launch):
+        (project.workspace / "kept").touch()
+        assert "PermissionError" in launch("open('temp/new', 'w'); os.remove('workspace/kept')").stderr
+        assert (os.listdir(project.temp), os.listdir(project.workspace)) == (["new"], ["kept"])
