@@ -1,14 +1,14 @@
 """A tool's `output.schema`: checking it, publishing it, and holding output to it. Nothing is ever fetched."""
 
 from collections.abc import Iterator
-from functools import cache
-from typing import Any
+from copy import deepcopy
+from typing import Any, NoReturn
 
-from customtools_mcp.definitions import patterns
 from customtools_mcp.definitions.diagnostics import dotted
 
 Schema = dict[str, Any]
 
+_LONGEST_MESSAGE = 200
 _HOLD_DATA = ("const", "enum", "default", "examples")
 _HOLD_NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
 
@@ -19,8 +19,6 @@ def is_wrapped(schema: Schema) -> bool:
 
 
 def published(schema: Schema) -> Schema:
-    from copy import deepcopy
-
     schema = deepcopy(schema)
     if not is_wrapped(schema):
         # Some clients fail the whole tool list over a property whose schema is true or false.
@@ -38,58 +36,37 @@ def published(schema: Schema) -> Schema:
 
 def fault_in(schema: Schema) -> str | None:
     """Why the schema can't be used."""
-    from jsonschema import SchemaError
-    from referencing import Registry, Resource
-    from referencing.exceptions import Unresolvable
-    from referencing.jsonschema import DRAFT202012
-
     try:
-        _validator_class(_dialect(schema)).check_schema(schema, format_checker=None)
-        resolver = Registry().resolver_with_root(Resource.from_contents(schema, DRAFT202012))
-        for inner in _subschemas(schema):
-            for pattern in [inner.get("pattern", ""), *inner.get("patternProperties", ())]:
-                patterns.checked(pattern)
-            if not (reference := inner.get("$ref", "#")).startswith("#"):
-                return f"$ref {reference} is outside the schema, and none is ever fetched"
-            resolver.lookup(reference)
-    except SchemaError as error:
-        return f"{dotted(tuple(error.path)) or 'the schema'}: {error.message}"
-    except Unresolvable as error:
-        return f"$ref {error.ref} leads nowhere"
-    except (ValueError, TypeError, AttributeError) as error:
-        return f"a pattern or reference {error}"
+        _validator(schema)
+    except ValueError as error:
+        return _worded(error)
     return None
 
 
 def mismatch(schema: Schema, value: object) -> str | None:
     """The first way in which `value` breaks the schema."""
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
     try:
-        error = next(_validator_class(_dialect(schema))(schema, registry=Registry()).iter_errors(value), None)
-    except (RecursionError, Unresolvable):
-        return "because a reference in the schema goes round in a circle or leads nowhere"
-    if error is None:
-        return None
-    return f"at {error.json_path}: {error.message if len(error.message) < 300 else f'it fails `{error.validator}`'}"
+        _validator(schema).validate(value)
+    except ValueError as error:
+        return _worded(error)
+    return None
 
 
-def _dialect(schema: Schema) -> str:
-    return str(schema.get("$schema", ""))
+def _validator(schema: Schema) -> Any:
+    import jsonschema_rs
+
+    def refuse(_uri: str) -> NoReturn:
+        raise ValueError("none is ever fetched")
+
+    linear_time = jsonschema_rs.RegexOptions()
+    return jsonschema_rs.validator_for(schema, retriever=refuse, pattern_options=linear_time, validate_formats=False)
 
 
-@cache
-def _validator_class(dialect: str) -> Any:
-    """jsonschema's validator, but with our linear-time `pattern` in place of its backtracking one."""
-    from jsonschema import Draft202012Validator, ValidationError, validators
-
-    def pattern(_validator: object, expression: str, value: object, _schema: object) -> Iterator[ValidationError]:
-        if isinstance(value, str) and not patterns.found_in(expression, value):
-            yield ValidationError(f"{value!r} does not match {expression!r}")
-
-    base = validators.validator_for({"$schema": dialect}, default=Draft202012Validator)
-    return validators.extend(base, {"pattern": pattern})  # type: ignore[no-untyped-call]
+def _worded(error: ValueError) -> str:
+    message = str(getattr(error, "message", error))
+    if len(message) > _LONGEST_MESSAGE:  # It starts with the whole value, and ends with what is wrong.
+        message = f"… {message[-_LONGEST_MESSAGE:]}"
+    return f"at {dotted(('$', *getattr(error, 'instance_path', ())))}: {message}"
 
 
 def _subschemas(schema: object) -> Iterator[Schema]:
