@@ -1,39 +1,16 @@
 """Who gets in, and what the page can never do."""
 
-import http.client
 import json
-from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 from customtools_mcp.page.routes import actions_of
+from tests.page.caller import Caller
 from tests.page.visitor import boxes, button, field
 from tests.support.project import python_tool, tool
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
-
-
-class Caller:
-    """Plain HTTP, to the page that the test started."""
-
-    def __init__(self, link):
-        self._url = urlsplit(link)
-        self.ticket = self._url.fragment
-
-    def send(self, path, body=None, token=None, method="POST", **headers):
-        connection = http.client.HTTPConnection(self._url.netloc)
-        connection.request(method, path, body, {"Authorization": f"Bearer {token}"} | headers if token else headers)
-        with connection.getresponse() as response:
-            response.text = response.read().decode()
-        connection.close()
-        return response
-
-    def enter(self):
-        self.secret = json.loads(self.send("/enter", token=self.ticket).text)
-
-    def act(self, action, **arguments):
-        return self.send(f"/api/{action}", json.dumps(arguments), self.secret)
 
 
 @pytest.fixture

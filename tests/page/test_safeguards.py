@@ -104,13 +104,27 @@ def test_a_stale_save_is_refused_and_the_draft_can_be_carried_over(project, visi
     expect(visitor.page.locator(".revision")).not_to_contain_text("Changed on disk")
 
 
-def test_a_tool_changed_on_both_sides_is_named_before_it_is_overwritten(project, visitor):
+@pytest.mark.parametrize(("answer", "title"), [("Discard my changes", "Theirs"), ("Carry my changes over", "Mine")])
+def test_a_tool_changed_on_both_sides_is_named_before_it_is_overwritten(answer, title, project, visitor):
     field(visitor.open("two"), "Title").fill("Mine")
     project.define(ONE, {**TWO, "title": "Theirs"})
     visitor.page.keyboard.press("Control+s")
     expect(visitor.dialog.locator(".warning li")).to_have_text(["two"])
-    button(visitor.dialog, "Discard my changes").click()
-    expect(field(visitor.card("two"), "Title")).to_have_value("Theirs")
+    button(visitor.dialog, answer).click()
+    expect(field(visitor.card("two"), "Title")).to_have_value(title)
+    visitor.save()
+    assert tools_in(project) == [ONE, {**TWO, "title": title}]
+
+
+def test_the_draft_outlasts_a_spell_without_the_server(project, visitor):
+    title = field(visitor.open("two"), "Title")
+    visitor.page.context.set_offline(True)
+    title.fill("Mine")
+    expect(visitor.status).to_contain_text("server has stopped")
+    visitor.page.context.set_offline(False)
+    expect(visitor.status).to_have_text("Unsaved changes")
+    visitor.save()
+    assert tools_in(project) == [ONE, {**TWO, "title": "Mine"}]
 
 
 def test_an_import_lists_what_it_would_replace_and_touches_only_the_draft(project, visitor):
