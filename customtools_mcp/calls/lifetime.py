@@ -37,6 +37,7 @@ def _on_stop_signals(stop: Callable[[], None]) -> None:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK):
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
     else:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If our parent ignored it, no exit status would reach us.
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             loop.add_signal_handler(number, stop)
 

@@ -5,6 +5,7 @@ import ipaddress
 import json
 import socket
 from collections.abc import Collection
+from functools import lru_cache
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -34,6 +35,12 @@ def authority(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
+@lru_cache(maxsize=64)
+def _names_of(address: str, port: int) -> frozenset[str]:
+    hosts = {authority(address, port), *(f"{name}:{port}" for name in _LOOPBACK_NAMES if is_loopback(address))}
+    return frozenset(hosts | {host.removesuffix(":80") for host in hosts})
+
+
 class Gate:
     """ASGI middleware. Checking Host on every address defeats DNS rebinding, and Origin keeps other sites out."""
 
@@ -52,9 +59,7 @@ class Gate:
         headers: dict[bytes, bytes] = {}
         for name, value in scope["headers"]:
             headers[name] = headers[name] + b"," + value if name in headers else value
-        address, port = scope["server"]  # Where this request arrived, even if the server listens everywhere.
-        hosts = {authority(address, port), *(f"{name}:{port}" for name in _LOOPBACK_NAMES if is_loopback(address))}
-        hosts |= self._other_hosts | {host.removesuffix(":80") for host in hosts}
+        hosts = _names_of(*scope["server"]) | self._other_hosts  # Where it arrived, even if we listen everywhere.
         if headers.get(b"host", b"").decode("latin-1").lower() not in hosts:
             return 421, "The Host header does not name this server"
         if b"origin" in headers and headers[b"origin"].decode("latin-1").lower() not in {f"http://{h}" for h in hosts}:
