@@ -67,7 +67,7 @@ class Call:
             self._scope.cancel()
         return self._scope
 
-    def start(self, sandbox: Sandbox) -> None:
+    async def start(self, sandbox: Sandbox, *, has_company: bool) -> None:
         plan = self.plan
         try:
             command = self._command()
@@ -77,7 +77,9 @@ class Call:
             message = f"the call's private folder could not be written: {error}"
             raise Failure(Code.SPAWN_FAILED, message, "Check the temp folder's free space and permissions.") from None
         self.capture = Capture(plan.tool, self.outcome.secrets, background=plan.background, on_limit=self._overflowed)
-        self._child = process.spawn(command, self.capture.stdout.write, self.capture.stderr.write)
+        self._child = await process.spawn(
+            command, self.capture.stdout.write, self.capture.stderr.write, has_company=has_company
+        )
         self.outcome.capture = self.capture
 
     def _command(self) -> Command:

@@ -88,7 +88,7 @@ class Runner:
         try:
             await self._admission.admit(call, caller, waiter)
             if call.outcome.failure is None:
-                call.start(self._admission.sandbox)
+                await call.start(self._admission.sandbox, has_company=len(self._live) > 1)
                 if not (self._tasks and (call.plan.background or call.plan.tool.detach_after_ms is not None)):
                     await call.supervise(waiter, has_timeout=True)
                 elif await self._hand_over(call, waiter, self._tasks):

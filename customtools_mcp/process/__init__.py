@@ -1,7 +1,11 @@
 """Starting a program and stopping all that it started, on POSIX and Windows behind one interface."""
 
+import asyncio
 import errno
 import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import anyio
 
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.process.child import Child, Command, Sink
@@ -13,10 +17,18 @@ else:
 
 _COMMAND_LINE_TOO_LONG = 206  # Windows
 
+_starters = ThreadPoolExecutor(4)
 
-def spawn(command: Command, stdout: Sink, stderr: Sink) -> Child:
+
+async def spawn(command: Command, stdout: Sink, stderr: Sink, *, has_company: bool) -> Child:
+    """Can't be cancelled. With other calls under way, a thread does the waiting, so that they aren't held up."""
     try:
-        return SystemChild(command, stdout, stderr)
+        child = SystemChild(command, stdout, stderr)
+        if has_company:
+            with anyio.CancelScope(shield=True):
+                await asyncio.get_running_loop().run_in_executor(_starters, child.start)
+        else:
+            child.start()
     except OSError as error:
         if error.errno == errno.E2BIG or getattr(error, "winerror", None) == _COMMAND_LINE_TOO_LONG:
             message = "the arguments are over this system's limit on argv and the environment"
@@ -26,3 +38,5 @@ def spawn(command: Command, stdout: Sink, stderr: Sink) -> Child:
     except UnicodeError:
         message = "a value holds characters that the server's locale can't pass to a program"
         raise Failure(Code.INVALID_ARGUMENT, message, "Ask the user to start the server in a UTF-8 locale.") from None
+    child.attend()
+    return child

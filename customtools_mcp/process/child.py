@@ -26,7 +26,11 @@ class Command(NamedTuple):
 
 
 class Child(ABC):
-    def __init__(self) -> None:
+    """Made on the event loop, started on any thread, and then attended on the loop."""
+
+    def __init__(self, command: Command, stdout: Sink, stderr: Sink) -> None:
+        self._command, self._stdout, self._stderr = command, stdout, stderr
+        self._loop = asyncio.get_running_loop()
         self.returncode: int | None = None  # Negative for a signal.
         self.exited = asyncio.Event()
         self.drained = asyncio.Event()  # Both output pipes have ended.
@@ -50,6 +54,14 @@ class Child(ABC):
             with anyio.move_on_after(LAST_OUTPUT_SECONDS):
                 await self.exited.wait()
                 await self.drained.wait()
+
+    @abstractmethod
+    def start(self) -> None:
+        """Blocks until the program has been loaded."""
+
+    @abstractmethod
+    def attend(self) -> None:
+        """Begin to feed it, read it and watch for its exit."""
 
     @abstractmethod
     def group_lives(self) -> bool:

@@ -1,6 +1,5 @@
 """A child in a session of its own, so that it has no terminal and its group can be signalled as one."""
 
-import asyncio
 import fcntl
 import itertools
 import os
@@ -26,17 +25,18 @@ _markers = (f"{os.getpid()}.{os.urandom(4).hex()}.{number}" for number in iterto
 
 class PosixChild(Child):
     def __init__(self, command: Command, stdout: Sink, stderr: Sink) -> None:
-        super().__init__()
-        self._loop = asyncio.get_running_loop()
+        super().__init__(command, stdout, stderr)
         self._marker = next(_markers)
-        self._yields = command.yields
         self._sinks: dict[int, Sink] = {}
         self._stdin: int | None = None
+        guardian.start()
+
+    def start(self) -> None:
+        command = self._command
         ours: list[int] = []
         theirs: list[int] = []
-        guardian.start()
         try:
-            for sink in (stdout, stderr):
+            for sink in (self._stdout, self._stderr):
                 reading, writing = os.pipe()
                 ours.append(reading)
                 theirs.append(writing)
@@ -63,10 +63,12 @@ class PosixChild(Child):
         guardian.watch(self._popen.pid)
         for descriptor in ours:
             os.set_blocking(descriptor, False)
+
+    def attend(self) -> None:
         for descriptor in self._sinks:
             self._listen(descriptor, _READ_BYTES)
         if self._stdin is not None:
-            self._unsent = memoryview(command.stdin or b"")
+            self._unsent = memoryview(self._command.stdin or b"")
             self._loop.add_writer(self._stdin, self._feed, self._stdin)
         self._watch_for_exit()
 
@@ -87,7 +89,7 @@ class PosixChild(Child):
             self._meet_flood(descriptor, size)
 
     def _meet_flood(self, descriptor: int, size: int) -> None:
-        if self._yields:
+        if self._command.yields:
             self._loop.remove_reader(descriptor)
             self._loop.call_later(_YIELD_SECONDS, self._listen, descriptor, size)
         elif size < _FLOOD_READ_BYTES and sys.platform == "linux":

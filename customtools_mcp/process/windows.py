@@ -1,6 +1,5 @@
 """A child in a Job Object, which holds all its descendants and kills them if the server dies."""
 
-import asyncio
 import subprocess
 import sys
 import threading
@@ -26,10 +25,12 @@ _KILL_SECONDS = 2
 
 class WindowsChild(Child):
     def __init__(self, command: Command, stdout: Sink, stderr: Sink) -> None:
-        super().__init__()
-        self._loop = asyncio.get_running_loop()
+        super().__init__(command, stdout, stderr)
         self._open_pipes = 2
         self._released = False
+
+    def start(self) -> None:
+        command = self._command
         self._job = cast(Any, win32job.CreateJobObject)(None, "")
         self._set_limits(win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
         # Suspended until it is in the job, or its first children could be born outside.
@@ -49,12 +50,14 @@ class WindowsChild(Child):
         except (pywintypes.error, psutil.Error) as error:
             self._popen.kill()
             raise OSError(0, f"it could not be put in a Job Object ({error})") from None
+
+    def attend(self) -> None:
         # Anonymous pipes can only be used by blocking.
-        _in_thread(self._read, self._popen.stdout, stdout)
-        _in_thread(self._read, self._popen.stderr, stderr)
+        _in_thread(self._read, self._popen.stdout, self._stdout)
+        _in_thread(self._read, self._popen.stderr, self._stderr)
         _in_thread(self._wait)
-        if command.stdin is not None:
-            _in_thread(self._feed, self._popen.stdin, command.stdin)
+        if self._command.stdin is not None:
+            _in_thread(self._feed, self._popen.stdin, self._command.stdin)
 
     def _set_limits(self, flags: int) -> None:
         limits = win32job.QueryInformationJobObject(self._job, win32job.JobObjectExtendedLimitInformation)
