@@ -1,7 +1,7 @@
 """Serves declared tools through the MCP SDK's own commands. From the top of this repository:
 
-    uv run --extra test mcp dev examples/mcp_dev.py    # in the Inspector
-    uv run --extra test mcp run examples/mcp_dev.py    # on stdio
+    mcp dev examples/mcp_dev.py    # in the Inspector
+    mcp run examples/mcp_dev.py    # on stdio
 
 The tools are those of the tools.yaml beside this file, and they work in the current folder.
 Never add `--with customtools-mcp`: this project is not on PyPI, so that would fetch someone else's package.

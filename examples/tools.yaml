@@ -1,9 +1,6 @@
 # One tool of each kind. From the top of this repository:
 #   customtools-mcp test --config examples/tools.yaml
 
-# Put in front of PATH, so that `python` is the project's own.
-path: [.venv/bin, .venv/Scripts]
-
 tools:
   # A fixed command.
   - name: git_version
@@ -44,7 +41,7 @@ tools:
   - name: common_words
     description: List the most common words of a text.
     mode: script
-    interpreter: python
+    interpreter: python3
     script: scripts/common_words.py
     readOnly: true
     concurrency: parallel
@@ -91,7 +88,7 @@ tools:
   - name: file_facts
     description: Give a file's size, line count and SHA-256.
     mode: script
-    interpreter: python
+    interpreter: python3
     script: scripts/file_facts.py
     readOnly: true
     concurrency: parallel

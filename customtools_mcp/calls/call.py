@@ -76,10 +76,9 @@ class Call:
         except OSError as error:
             message = f"the call's private folder could not be written: {error}"
             raise Failure(Code.SPAWN_FAILED, message, "Check the temp folder's free space and permissions.") from None
+        self._child = await process.spawn(command, has_company=has_company)
         self.capture = Capture(plan.tool, self.outcome.secrets, background=plan.background, on_limit=self._overflowed)
-        self._child = await process.spawn(
-            command, self.capture.stdout.write, self.capture.stderr.write, has_company=has_company
-        )
+        self._child.attend(self.capture.stdout.write, self.capture.stderr.write)
         self.outcome.capture = self.capture
 
     def _command(self) -> Command:

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Mapping
+from functools import lru_cache
 
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.failures import Code, Failure
@@ -31,9 +32,14 @@ def on_path(name: str, env: Mapping[str, str]) -> str | None:
     return next(filter(None, (runnable(folder + os.sep + name, env) for folder in search_path(env))), None)
 
 
-def search_path(env: Mapping[str, str]) -> list[str]:
-    folders = (folder.strip('"') for folder in env.get("PATH", os.defpath).split(os.pathsep))
-    return [folder.rstrip(os.sep) for folder in folders if os.path.isabs(folder)]
+def search_path(env: Mapping[str, str]) -> tuple[str, ...]:
+    return _absolute_folders(env.get("PATH", os.defpath))
+
+
+@lru_cache(maxsize=64)
+def _absolute_folders(path: str) -> tuple[str, ...]:
+    folders = (folder.strip('"') for folder in path.split(os.pathsep))
+    return tuple(folder.rstrip(os.sep) for folder in folders if os.path.isabs(folder))
 
 
 def runnable(path: str, env: Mapping[str, str]) -> str | None:

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import anyio
 
 from customtools_mcp.failures import Code, Failure
-from customtools_mcp.process.child import Child, Command, Sink
+from customtools_mcp.process.child import Child, Command
 
 if sys.platform == "win32":
     from customtools_mcp.process.windows import WindowsChild as SystemChild
@@ -20,10 +20,13 @@ _COMMAND_LINE_TOO_LONG = 206  # Windows
 _starters = ThreadPoolExecutor(4)
 
 
-async def spawn(command: Command, stdout: Sink, stderr: Sink, *, has_company: bool) -> Child:
-    """Can't be cancelled. With other calls under way, a thread does the waiting, so that they aren't held up."""
+async def spawn(command: Command, *, has_company: bool) -> Child:
+    """Start a child, which must then be attended. Can't be cancelled.
+
+    With other calls under way, a thread does the waiting, so that they aren't held up.
+    """
     try:
-        child = SystemChild(command, stdout, stderr)
+        child = SystemChild(command)
         if has_company:
             with anyio.CancelScope(shield=True):
                 await asyncio.get_running_loop().run_in_executor(_starters, child.start)
@@ -38,5 +41,4 @@ async def spawn(command: Command, stdout: Sink, stderr: Sink, *, has_company: bo
     except UnicodeError:
         message = "a value holds characters that the server's locale can't pass to a program"
         raise Failure(Code.INVALID_ARGUMENT, message, "Ask the user to start the server in a UTF-8 locale.") from None
-    child.attend()
     return child

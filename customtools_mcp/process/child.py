@@ -28,8 +28,8 @@ class Command(NamedTuple):
 class Child(ABC):
     """Made on the event loop, started on any thread, and then attended on the loop."""
 
-    def __init__(self, command: Command, stdout: Sink, stderr: Sink) -> None:
-        self._command, self._stdout, self._stderr = command, stdout, stderr
+    def __init__(self, command: Command) -> None:
+        self._command = command
         self._loop = asyncio.get_running_loop()
         self.returncode: int | None = None  # Negative for a signal.
         self.exited = asyncio.Event()
@@ -60,7 +60,7 @@ class Child(ABC):
         """Blocks until the program has been loaded."""
 
     @abstractmethod
-    def attend(self) -> None:
+    def attend(self, stdout: Sink, stderr: Sink) -> None:
         """Begin to feed it, read it and watch for its exit."""
 
     @abstractmethod

@@ -24,26 +24,23 @@ _markers = (f"{os.getpid()}.{os.urandom(4).hex()}.{number}" for number in iterto
 
 
 class PosixChild(Child):
-    def __init__(self, command: Command, stdout: Sink, stderr: Sink) -> None:
-        super().__init__(command, stdout, stderr)
+    def __init__(self, command: Command) -> None:
+        super().__init__(command)
         self._marker = next(_markers)
-        self._sinks: dict[int, Sink] = {}
+        self._outputs: list[int] = []
         self._stdin: int | None = None
         guardian.start()
 
     def start(self) -> None:
         command = self._command
-        ours: list[int] = []
         theirs: list[int] = []
         try:
-            for sink in (self._stdout, self._stderr):
+            for _ in ("stdout", "stderr"):
                 reading, writing = os.pipe()
-                ours.append(reading)
+                self._outputs.append(reading)
                 theirs.append(writing)
-                self._sinks[reading] = sink
             if command.stdin is not None:
                 reading, self._stdin = os.pipe()
-                ours.append(self._stdin)
                 theirs.append(reading)
             self._popen = subprocess.Popen(
                 command.argv,
@@ -55,19 +52,20 @@ class PosixChild(Child):
                 start_new_session=True,
             )
         except BaseException:
-            theirs += ours
+            theirs += self._outputs + ([] if self._stdin is None else [self._stdin])
             raise
         finally:
             for descriptor in theirs:
                 os.close(descriptor)
         guardian.watch(self._popen.pid)
-        for descriptor in ours:
-            os.set_blocking(descriptor, False)
 
-    def attend(self) -> None:
+    def attend(self, stdout: Sink, stderr: Sink) -> None:
+        self._sinks = dict(zip(self._outputs, (stdout, stderr), strict=True))
         for descriptor in self._sinks:
+            os.set_blocking(descriptor, False)
             self._listen(descriptor, _READ_BYTES)
         if self._stdin is not None:
+            os.set_blocking(self._stdin, False)
             self._unsent = memoryview(self._command.stdin or b"")
             self._loop.add_writer(self._stdin, self._feed, self._stdin)
         self._watch_for_exit()

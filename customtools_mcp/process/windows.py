@@ -24,8 +24,8 @@ _KILL_SECONDS = 2
 
 
 class WindowsChild(Child):
-    def __init__(self, command: Command, stdout: Sink, stderr: Sink) -> None:
-        super().__init__(command, stdout, stderr)
+    def __init__(self, command: Command) -> None:
+        super().__init__(command)
         self._open_pipes = 2
         self._released = False
 
@@ -51,10 +51,10 @@ class WindowsChild(Child):
             self._popen.kill()
             raise OSError(0, f"it could not be put in a Job Object ({error})") from None
 
-    def attend(self) -> None:
+    def attend(self, stdout: Sink, stderr: Sink) -> None:
         # Anonymous pipes can only be used by blocking.
-        _in_thread(self._read, self._popen.stdout, self._stdout)
-        _in_thread(self._read, self._popen.stderr, self._stderr)
+        _in_thread(self._read, self._popen.stdout, stdout)
+        _in_thread(self._read, self._popen.stderr, stderr)
         _in_thread(self._wait)
         if self._command.stdin is not None:
             _in_thread(self._feed, self._popen.stdin, self._command.stdin)

@@ -59,6 +59,7 @@ def serve_http(
                 access_log=False,
                 proxy_headers=False,
                 server_header=False,
+                timeout_graceful_shutdown=1,
             )
             web = _Server(config)
             try:
@@ -69,8 +70,8 @@ def serve_http(
                 handlers.end_subscriptions()
                 with anyio.CancelScope(shield=True):
                     await service.runner.idle()
-                    web.config.timeout_graceful_shutdown = 1
-                    await web.shutdown()
+                    if web.started:
+                        await web.shutdown()
 
     with StatusFile() as status:
         run_until_signalled(serve)

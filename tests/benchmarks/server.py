@@ -80,11 +80,11 @@ class Server:
         heirs = {other for other in everyone if str(self.state) in (other.info["environ"] or {}).values()}
         return len(heirs.union(self.process.children(recursive=True)))
 
-    def disk(self) -> int:
-        """The bytes in its state folder, and in the files without a name that it holds open."""
+    def disk(self, with_state: bool = True) -> int:
+        """The bytes in the files without a name that it holds open, and in its state folder."""
         blocks = {}
         descriptors = Path(f"/proc/{self.process.pid}/fd")
-        for path in (*self.state.rglob("*"), *descriptors.iterdir()):
+        for path in (*(self.state.rglob("*") if with_state else ()), *descriptors.iterdir()):
             with suppress(FileNotFoundError):
                 status = path.stat()
                 if path.parent != descriptors or status.st_nlink == 0:

@@ -112,7 +112,7 @@ def test_the_manual_names_every_page_command_and_code():
 
 
 def test_every_example_passes():
-    for program in ("git", "rg", "bash", "pwsh"):
+    for program in ("git", "rg", "python3", "bash", "pwsh"):
         need(program)
     done = subprocess.run([*COMMAND, "test", "--config", "examples"], cwd=ROOT, capture_output=True, encoding="utf-8")
     assert done.stdout.splitlines()[-1] == "7 passed, 0 failed, 0 skipped", done.stdout

@@ -28,13 +28,13 @@ def _flooding_job(bench: Bench) -> Iterator[Figure]:
     server = bench.serve(tool("echo"), snippet("flood", source, background="always"))
     client = server.connect()
     usual = bench.median(echo.trial(client))
-    resting_memory, resting_disk = server.reset_peak_memory(), server.disk()
+    resting_memory = server.reset_peak_memory()
 
     job = client.call("flood").run["jobId"]
     meanwhile, disk = [], 0
     while not finished.exists():
         meanwhile.append(timed(echo.call, client, repeats=5)())
-        disk = max(disk, server.disk() - resting_disk)
+        disk = max(disk, server.disk(with_state=False))  # The history of those calls is not the job's.
     memory = server.peak_memory() - resting_memory
     result = client.call("job_output", job_id=job, wait_ms=10_000, search="the last line")
     assert samples.LAST_LINE in result.text, result
