@@ -16,7 +16,7 @@ Examples:
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish", "powershell"]))
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:
-    """Print the script that completes commands, options and tool names."""
+    """Print a script that completes commands and tool names."""
     from click.shell_completion import get_completion_class
 
     completer = get_completion_class(shell)

@@ -66,7 +66,7 @@ _ON_WINDOWS = {
 @click.command(epilog="\b\nExamples:\n  customtools-mcp init\n  customtools-mcp init --config tools.yaml\n")
 @options.config
 def init(config: tuple[Path, ...]) -> None:
-    """Write a starter definitions file whose tools work on this machine."""
+    """Write a starter file whose tools work on this machine."""
     from customtools_mcp.definitions.reading import parse
     from customtools_mcp.definitions.schemas import file_schema
     from customtools_mcp.definitions.sources import read_file

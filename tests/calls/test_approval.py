@@ -23,7 +23,7 @@ def guarded(source="open('runs', 'a').write(sys.argv[1])", **keys):
 
 def runs(project):
     file = project.workspace / "runs"
-    return file.read_text() if file.exists() else ""
+    return file.read_text("utf-8") if file.exists() else ""
 
 
 @every_connection

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.page.visitor import boxes, button, field, pieces
+from tests.support.project import tool
 
 IRREGULAR = """\
 # Our tools.   Handle with care.
@@ -116,6 +117,18 @@ def test_typing_keeps_its_focus_text_and_caret_while_answers_come_late(visitor):
     visitor.type("very ")
     expect(name).to_be_focused()
     expect(name).to_have_value("The very very last")
+
+
+def test_a_name_that_looks_like_a_number_keeps_its_row_while_it_is_typed(project, visit):
+    parameters = {"first": {"type": "string"}, "second": {"type": "string"}}
+    project.define(tool(executable="cat", parameters=parameters, args=[{"stdin": "json"}]))
+    visitor = visit()
+    rows = visitor.open("probe").locator("ul.pieces > .piece")
+    field(rows.nth(1), "Name").select_text()
+    visitor.type("2")
+    visitor.settle()
+    expect(field(rows.nth(1), "Name")).to_be_focused()
+    assert [field(row, "Name").input_value() for row in rows.all()] == ["first", "2"]
 
 
 def test_what_is_typed_during_a_save_stays_in_the_draft(project, visitor):

@@ -7,6 +7,11 @@ export const remove = (path) => ({ verb: "delete", path });
 /** To another index of its list, or to another key of its mapping. */
 export const move = (path, to) => ({ verb: "move", path, value: to });
 
+// An object lists keys that look like numbers first, which would move a row while its name is being typed.
+const ORDER = Symbol("order");
+const keysOf = (mapping) => mapping[ORDER] ?? Object.keys(mapping);
+const mappingOf = (entries) => ({ ...Object.fromEntries(entries), [ORDER]: [...new Set(entries.map(([key]) => key))] });
+
 const isCollection = (node) => typeof node === "object" && node !== null;
 
 /** Undefined for what is absent or null. */
@@ -17,7 +22,7 @@ export function at(tree, path) {
 
 export const textAt = (tree, path) => (isCollection(at(tree, path)) ? "" : String(at(tree, path) ?? ""));
 export const itemsAt = (tree, path) => (Array.isArray(at(tree, path)) ? at(tree, path) : []);
-export const keysAt = (tree, path) => (isCollection(at(tree, path)) ? Object.keys(at(tree, path)) : []);
+export const keysAt = (tree, path) => (isCollection(at(tree, path)) ? keysOf(at(tree, path)) : []);
 export const startsWith = (path, prefix) => prefix.every((step, depth) => path[depth] === step);
 
 /** Undefined unless the value is one of YAML's words for a boolean. */
@@ -43,8 +48,8 @@ function inItems(items, index, { verb, value }) {
 }
 
 function inEntries(mapping, key, { verb, value }) {
-  if (verb === "set") return { ...mapping, [key]: value };
-  const entries = Object.entries(mapping);
-  if (verb === "move") return Object.fromEntries(entries.map(([name, item]) => [name === key ? value : name, item]));
-  return Object.fromEntries(entries.filter(([name]) => name !== key));
+  const entries = keysOf(mapping).map((name) => [name, mapping[name]]);
+  if (verb === "set") return mappingOf([...entries, [key, value]]);
+  if (verb === "move") return mappingOf(entries.map(([name, item]) => [name === key ? value : name, item]));
+  return mappingOf(entries.filter(([name]) => name !== key));
 }
