@@ -5,8 +5,8 @@ from pathlib import Path
 
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.documents import Declaration, Document
-from customtools_mcp.definitions.drafts import Operation, Set
-from customtools_mcp.definitions.editing import Stale, appending, edit_file, removing
+from customtools_mcp.definitions.edits.drafts import Operation, Set
+from customtools_mcp.definitions.edits.files import Stale, appending, edit_file, removing
 from customtools_mcp.definitions.tree import Node
 from customtools_mcp.failures import Refusal
 

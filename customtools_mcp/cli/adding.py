@@ -8,12 +8,12 @@ from pathlib import Path
 from customtools_mcp.catalog.amendments import add_tools, file_for
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.cli.output import confirm, has_terminal, tell
-from customtools_mcp.definitions.additions import BASE64_PREFIX, read_addition
 from customtools_mcp.definitions.diagnostics import errors_among, report
 from customtools_mcp.definitions.documents import Definition, Document
-from customtools_mcp.definitions.drafts import Set, draft
-from customtools_mcp.definitions.editing import with_its_comments
-from customtools_mcp.definitions.rendering import Style
+from customtools_mcp.definitions.edits.additions import BASE64_PREFIX, read_addition
+from customtools_mcp.definitions.edits.drafts import Set, draft
+from customtools_mcp.definitions.edits.files import with_its_comments
+from customtools_mcp.definitions.edits.rendering import Style
 from customtools_mcp.definitions.sources import MAX_FILE_BYTES, Sources, read_file
 from customtools_mcp.definitions.tree import Map, Node
 from customtools_mcp.failures import Refusal

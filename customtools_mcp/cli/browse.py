@@ -38,8 +38,8 @@ def list_tools(config: tuple[Path, ...], as_json: bool) -> None:
 @options.as_json
 def show(name: str, config: tuple[Path, ...], as_json: bool) -> None:
     """Show a tool's definition and the shape of its command."""
-    from customtools_mcp.definitions.drafts import to_node
-    from customtools_mcp.definitions.rendering import Style
+    from customtools_mcp.definitions.edits.drafts import to_node
+    from customtools_mcp.definitions.edits.rendering import Style
     from customtools_mcp.definitions.schemas import export
     from customtools_mcp.plans.shape import shape_of, usage_line
     from customtools_mcp.server.listing import listed

@@ -28,6 +28,10 @@ class Text(str):
     end: int
     style: str  # Empty when plain; else the quote or block indicator.
 
+    @property
+    def is_block(self) -> bool:
+        return self.style in ("|", ">")
+
 
 class Collection:
     start = end = 0

@@ -3,8 +3,8 @@
 from typing import Any
 
 from customtools_mcp.definitions.documents import Document, has_settings, tool_nodes
-from customtools_mcp.definitions.editing import with_its_comments
-from customtools_mcp.definitions.rendering import Style
+from customtools_mcp.definitions.edits.files import with_its_comments
+from customtools_mcp.definitions.edits.rendering import Style
 from customtools_mcp.definitions.tree import Map, Node, is_null
 from customtools_mcp.page.form import fits_form
 from customtools_mcp.page.wire import spelled

@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import NonNegativeInt
 
 from customtools_mcp.catalog.snapshot import Snapshot
-from customtools_mcp.definitions.drafts import Set
-from customtools_mcp.definitions.editing import Stale, edit_file, revision_of
+from customtools_mcp.definitions.edits.drafts import Set
+from customtools_mcp.definitions.edits.files import Stale, edit_file, revision_of
 from customtools_mcp.definitions.sources import Sources, read_file
 from customtools_mcp.failures import Refusal
 from customtools_mcp.page.activity import latest_calls, troubled_tools

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from customtools_mcp.definitions.diagnostics import Problem, Source
 from customtools_mcp.definitions.documents import Document, tool_nodes
-from customtools_mcp.definitions.drafts import Operation, Set, draft
-from customtools_mcp.definitions.editing import appending, removing, with_its_comments
+from customtools_mcp.definitions.edits.drafts import Operation, Set, draft
+from customtools_mcp.definitions.edits.files import appending, removing, with_its_comments
 from customtools_mcp.definitions.reading import Unreadable, parse
 from customtools_mcp.definitions.tree import Map, Node
 from customtools_mcp.failures import Refusal

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator
 
 from customtools_mcp.definitions.diagnostics import Problem, Source
-from customtools_mcp.definitions.drafts import Delete, Insert, Operation, Set
+from customtools_mcp.definitions.edits.drafts import Delete, Insert, Operation, Set
+from customtools_mcp.definitions.edits.rendering import Style
 from customtools_mcp.definitions.reading import Unreadable, parse
-from customtools_mcp.definitions.rendering import Style
 from customtools_mcp.definitions.tree import KeyPath, Map, Node, Seq, to_json
 
 

@@ -12,7 +12,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from customtools_mcp.definitions.editing import Stale
+from customtools_mcp.definitions.edits.files import Stale
 from customtools_mcp.failures import Refusal
 from customtools_mcp.page.admission import Admission
 from customtools_mcp.page.desk import Desk

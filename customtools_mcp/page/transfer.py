@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from customtools_mcp.definitions.additions import read_addition
 from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.definitions.documents import Declaration
+from customtools_mcp.definitions.edits.additions import read_addition
 from customtools_mcp.definitions.schemas import export
 from customtools_mcp.definitions.tree import to_json
 from customtools_mcp.page.cards import source_of, tool_card, tools_of

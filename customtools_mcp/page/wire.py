@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, NonNegativeInt
 
-from customtools_mcp.definitions import drafts
+from customtools_mcp.definitions.edits import drafts
 from customtools_mcp.definitions.tree import Map, Node, Seq, is_null, new_text
 
 

@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 import time
+from contextlib import suppress
 
 # Resting between reads keeps it off the processor while calls are being made. The pipe holds the lines meanwhile.
 _REST_SECONDS = 0.1
@@ -74,10 +75,8 @@ def _guard() -> None:
             (groups.add if number > 0 else groups.discard)(abs(number))
         time.sleep(_REST_SECONDS)
     for group in groups:
-        try:  # noqa: SIM105 - contextlib would double this process's start-up time
+        with suppress(OSError):
             os.killpg(group, signal.SIGKILL)
-        except OSError:
-            pass
 
 
 if __name__ == "__main__":

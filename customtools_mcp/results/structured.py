@@ -24,11 +24,11 @@ def structured_content(stdout: str, schema: output_schema.Schema | None) -> dict
 
 
 def _check_sendable(value: object) -> None:
-    level = [value]
+    level: list[Any] = [value]
     for _ in range(MAX_DEPTH + 1):
         if any(type(each) is float and math.isinf(each) for each in level):
             raise ValueError("a number is too large")
         holders = (each.values() if type(each) is dict else each for each in level if type(each) in (dict, list))
-        if not (level := [item for holder in holders for item in holder]):  # type: ignore[attr-defined]
+        if not (level := [item for holder in holders for item in holder]):
             return
     raise ValueError(f"it is nested deeper than {MAX_DEPTH} levels")

@@ -8,8 +8,8 @@ from pathlib import Path
 from customtools_mcp import NAME
 from customtools_mcp.catalog.amendments import file_for
 from customtools_mcp.catalog.snapshot import Snapshot
-from customtools_mcp.definitions.additions import BASE64_PREFIX, read_addition
 from customtools_mcp.definitions.diagnostics import errors_among, report
+from customtools_mcp.definitions.edits.additions import BASE64_PREFIX, read_addition
 from customtools_mcp.definitions.reference import key_table
 from customtools_mcp.failures import Code, Failure, Refusal
 from customtools_mcp.results.result import Result

@@ -8,10 +8,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from customtools_mcp.definitions.drafts import Delete, Insert, Move, Set, draft
-from customtools_mcp.definitions.editing import Stale, appending, edit_file, removing, revision_of, with_its_comments
+from customtools_mcp.definitions.edits.drafts import Delete, Insert, Move, Set, draft
+from customtools_mcp.definitions.edits.files import (
+    Stale,
+    appending,
+    edit_file,
+    removing,
+    revision_of,
+    with_its_comments,
+)
+from customtools_mcp.definitions.edits.splicing import splice
 from customtools_mcp.definitions.reading import parse
-from customtools_mcp.definitions.splicing import splice
 from customtools_mcp.definitions.tree import Map, Seq, Text
 from customtools_mcp.failures import Refusal
 from tests.support.definitions import load

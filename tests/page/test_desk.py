@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from customtools_mcp.definitions.editing import Stale
+from customtools_mcp.definitions.edits.files import Stale
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.failures import Refusal
 from customtools_mcp.page.desk import Desk

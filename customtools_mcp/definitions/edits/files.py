@@ -9,9 +9,10 @@ from pathlib import Path
 
 from customtools_mcp.definitions.diagnostics import report
 from customtools_mcp.definitions.documents import Document, has_settings, read_document
-from customtools_mcp.definitions.drafts import Delete, Insert, Operation, Set, draft
+from customtools_mcp.definitions.edits.drafts import Delete, Insert, Operation, Set, draft
+from customtools_mcp.definitions.edits.layout import Layout
+from customtools_mcp.definitions.edits.splicing import splice
 from customtools_mcp.definitions.sources import MAX_FILE_BYTES, read_file
-from customtools_mcp.definitions.splicing import snippet, splice
 from customtools_mcp.definitions.tree import KeyPath, Map, Node, Seq, child, is_null
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.files import locked, write_atomically
@@ -78,7 +79,7 @@ def with_its_comments(node: Node, document: Document) -> Node:
     if not isinstance(node, Map):
         return node
     portable = copy(node)
-    portable.snippet = snippet(document.source.text, node)
+    portable.snippet = Layout(document.source.text).snippet(node)
     return portable
 
 

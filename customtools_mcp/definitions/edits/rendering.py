@@ -20,6 +20,9 @@ class Style:
     json_indent: str = "  "
     cautious: bool = False  # Only what is valid anywhere: one line, no block scalars, no borrowed text.
 
+    def document(self, root: Node) -> str:
+        return self.json(root) if self.is_json or isinstance(root, Text) or not root else self.lines(root)
+
     def entry(self, key: str | None, node: Node, *, flow: bool, spread: bool = False) -> str:
         """`key: value`, or without a key a list's item. With `spread`, JSON goes over several lines."""
         if flow:
