@@ -10,7 +10,7 @@ from customtools_mcp.state.files import write_atomically
 from customtools_mcp.state.folders import private_folder, state_folder
 
 _FOLDER = "servers"
-_START_WAIT_SECONDS = 5
+_START_WAIT_SECONDS = 30
 
 
 class StatusFile:

@@ -1,6 +1,7 @@
 """Edits while a real client is connected."""
 
 import json
+import sys
 import threading
 
 import anyio
@@ -132,7 +133,9 @@ def test_a_save_during_the_launch_is_announced(project):
 
 @pytest.mark.parametrize("stage", ["truncated", "empty", "missing"])
 def test_a_save_in_progress_interrupts_nothing_and_loosens_nothing(project, stage):
-    without_approval = f"- {json.dumps(gated_tool())}\n- name: careful\n  description: C.\n  executable: echo\n"
+    without_approval = (
+        f"- {json.dumps(gated_tool())}\n- name: careful\n  description: C.\n  executable: '{sys.executable}'\n"
+    )
     whole, other = without_approval + "  approval: always\n", project.config.with_name("z.yaml")
     project.save(whole)
     client = awake(project, "--config", project.config.parent)

@@ -4,14 +4,14 @@ import sys
 import pytest
 
 from tests.sandbox.harness import SharedProject, UnprivilegedProject
-from tests.support.programs import need
+from tests.support.programs import need, need_bubblewrap
 
 
 @pytest.fixture(scope="session")
 def backend():
     if sys.platform == "win32":
         pytest.skip("tests/windows covers the token")
-    need("sandbox-exec" if sys.platform == "darwin" else "bwrap")
+    return need("sandbox-exec") if sys.platform == "darwin" else need_bubblewrap()
 
 
 @pytest.fixture(scope="module", params=["as this user", "as nobody"])

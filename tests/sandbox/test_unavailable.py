@@ -10,7 +10,7 @@ import pytest
 from customtools_mcp.sandbox.backend import Sandbox
 from customtools_mcp.sandbox.fence import Fence, Unenforceable
 from tests.sandbox.harness import CAN_ASK, Question, SharedProject, shell_like
-from tests.support.programs import need
+from tests.support.programs import need, need_bubblewrap
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these stand in for bubblewrap")
 
@@ -25,7 +25,7 @@ def fake_bwrap(folder, source):
 
 def real_bwrap(before):
     """The real one, after `before` has tampered with "$@"."""
-    return f'{before}; exec {shlex.quote(need("bwrap"))} "$@"'
+    return f'{before}; exec {shlex.quote(need_bubblewrap())} "$@"'
 
 
 @pytest.fixture(scope="module", params=["is not installed", "let a program write where it must not"])
@@ -122,7 +122,7 @@ def test_a_back_end_in_a_writable_folder_is_not_even_tried(admit, tmp_path):
 
 
 async def test_passing_for_one_fence_does_not_admit_one_that_could_replace_the_back_end():
-    sandbox = Sandbox()
+    sandbox, bwrap = Sandbox(), need_bubblewrap()
     await sandbox.admit(Fence(("/project",), True))
     with pytest.raises(Unenforceable, match="could replace"):
-        await sandbox.admit(Fence((os.path.dirname(os.path.realpath(need("bwrap"))),), True))
+        await sandbox.admit(Fence((os.path.dirname(os.path.realpath(bwrap)),), True))

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,16 @@ import pytest
 def need(program):
     """The program's path. Without it the test skips, except in CI, which must have installed it."""
     return shutil.which(program) or missing(program)
+
+
+def need_bubblewrap():
+    """Some systems install it but deny it the namespaces that it needs."""
+    bwrap = need("bwrap")
+    if subprocess.run(
+        [bwrap, "--unshare-all", "--ro-bind", "/", "/", bwrap, "--version"], capture_output=True
+    ).returncode:
+        missing("a bwrap that may create namespaces")
+    return bwrap
 
 
 def need_node_package(name):
