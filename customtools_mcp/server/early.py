@@ -128,8 +128,12 @@ def _has_input(descriptor: int) -> bool:
     import _winapi
     import msvcrt
 
-    with suppress(OSError):  # It has ended, or is no pipe: the SDK's reader will find out.
+    try:
         if _winapi.PeekNamedPipe(msvcrt.get_osfhandle(descriptor), 0)[0]:
             return True
+    except BrokenPipeError:
+        return True  # Reading it gives its end.
+    except OSError:
+        pass  # It is no pipe, and has to wait for the SDK's reader.
     time.sleep(_POLL_SECONDS)
     return False
