@@ -54,6 +54,7 @@ def test_all_of_a_files_problems_are_reported_at_once_and_neighbours_survive():
         ("executable: rg\nargs: [{p}]\nparameters: {p: {type: string}}", "PLACEHOLDER", "{arg: p}"),
         ("command: rg {{p}}\nparameters: {p: {type: string}}", "WRONG_MODE", "{arg: revision}"),
         ("executable: git status", "EXECUTABLE_HAS_ARGUMENTS", "`executable: git` and `args: [status]`"),
+        ("executable: rg -n {{p}}", "EXECUTABLE_HAS_ARGUMENTS", "`args: [-n, {arg: p}]`"),
         ('executable: "C:\\tools\\run.exe"', "BACKSLASH_ESCAPE", "single quotes"),
         ('executable: ls\nargs: ["C:\\temp"]', "BACKSLASH_ESCAPE", "single quotes"),
         ("executable: curl\nargs:\n  - Accept: text/plain", "UNQUOTED_TEXT", "- 'Accept: text/plain'"),
@@ -170,6 +171,7 @@ def test_sound_uses_of_positions_pass(command):
         'echo "$(( VALUE * 2 ))"',
         "if (( ${1} > 1 )); then :; fi",
         '[[ "$1" -eq 1 ]]',
+        "[[ -n $1 ]] && (( $1 ))",
         'n="$1"; echo $((n + 1))',
         "let x=$1",
     ],
@@ -193,3 +195,8 @@ def test_free_text_that_would_be_evaluated_is_refused(command):
 )
 def test_sound_arithmetic_and_eval_pass(command):
     assert codes(evaluating(command)) == []
+
+
+@pytest.mark.parametrize("unit", ["a", "((", "[[ ", "f(){ ", "<<'a' ", '"$(', "$# ", "[[ a -eq ", "; eval ", "${#"])
+def test_a_huge_unfinished_command_does_not_stall_the_reading(unit):
+    assert codes(evaluating(unit * 300_000)) == []

@@ -7,28 +7,29 @@ from customtools_mcp.definitions.diagnostics import Problem
 from customtools_mcp.definitions.model import Tool
 from customtools_mcp.definitions.slots import Slot
 
+# A model can propose any command, and unclosed brackets cost these patterns time by the square of its length.
+_MOST_READ = 16_000
 # Text that bash doesn't expand. Double quotes are matched only so that a ' or # inside them starts nothing.
 _INERT = re.compile(
     r"""(?P<keep>"(?:\\.|\$\((?:'[^']*'|[^()'])*\)|[^"\\])*+") | \\. | '[^']*' | (?<![^\s;])\#[^\n]*
-      | <<-?\s*['"\\](?P<end>\w+)['"]?(?P<rest>[^\n]*).*?\n\t*(?P=end)$""",
+      | <<-?\s*['"\\](?P<end>\w++)['"]?(?P<rest>[^\n]*+).*?\n\t*(?P=end)$""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _INERT_IN_QUOTES = re.compile(r"\\.|\$\((?P<code>(?:'[^']*'|[^()'])*)\)", re.DOTALL)
 # A function's $1 is its own.
-_FUNCTION = re.compile(r"(?:\w+\s*\(\)|function\s+\w+)\s*\{.*?(?<=[\s;])\}", re.DOTALL)
+_FUNCTION = re.compile(r"\b(?:\w++\s*+\(\)|function\s+\w+)\s*\{.*?(?<=[\s;])\}", re.DOTALL)
 _POSITION = re.compile(r"\$\{?([1-9])")
 _EVALUATED = re.compile(
-    r"""(?:^|[;&|({]|\b(?:then|do|else))[ \t]*(?:eval|let)\s[^\n;&|]* | \(\(.*?\)\)
-      | \[\[(?:(?!\]\]).)*\s-(?:eq|ne|lt|le|gt|ge)\s.*?\]\]""",
+    r"""(?:^|[;&|({]|\b(?:then|do|else))[ \t]*(?:eval|let)\s[^\n;&|]* | \(\(.*?\)\) | \[\[.*?\]\]""",
     re.VERBOSE | re.MULTILINE,
 )
-_COMPARISON = re.compile(r"\S+\s+-(?:eq|ne|lt|le|gt|ge)\s+\S+")
+_COMPARISON = re.compile(r"(?<!\S)\S++\s++-(?:eq|ne|lt|le|gt|ge)\s+\S+")
 _SUBSTITUTION = re.compile(r"\$\((?!\()[^()]*\)|\$\{#[^}]*\}")
 
 
 def values_stay_data(tool: Tool, slots: tuple[Slot, ...]) -> Iterator[Problem]:
     if tool.mode == "bash":
-        code = _FUNCTION.sub("", _live_code(tool.command or ""))
+        code = _FUNCTION.sub("", _live_code((tool.command or "")[:_MOST_READ]))
         in_argv = [slot for slot in slots if slot.target == "argv"]
         yield from _positions_hold(code, in_argv)
         yield from _nothing_is_evaluated(code, tool, slots)

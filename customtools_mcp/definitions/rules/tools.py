@@ -67,6 +67,7 @@ def program_has_no_arguments(tool: Tool) -> Iterator[Problem]:
     for key in ("executable", "interpreter"):
         program, *rest = (getattr(tool, key) or "").split() or [""]
         if rest and (rest[0].startswith("-") or not re.search(r"[/\\]", program)):
+            rest = [re.sub(r"^(?:\{+|<<)(\w+)(?:\}+|>>)$", r"{arg: \1}", word) for word in rest]
             hint = f"Write `{key}: {program}` and `args: [{', '.join(rest)}]`."
             if key == "interpreter":
                 hint = f"Use mode executable, with `executable: {program}` and `args: [{', '.join(rest)}, SCRIPT]`."
