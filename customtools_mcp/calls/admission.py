@@ -62,7 +62,7 @@ class Admission:
         if approved is None:
             if unconfined_because:
                 raise _no_sandbox(call, unconfined_because)
-        elif approval.request_for(call.plan, unconfined_because, call.outcome.secrets).digest != approved.digest:
+        elif approval.digest_of(call.plan, unconfined_because) != approved.digest:
             message = "what would run has changed since the user was asked"
             raise Failure(Code.APPROVAL_REJECTED, message, "Nothing ran. Call again to have the new version approved.")
 

@@ -14,14 +14,17 @@ from customtools_mcp.state import approvals
 from customtools_mcp.state.approvals import Request
 
 
-def request_for(plan: Plan, unconfined_because: str | None, secrets: Secrets) -> Request:
+def digest_of(plan: Plan, unconfined_because: str | None) -> str:
+    """What an approval is good for."""
     facts = plan.facts()
     del facts["withheld"]
     script = hashlib.sha256(Path(plan.invocation.script).read_bytes()).hexdigest() if plan.invocation.script else None
     bound = [facts, plan.workspace, script, sorted(plan.tool.pass_env), bool(unconfined_because)]
-    digest = hashlib.sha256(json.dumps(bound, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(bound, sort_keys=True).encode()).hexdigest()
 
-    facts = secrets.hide_within(facts)
+
+def request_for(plan: Plan, unconfined_because: str | None, secrets: Secrets) -> Request:
+    facts = secrets.hide_within(plan.facts())
     lines = [f"Run {plan.tool.name}?"]
     if plan.values:  # First, since in a long command line the model's part is easy to miss.
         lines.append(f"arguments: {_exactly(secrets.hide_within(plan.values))}")
@@ -36,7 +39,7 @@ def request_for(plan: Plan, unconfined_because: str | None, secrets: Secrets) ->
         lines.append(f"The model asks for this wider sandbox, saying: {_exactly(secrets.hide(plan.escalation))}")
     if plan.background:
         lines.append("It runs in the background, with no timeout.")
-    return Request(digest, "\n".join(lines))
+    return Request(digest_of(plan, unconfined_because), "\n".join(lines))
 
 
 async def obtain(request: Request, caller: Caller, *, may_ask: bool) -> None:

@@ -56,6 +56,9 @@ class Call:
             if self._scope:
                 self._scope.cancel()
 
+    def cancel(self) -> None:
+        self.stop(Failure(Code.ABORTED, f"{self.name} was cancelled"))
+
     def is_unguarded(self) -> bool:
         """Whether it has started, and could now write what its sandbox had frozen."""
         return bool(self.outcome.capture and self.fence and self.fence.has_slipped())
@@ -112,7 +115,7 @@ class Call:
                 self.stop(Failure(Code.TIMED_OUT, f"{self.name} was stopped after {tool.timeout_ms} ms", hint))
         finally:
             if not is_settled:
-                self.stop(Failure(Code.ABORTED, f"{self.name} was cancelled"))
+                self.cancel()
                 await child.stop(0 if self.is_unguarded() else grace)
             await child.release()
             self.capture.close(interrupted=not is_settled or (child.returncode or 0) < 0)

@@ -11,6 +11,7 @@ from customtools_mcp.failures import Code, Failure
 from customtools_mcp.results import paging
 from customtools_mcp.results.characters import decoded
 from customtools_mcp.results.result import Result
+from customtools_mcp.results.store import Store
 
 MAX_FINISHED = 64
 MAX_FINISHED_BYTES = 256_000_000
@@ -20,6 +21,7 @@ PAGE_BYTES = 30_000
 @dataclass
 class _Job:
     call: Call
+    log: Store
     cursor: int = 0
 
 
@@ -29,16 +31,15 @@ class Jobs:
 
     def keep(self, call: Call) -> None:
         """Start or go on keeping a call, and let the oldest finished ones go if they are over the budget."""
-        call.capture.merge()
         job_id = call.outcome.job_id
-        self._jobs[job_id] = self._jobs.pop(job_id, _Job(call))
-        finished = [job.call for job in self._jobs.values() if job.call.ended.is_set()]
-        held = sum(each.capture.merge().footprint for each in finished)
+        self._jobs[job_id] = self._jobs.pop(job_id) if job_id in self._jobs else _Job(call, call.capture.merge())
+        finished = [job for job in self._jobs.values() if job.call.ended.is_set()]
+        held = sum(job.log.footprint for job in finished)
         while len(finished) > 1 and (len(finished) > MAX_FINISHED or held > MAX_FINISHED_BYTES):
             oldest = finished.pop(0)
-            held -= oldest.capture.merge().footprint
-            oldest.capture.discard()
-            del self._jobs[oldest.outcome.job_id]
+            held -= oldest.log.footprint
+            oldest.call.capture.discard()
+            del self._jobs[oldest.call.outcome.job_id]
 
     def clear(self) -> None:
         while self._jobs:
@@ -52,7 +53,7 @@ class Jobs:
                 "state": _state(job.call),
                 "running": not job.call.ended.is_set(),
                 "durationMs": job.call.elapsed_ms,
-                "outputBytes": job.call.capture.merge().size,
+                "outputBytes": job.log.size,
             }
             for job_id, job in self._jobs.items()
         ]
@@ -64,8 +65,7 @@ class Jobs:
 
     def read(self, job_id: str, offset: int | None = None, max_bytes: int = PAGE_BYTES) -> Result:
         job = self._job(job_id)
-        capture = job.call.capture
-        log = capture.merge()
+        capture, log = job.call.capture, job.log
         page = paging.read_page(log, job.cursor if offset is None else offset, max_bytes)
         job.cursor = page.end
         notes = [f"[bytes {page.start} to {page.end} of {log.size}]"]
@@ -76,13 +76,13 @@ class Jobs:
         return _page_result(job.call, page, "(no new output)", notes, is_cut=page.end < log.size)
 
     async def search(self, job_id: str, text: str, offset: int | None, max_bytes: int) -> Result:
-        call = self._job(job_id).call
-        size = call.capture.merge().size
-        page = await paging.search(call.capture.merge(), text, offset or 0, max_bytes)
+        job = self._job(job_id)
+        size = job.log.size
+        page = await paging.search(job.log, text, offset or 0, max_bytes)
         notes = [f"[searched bytes {page.start} to {page.end} of {size}; each line follows its offset]"]
         if page.end < size:
             notes.append(f"[there are more matches: search again with offset={page.end}]")
-        return _page_result(call, page, "(no line contains that)", notes, is_cut=page.end < size)
+        return _page_result(job.call, page, "(no line contains that)", notes, is_cut=page.end < size)
 
     async def kill(self, job_id: str) -> Result:
         call = self._job(job_id).call

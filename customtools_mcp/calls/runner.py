@@ -103,7 +103,7 @@ class Runner:
             log.error("%s", call.outcome.secrets.hide(traceback.format_exc()))
             call.stop(Failure(Code.CUSTOM_TOOL_INTERNAL, f"{type(error).__name__}: {error}"))
         except BaseException:
-            call.stop(Failure(Code.ABORTED, f"{name} was cancelled"))
+            call.cancel()
             self._finish(call, is_wanted=False)
             raise
         return self._finish(call)
@@ -131,7 +131,7 @@ class Runner:
                     await waiter.wait(done.wait, call.capture.latest_line)
                     return False
         except BaseException:
-            call.stop(Failure(Code.ABORTED, f"{call.name} was cancelled"))
+            call.cancel()
             with anyio.CancelScope(shield=True):
                 await done.wait()
             raise

@@ -14,7 +14,7 @@ from customtools_mcp.failures import Refusal
 def set_enabled(snapshot: Snapshot, name: str, *, enabled: bool) -> Path:
     def change(document: Document) -> list[Operation]:
         declaration = _declaration(document, name)
-        if declaration.path[:1] == ("shells",):
+        if declaration.is_shell:
             raise Refusal(f"a shell is on while it is named under `shells`; `customtools-mcp remove {name}` ends that")
         if declaration.definition and declaration.definition.tool.enabled == enabled:
             return []

@@ -164,7 +164,7 @@ def _name_is_at_fault(declaration: Declaration) -> bool:
 
 
 def _second_of_its_name(document: Document, declaration: Declaration, first: Path) -> Diagnostic:
-    code, path = ("DUPLICATE_SETTING", ()) if declaration.path[:1] == ("shells",) else ("DUPLICATE_TOOL", ("name",))
+    code, path = ("DUPLICATE_SETTING", ()) if declaration.is_shell else ("DUPLICATE_TOOL", ("name",))
     message = f"`{declaration.name}` is already declared in {first}, and that one serves"
     return document.diagnose(Problem(code, path, message, "Rename or remove one of them."), declaration.path)
 

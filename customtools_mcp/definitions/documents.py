@@ -52,6 +52,10 @@ class Declaration(NamedTuple):
     definition: Definition | None
     diagnostics: list[Diagnostic]
 
+    @property
+    def is_shell(self) -> bool:
+        return self.path[:1] == ("shells",)
+
 
 @dataclass
 class Document:

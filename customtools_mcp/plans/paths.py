@@ -37,10 +37,13 @@ class Confiner:
         self._workspace = workspace
         self._off_limits = off_limits
         self._parents: dict[str, str] = {}  # A long array tends to have few folders.
+        self._roots: dict[tuple[str, ...], list[str]] = {}
 
     def confine(self, value: str, parameter: Parameter) -> str:
         directory = self._directory
-        roots = [directory, *map(self._workspace.boundary, parameter.roots)]
+        if parameter.roots not in self._roots:
+            self._roots[parameter.roots] = [directory, *map(self._workspace.boundary, parameter.roots)]
+        roots = self._roots[parameter.roots]
         whole = os.path.join(directory, os.path.expanduser(value))
         if sys.platform == "win32":
             _check_on_windows(whole, roots)

@@ -4,6 +4,7 @@ Output reaches the sinks through callbacks on the event loop. A task for each pi
 """
 
 import asyncio
+import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
@@ -23,6 +24,9 @@ class Command(NamedTuple):
     stdin: bytes | None = None
     quoting: Callable[[Sequence[str]], str] | None = None  # Windows: from argv to a command line.
     yields: bool = False  # Nobody is waiting for its output, so reading it must not slow other calls.
+
+    def windows_line(self) -> str:
+        return (self.quoting or subprocess.list2cmdline)(self.argv)
 
 
 class Child(ABC):

@@ -35,7 +35,7 @@ class WindowsChild(Child):
         self._set_limits(win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
         # Suspended until it is in the job, or its first children could be born outside.
         self._popen = subprocess.Popen(
-            (command.quoting or subprocess.list2cmdline)(command.argv),
+            command.windows_line(),
             cwd=command.cwd,
             env=dict(command.env),
             bufsize=0,

@@ -101,18 +101,17 @@ class Capture:
         self._writes_seen = 0
 
     def merge(self) -> Store:
-        """One log for `job_output`: stdout, then the stderr so far, then both as they come."""
+        """Make the one log for `job_output`, once: stdout, then the stderr so far, then both as they come."""
         log, errors = self.stdout.store, self.stderr.store
-        if errors is not log:
-            if errors.size:
-                log.append(b"[stderr]\n" if log.tail(1) in (b"", b"\n") else b"\n[stderr]\n")
-            offset = 0
-            while offset < errors.size:
-                start, data = errors.read(offset, _COPY_BYTES)
-                log.append(b"\n[%d bytes were not kept]\n" % (start - offset) + data if start > offset else data)
-                offset = start + len(data)
-            errors.close()
-            self.stderr.store = log
+        if errors.size:
+            log.append(b"[stderr]\n" if log.tail(1) in (b"", b"\n") else b"\n[stderr]\n")
+        offset = 0
+        while offset < errors.size:
+            start, data = errors.read(offset, _COPY_BYTES)
+            log.append(b"\n[%d bytes were not kept]\n" % (start - offset) + data if start > offset else data)
+            offset = start + len(data)
+        errors.close()
+        self.stderr.store = log
         return log
 
     def latest_line(self) -> str:

@@ -1,6 +1,5 @@
 """Windows: a write-restricted token. `token_launcher` makes it and starts the program."""
 
-import subprocess
 import sys
 from pathlib import Path
 
@@ -20,6 +19,6 @@ def wrap(python: str, command: Command, fence: Fence, scratch: str) -> Command:
         raise Unenforceable("Windows can't cut a program off from the network")
     if fence.frozen:
         raise Unenforceable(f"Windows can't protect {fence.frozen[0]} inside a writable folder; move it elsewhere")
-    line = (command.quoting or subprocess.list2cmdline)(command.argv)
+    line = command.windows_line()
     script = str(Path(__file__).with_name("token_launcher.py"))
     return command._replace(argv=[python, "-I", script, scratch, line, *fence.writable], quoting=None)

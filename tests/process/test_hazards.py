@@ -182,8 +182,7 @@ def test_a_child_has_its_own_session_and_inherits_no_descriptor_and_no_ignored_s
 def test_exits_are_noticed_where_there_is_no_pidfd(project):
     """As on macOS."""
     project.define(bash_tool("echo out; exit 3"))
-    (project.folder / "sitecustomize.py").write_text("import os\nvars(os).pop('pidfd_open', None)\n")
-    reply = project.serve(env={"PYTHONPATH": str(project.folder)}).call("probe")
+    reply = project.serve(env=project.patched("import os\nvars(os).pop('pidfd_open', None)")).call("probe")
     assert (reply.run["exitCode"], reply.text.splitlines()[-1]) == (3, "out")
 
 

@@ -192,7 +192,6 @@ def test_a_fault_of_our_own_is_a_result_and_the_server_goes_on(project):
         python_tool("pass", "broken", parameters={"p": {"type": "path"}}, args=[{"arg": "p"}]),
     )
     fault = "import os.path as p\nreal = p.expanduser\np.expanduser = lambda s: 1 / 0 if s == 'trap' else real(s)"
-    (project.folder / "sitecustomize.py").write_text(fault)
-    client = project.serve(env={"PYTHONPATH": str(project.folder)})
+    client = project.serve(env=project.patched(fault))
     assert client.call("broken", p="trap").text.startswith("[CUSTOM_TOOL_INTERNAL] ZeroDivisionError")
     assert client.call("probe").text.strip() == "fine"

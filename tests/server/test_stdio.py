@@ -24,12 +24,6 @@ RICH = python_tool(
 )
 
 
-def patched(project, source):
-    """An environment in which the server runs `source` first."""
-    (project.folder / "sitecustomize.py").write_text(source)
-    return {"PYTHONPATH": str(project.folder)}
-
-
 NO_SDK = """
 import sys, threading
 
@@ -58,7 +52,7 @@ def test_early_answers_are_the_sdks_own(project, revision, capabilities):
     project.define(RICH, instructions="Hello.", shells={"bash": {}})
     answers = []
     for patch in (NO_SDK, NO_EARLY_ANSWERS):
-        client = project.launch(revision=revision, capabilities=capabilities, env=patched(project, patch))
+        client = project.launch(revision=revision, capabilities=capabilities, env=project.patched(patch))
         answers.append([client.open(), client.request("tools/list")])
     assert answers[0] == answers[1]
     assert client.call("probe")["structuredContent" if revision >= "2025-06-18" else "content"]

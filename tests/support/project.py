@@ -77,11 +77,16 @@ class Project(ExitStack):
     def environment(self, **variables):
         return {**os.environ, "CUSTOMTOOLS_CONFIG": str(self.config), **variables}
 
+    def patched(self, source):
+        """Variables with which the command runs `source` before anything else."""
+        (self.folder / "sitecustomize.py").write_text(source)
+        return {"PYTHONPATH": str(self.folder)}
+
     def run(self, *arguments, stdin="", env=None):
-        """The command line."""
+        """The command line. `stdin` is text, or a descriptor."""
         return subprocess.run(
             [*COMMAND, *map(str, arguments)],
-            input=stdin,
+            **{"input" if isinstance(stdin, str) else "stdin": stdin},
             capture_output=True,
             encoding="utf-8",
             cwd=self.workspace,

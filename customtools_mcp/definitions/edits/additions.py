@@ -18,7 +18,7 @@ def read_addition(name: str, content: bytes | OSError) -> tuple[Document, list[D
     keys = [key for each in settings for key in each.departures()]
     seen = set()
     for declaration in document.declarations:
-        if declaration.path[:1] == ("shells",):
+        if declaration.is_shell:
             keys.append("shells")
         elif declaration.name in seen and declaration.name:
             message = f"`{declaration.name}` is declared twice"
