@@ -48,6 +48,8 @@ def refuse_if_any(faults: list[str]) -> None:
 
 
 def check_limits(parameter: Parameter, value: Value) -> None:
+    if isinstance(value, dict):
+        return None
     if not isinstance(value, list):
         return _check_scalar(parameter, value)
     _check_range(len(value), parameter.min_items, parameter.max_items, "have", " items")

@@ -17,21 +17,30 @@ from customtools_mcp.definitions.values import from_json_text, read_value
 from customtools_mcp.failures import Code
 
 Mode: TypeAlias = Literal["executable", "script", "bash", "powershell", "cmd"]
-SandboxMode: TypeAlias = Literal["read-only", "workspace-write", "danger-full-access"]
+SandboxMode: TypeAlias = Literal["read-only", "workspace-write", "workspace-write-partial", "danger-full-access"]
+SandboxSetting: TypeAlias = Literal[SandboxMode, "inherit"]
 ScalarType: TypeAlias = Literal["string", "integer", "number", "boolean", "path"]
 
 SANDBOX_MODES: tuple[SandboxMode, ...] = ("read-only", "workspace-write", "danger-full-access")  # Narrowest first.
 TOOL_NAME = r"^[a-z][a-z0-9_]{0,40}$"
 PARAMETER_NAME = r"^[A-Za-z_][A-Za-z0-9_.-]{0,63}$"
+LOCK_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 VARIABLE_NAME = r"^[^=\x00]+$"
 WITHOUT_NUL = r"^[^\x00]*$"
 
 # Where a lone ~ is the home folder or a tilde, and not YAML's null.
-_TILDE_IS_TEXT = {"cwd", "scriptDir", "default", "literal", "prefix", "suffix", "join", "as", "roots", "writableRoots"}
+_TILDE_IS_TEXT = {
+    *("cwd", "scriptDir", "roots", "writableRoots", "hide", "reveal"),
+    *("default", "literal", "prefix", "suffix", "join", "as", "else"),
+}
 
 
 def _one_or_many(value: object) -> object:
     return [value] if isinstance(value, str) else value
+
+
+def _none_or_many(value: object) -> object:
+    return [] if is_null(value) and value != "~" else _one_or_many(value)
 
 
 def _json_value(value: object) -> object:
@@ -52,9 +61,11 @@ def _known_encoding(name: str) -> str:
 
 Word: TypeAlias = Annotated[str, Field(pattern=WITHOUT_NUL)]
 Words: TypeAlias = Annotated[tuple[Word, ...], BeforeValidator(_one_or_many)]
+Elements: TypeAlias = Annotated[tuple[Word, ...], BeforeValidator(_none_or_many)]
 Variable: TypeAlias = Annotated[str, Field(pattern=VARIABLE_NAME)]
 Variables: TypeAlias = Annotated[tuple[Variable, ...], BeforeValidator(_one_or_many)]
 Pattern: TypeAlias = Annotated[str, AfterValidator(patterns.checked)]
+JsonSchema: TypeAlias = Annotated[dict[str, Any] | None, BeforeValidator(_json_value)]
 Count: TypeAlias = Annotated[int, Field(ge=0)]
 Timeout: TypeAlias = Annotated[int, Field(ge=1000, le=600_000)]
 
@@ -103,10 +114,19 @@ class Model(BaseModel):
         return self.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
 
+def _or_mapping(model: type[Model]) -> BeforeValidator:
+    """For a key that takes text or a mapping, so that a faulty mapping is not also reported as faulty text."""
+    return BeforeValidator(lambda value: model.model_validate(value) if isinstance(value, dict) else value)
+
+
+def _without_default(schema: dict[str, Any]) -> None:
+    del schema["default"]
+
+
 class Parameter(Model):
     """A value that the model supplies."""
 
-    type: Literal[ScalarType, "array"] = key(
+    type: Literal[ScalarType, "array", "object"] = key(
         ..., "What kind of value it is. A `path` is confined to the tool's folder."
     )
     items: ScalarType = key("string", "For an array: the type of each item.")
@@ -115,19 +135,26 @@ class Parameter(Model):
     description: str | None = key(None, "What the model reads about it.")
     enum: tuple[Any, ...] = key((), "The only values allowed.")
     pattern: Pattern | None = key(None, "A regular expression, in Rust's dialect, that the whole value must match.")
+    not_pattern: Pattern | None = key(None, "A regular expression that must not be found in the value.")
+    pattern_hint: str | None = key(None, "What the patterns ask for, in words. The model reads this in their place.")
     min: Any = key(None, "The smallest number allowed.", json_schema_extra={"type": "number"})
     max: Any = key(None, "The largest number allowed.", json_schema_extra={"type": "number"})
     min_length: Count | None = key(None, "The fewest characters allowed.")
     max_length: Count | None = key(None, "The most characters allowed.")
     min_items: Count | None = key(None, "For an array: the fewest items allowed.")
     max_items: Count | None = key(None, "For an array: the most items allowed.")
+    json_schema: JsonSchema = key(None, "For an object: a JSON Schema that it must satisfy.", alias="schema")
+    requires: Words = key((), "Parameters that must be given with this one.")
+    conflicts: Words = key((), "Parameters that must not be given with this one.")
     roots: Words = key((), "For a path: more folders that it may lie in, relative to the workspace.")
     must_exist: bool = key(False, "For a path: refuse one that doesn't exist.")
+    must_not_exist: bool = key(False, "For a path: refuse one that exists, so that nothing is overwritten.")
+    create_parents: bool = key(False, "For a path: make its missing parent folders before the program starts.")
     kind: Literal["file", "directory"] | None = key(None, "For a path that exists: what it must be.")
     absolute: bool = key(False, "For a path: hand it over as an absolute path.")
 
     @property
-    def scalar_type(self) -> ScalarType:
+    def scalar_type(self) -> Literal[ScalarType, "object"]:
         return self.items if self.type == "array" else self.type
 
     @field_validator("default")
@@ -162,7 +189,13 @@ class Piece(Model):
     arg: str | None = key(None, "The parameter whose value goes here. Nothing is added when it is absent.")
     flag: str | None = key(None, "A boolean parameter; when it is true, `as` is added.")
     concat: "tuple[Piece, ...] | None" = key(None, "Literals and scalar values, joined into one element.")
+    file: "tuple[Piece, ...] | None" = key(
+        None, "Literals, values and credentials, written to a private file whose path is the element."
+    )
+    credential: Variable | None = key(None, "Inside `file`: the secret of this name, as a credential's `ref`.")
     as_: Words = key((), "For a flag: the element, or list of elements, to add.", alias="as")
+    else_: Words = key((), "For a flag: what to add when it is false.", alias="else")
+    map: dict[Word, Elements] | None = key(None, "The elements to add for each value. No other value is allowed.")
     option: Word | None = key(None, "An element to put before the value, such as `--limit`.")
     prefix: Word = key("", "Text before the value, in the same element.")
     suffix: Word = key("", "Text after the value, in the same element.")
@@ -189,18 +222,25 @@ class Credential(Model):
 class Output(Model):
     """The form of a program's output."""
 
-    parse: Literal["text", "terminal", "json", "binary"] = key(
-        "text", "`terminal` drops colours and redraws; `json` also gives structured content; `binary` gives a file."
+    parse: Literal["text", "terminal", "json", "jsonl", "binary"] = key(
+        "text",
+        "`terminal` drops colours and redraws; `json` also gives structured content; "
+        "`jsonl` gives an array, one value a line; `binary` gives a file.",
     )
-    json_schema: Annotated[dict[str, Any] | None, BeforeValidator(_json_value)] = key(
-        None, "For `json`: a JSON Schema that the output must satisfy.", alias="schema"
+    file: str | None = key(None, "A `path` parameter. The result is the file that the program wrote there.")
+    json_schema: JsonSchema = key(
+        None, "For `json` and `jsonl`: a JSON Schema that the whole output must satisfy.", alias="schema"
     )
     mime_type: str | None = key(None, "For `binary`: the media type, such as `image/png`.")
     encoding: Annotated[str, AfterValidator(_known_encoding)] = key("utf-8", "The encoding that the program prints in.")
 
     @property
+    def is_json(self) -> bool:
+        return self.parse in ("json", "jsonl")
+
+    @property
     def must_be_whole(self) -> bool:
-        return self.parse in ("json", "binary")
+        return self.is_json or self.parse == "binary"
 
 
 class Expectation(Model):
@@ -221,6 +261,20 @@ class Example(Model):
     expect: Expectation | None = key(None, "What the result must be.")
 
 
+class Choice(Model):
+    """A setting that the model picks."""
+
+    arg: str = key(..., "The `path` parameter that names it.")
+
+
+class Condition(Model):
+    """The calls that need approval."""
+
+    when: dict[str, Words] = key(
+        ..., "A value, or a list of values, by parameter. A call that matches any one asks.", min_length=1
+    )
+
+
 class Execution(Model):
     """What a declared tool and a free-form shell have in common."""
 
@@ -238,9 +292,22 @@ class Execution(Model):
         le=10_000_000,
     )
     max_spill_bytes: Count = key(64_000_000, "The most output kept from one stream; 0 keeps only what a result shows.")
-    sandbox: SandboxMode = key("danger-full-access", "Where it may write: nowhere, in the workspace, or anywhere.")
+    # Leaving it out is not the same as stating any one mode: see `stated_sandbox`.
+    sandbox: SandboxSetting = key(
+        "danger-full-access",
+        "Where it may write: nowhere, in the workspace, anywhere, or where this server's shell may (`inherit`). "
+        "If not stated, `inherit` when it is interactive or that shell could rewrite its program, else anywhere.",
+        json_schema_extra=_without_default,
+    )
     network: bool = key(True, "`false` cuts it off from the network.")
     writable_roots: Words = key((), "With `workspace-write`: more folders that it may write in.")
+    hide: Words = key((), "In a sandbox: more paths that it can't read.")
+    reveal: Words = key((), "In a sandbox: hidden paths that it may read after all.")
+    interactive: bool = key(False, "Run it as a job on a terminal, which the model types into with `job_input`.")
+
+    @property
+    def stated_sandbox(self) -> SandboxSetting | None:
+        return self.sandbox if "sandbox" in self.model_fields_set else None
 
 
 class Identity(Model):
@@ -255,6 +322,16 @@ class Identity(Model):
 class Tool(Execution, Identity):
     """One program, with declared arguments, in one directory."""
 
+    cwd: Annotated[Word | Choice, _or_mapping(Choice)] = key(  # type: ignore[assignment]
+        ".", "The folder to run in, relative to the workspace. With `{arg: NAME}` the model picks it."
+    )
+    approval: Annotated[Literal["inherit", "always"] | Condition, _or_mapping(Condition)] = key(  # type: ignore[assignment]
+        "inherit",
+        "`always` asks a person before each run, and `{when: {NAME: VALUES}}` for those values; "
+        "`inherit` leaves asking to the client.",
+    )
+    approval_preview: Words = key((), "A fixed program and its arguments, whose output is shown in the question.")
+    needs: Words = key((), "Programs that must be installed for the tool to be listed.")
     interpreter: Word | None = key(None, "In mode `script`: the program that runs the script.")
     script: Word | None = key(None, "In mode `script`: the script, relative to the definitions file.")
     command: Word | None = key(None, "In the shell modes: the fixed source to run. Values never become part of it.")
@@ -266,6 +343,9 @@ class Tool(Execution, Identity):
     pass_env: Variables = key((), "Variables to inherit even though they look secret.")
     credentials: tuple[Credential, ...] = key((), "Secrets to hand to the program and redact from its output.")
     concurrency: Literal["exclusive", "parallel"] = key("exclusive", "Whether its calls queue up or run side by side.")
+    lock: Annotated[str, Field(pattern=LOCK_NAME)] | None = key(
+        None, "A name. Calls of all the tools that share it run one at a time."
+    )
     success_codes: Annotated[tuple[int, ...], BeforeValidator(_one_or_many)] = key(
         (0,), "The exit codes that mean success.", min_length=1
     )
@@ -277,12 +357,34 @@ class Tool(Execution, Identity):
     open_world: bool | None = key(None, "Tells clients that it reaches outside systems.")
     background: bool | Literal["always"] = key(False, "`true` lets the model run it as a job; `always` makes it one.")
     detach_after_ms: Count | None = key(None, "A call still running by then returns a job id and runs on.")
+    ready_when: Pattern | None = key(None, "A regular expression. Starting the job returns once its output matches.")
     keep_children: bool = key(False, "Leave what it started running when it exits normally.")
     examples: tuple[Example, ...] = key((), "Sample calls, which double as smoke tests.")
 
     @property
+    def folder(self) -> str:
+        """The fixed `cwd`, or the workspace if the model picks a folder in it."""
+        return self.cwd if isinstance(self.cwd, str) else "."
+
+    @property
+    def credential_refs(self) -> tuple[str, ...]:
+        """Each secret that a call needs, for a variable or for a `file` piece."""
+        refs = [credential.ref for credential in self.credentials]
+        for piece in self.args:
+            if piece.file:
+                refs += [part.credential for part in piece.file if part.credential]
+        return tuple(dict.fromkeys(refs))
+
+    @property
+    def is_always_job(self) -> bool:
+        """`readyWhen` makes a job by itself, unless `background: true` leaves that to the model."""
+        if self.background == "always" or self.interactive:
+            return True
+        return self.ready_when is not None and not self.background
+
+    @property
     def can_become_job(self) -> bool:
-        return bool(self.background) or self.detach_after_ms is not None
+        return bool(self.background) or self.is_always_job or self.detach_after_ms is not None
 
     @property
     def defaults_to_utf8(self) -> bool:

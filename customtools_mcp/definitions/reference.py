@@ -33,6 +33,8 @@ def _value(field: dict[str, Any]) -> str:
         return f"list of {_value(field['items'])}"
     if by_name := field.get("patternProperties"):
         return f"map of {_value(next(iter(by_name.values())))}"
+    if isinstance(field.get("additionalProperties"), dict):
+        return f"map of {_value(field['additionalProperties'])}"
     if "maximum" in field:
         return f"{field['minimum']} to {field['maximum']}"
     return {"string": "text", "object": "map", "": "value"}.get(kind := field.get("type", ""), str(kind))

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from customtools_mcp.definitions.tree import Text
 
 Scalar: TypeAlias = str | int | float | bool
-Value: TypeAlias = Scalar | list[Scalar]
+Value: TypeAlias = Scalar | list[Scalar] | dict[str, Any]
 
 _LONGEST_PATH = 4096
 _NUMBER = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
@@ -23,6 +23,8 @@ def read_value(value: object, kind: str, item_kind: str = "string") -> Value | N
     """The value as a `kind`, or None if it counts as absent. A ValueError says what it should have been."""
     if value is None or (value == "" and kind != "string"):
         return None
+    if kind == "object":
+        return _object(value)
     if kind != "array":
         return _READERS[kind](value)
     items = from_json_text(value)
@@ -82,6 +84,13 @@ def _path(value: object) -> str:
     if len(text) > _LONGEST_PATH:
         raise ValueError(f"must be a path of at most {_LONGEST_PATH} characters")
     return text
+
+
+def _object(value: object) -> dict[str, Any]:
+    data = from_json_text(value)
+    if not isinstance(data, dict):
+        raise ValueError(f"must be a JSON object, not {brief(value)}")
+    return data
 
 
 def _number(value: object, wanted: str = "a number") -> int | float:

@@ -71,14 +71,14 @@ class _Filler:
         value = self.values.get(name)
         if isinstance(value, list):
             return [self._confined(name, item) for item in value]
-        return None if value is None else self._confined(name, value)
+        return value if value is None or isinstance(value, dict) else self._confined(name, value)
 
     def _text(self, piece: Piece, value: Value | None, slot: Slot, before: str | None = None) -> str | None:
         name = str(piece.arg)
         if value is None or value == [] or (value == "" and piece.omit_if_empty):
             return None
         lead = (before or "") + piece.prefix if slot.target == "argv" else None
-        if piece.as_json:
+        if piece.as_json or isinstance(value, dict):
             return piece.prefix + self._guarded(piece, value, compact_json(self.json_value(name)), lead) + piece.suffix
         if isinstance(value, list):
             separator = piece.join if piece.join is not None else "\n" if piece.stdin else " "

@@ -25,6 +25,7 @@ args: [--line-number, {arg: pattern}]"""
 _PATTERN_MEANINGS = {
     model.TOOL_NAME: "must start with a lower-case letter and hold at most 41 lower-case letters, digits and _",
     model.PARAMETER_NAME: "must start with a letter or _ and hold at most 64 letters, digits, _, . and -",
+    model.LOCK_NAME: "must start with a letter or digit and hold at most 64 letters, digits, _, . and -",
     model.VARIABLE_NAME: "must be the name of a variable, without =",
     model.WITHOUT_NUL: r"holds a NUL character (in double quotes, \0 is one)",
 }

@@ -9,7 +9,7 @@ from customtools_mcp.definitions.model import Execution, Tool
 from customtools_mcp.definitions.shells import SHELLS
 from customtools_mcp.definitions.tree import KeyPath
 
-_RESERVED = ("job_output", "job_kill", "job_list", *SHELLS)
+_RESERVED = ("job_output", "job_kill", "job_list", "job_input", *SHELLS)
 _SHELL_KEYS = ("command",), ("executable",)
 # The keys that a mode needs, and those that it may also have.
 MODE_KEYS = {
@@ -77,7 +77,7 @@ def program_has_no_arguments(tool: Tool) -> Iterator[Problem]:
 def output_is_coherent(tool: Tool) -> Iterator[Problem]:
     output = tool.output
     if output.json_schema is not None:
-        if output.parse != "json":
+        if not output.is_json:
             yield conflict(("output", "schema"), "`schema` needs `parse: json`")
         elif fault := output_schema.fault_in(output.json_schema):
             yield Problem("INVALID_SCHEMA", ("output", "schema"), fault, "Write a self-contained JSON Schema.")
@@ -91,7 +91,7 @@ def output_is_coherent(tool: Tool) -> Iterator[Problem]:
 
 
 def confinement_is_coherent(tool: Execution) -> Iterator[Problem]:
-    if tool.writable_roots and tool.sandbox != "workspace-write":
+    if tool.writable_roots and tool.sandbox not in ("workspace-write", "workspace-write-partial", "inherit"):
         yield conflict(("writableRoots",), "`writableRoots` needs `sandbox: workspace-write`")
     if isinstance(tool, Tool) and tool.keep_children and (tool.sandbox != "danger-full-access" or not tool.network):
         yield conflict(("keepChildren",), "nothing outlives a call in the sandbox")
