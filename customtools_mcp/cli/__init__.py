@@ -15,9 +15,9 @@ from customtools_mcp.failures import Failure, Refusal, visible
 COMMANDS = {
     "Get started": {"init": "init", "install": "install", "serve": "serve", "ui": "ui", "doctor": "doctor"},
     "Look at tools": {"check": "check", "list": "browse", "show": "browse", "export": "browse", "schema": "browse"},
-    "Try tools": {"preview": "trial", "test": "trial"},
+    "Try tools": {"preview": "preview", "test": "preview"},
     "Change tools": {"add": "edit", "enable": "edit", "disable": "edit", "remove": "edit"},
-    "Watch servers": {"status": "observe", "history": "observe"},
+    "Watch servers": {"status": "status", "history": "status"},
     "Grant access": {"approve": "access", "credential": "access", "token": "access"},
     "Set up your shell": {"completion": "completion"},
 }

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from customtools_mcp.catalog.amendments import add_tools, file_for
+from customtools_mcp.catalog.editing import add_tools, file_for
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.cli.output import confirm, has_terminal, tell
 from customtools_mcp.definitions.diagnostics import errors_among, report

@@ -16,7 +16,7 @@ _COLOURS = {"ok": "green", "note": None, "warning": "yellow", "error": "red"}
 @options.as_json
 def doctor(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> None:
     """Check the config, shells, sandbox, PATH and clients."""
-    from customtools_mcp.cli.examination import examine
+    from customtools_mcp.cli.diagnosis import examine
     from customtools_mcp.plans.workspace import Workspace
 
     findings = list(examine(options.load(config), Workspace.choose(workspace)))

@@ -58,7 +58,7 @@ def add(document: str | None, toolkit: str | None, yes: bool, config: tuple[Path
 @options.config
 def enable(name: str, config: tuple[Path, ...]) -> None:
     """Offer a disabled tool again."""
-    from customtools_mcp.catalog.amendments import set_enabled
+    from customtools_mcp.catalog.editing import set_enabled
 
     tell(f"{name} is enabled in {set_enabled(options.load(config), name, enabled=True)}")
 
@@ -68,7 +68,7 @@ def enable(name: str, config: tuple[Path, ...]) -> None:
 @options.config
 def disable(name: str, config: tuple[Path, ...]) -> None:
     """Hide a tool from clients, and keep its definition."""
-    from customtools_mcp.catalog.amendments import set_enabled
+    from customtools_mcp.catalog.editing import set_enabled
 
     tell(f"{name} is disabled in {set_enabled(options.load(config), name, enabled=False)}")
 
@@ -78,6 +78,6 @@ def disable(name: str, config: tuple[Path, ...]) -> None:
 @options.config
 def remove(name: str, config: tuple[Path, ...]) -> None:
     """Delete a tool's definition."""
-    from customtools_mcp.catalog.amendments import remove_tool
+    from customtools_mcp.catalog.editing import remove_tool
 
     tell(f"Removed {name} from {remove_tool(options.load(config), name)}")

@@ -54,8 +54,8 @@ def serve(
 
 
 def _serve_http(sources: Sources, workspace: Workspace, address: str, no_auth: bool, hosts: tuple[str, ...]) -> None:
-    from customtools_mcp.server.gate import authority, is_loopback, listen
     from customtools_mcp.state.token import bearer_token
+    from customtools_mcp.web.gate import authority, is_loopback, listen
 
     host, _, port = address.rpartition(":")
     host = host.strip("[]") or "127.0.0.1"

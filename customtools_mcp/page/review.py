@@ -13,7 +13,7 @@ from customtools_mcp.definitions.rules import judge
 from customtools_mcp.definitions.tree import KeyPath, Node, Seq, child
 from customtools_mcp.page.drafting import SETTINGS, Card, Drafted, apply
 from customtools_mcp.page.wire import Draft
-from customtools_mcp.plans.shape import shape_of
+from customtools_mcp.plans.usage import shape_of
 from customtools_mcp.plans.workspace import Workspace
 
 

@@ -18,7 +18,7 @@ from customtools_mcp.page.admission import Admission
 from customtools_mcp.page.desk import Desk
 from customtools_mcp.page.form import describe_form
 from customtools_mcp.page.transfer import list_toolkits, read_import
-from customtools_mcp.server.gate import Gate
+from customtools_mcp.web.gate import Gate
 
 STATIC = Path(__file__).with_name("static")
 

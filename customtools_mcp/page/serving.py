@@ -11,7 +11,7 @@ from customtools_mcp.page.admission import Admission
 from customtools_mcp.page.desk import Desk
 from customtools_mcp.page.routes import application
 from customtools_mcp.plans.workspace import Workspace
-from customtools_mcp.server.gate import listen
+from customtools_mcp.web.gate import listen
 
 HOST = "127.0.0.1"
 

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from customtools_mcp import NAME
-from customtools_mcp.catalog.amendments import file_for
+from customtools_mcp.catalog.editing import file_for
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.diagnostics import errors_among, report
 from customtools_mcp.definitions.edits.additions import BASE64_PREFIX, read_addition

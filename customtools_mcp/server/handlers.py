@@ -21,8 +21,8 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from customtools_mcp import NAME, __version__
 from customtools_mcp.server import card
-from customtools_mcp.server.asking import InputRequired, McpCaller, OpenQuestions
 from customtools_mcp.server.dispatch import Dispatcher, UnknownTool
+from customtools_mcp.server.elicitation import InputRequired, McpCaller, OpenQuestions
 from customtools_mcp.server.offer import NOT_CACHEABLE
 from customtools_mcp.server.service import Service
 

@@ -9,15 +9,15 @@ import uvicorn
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Receive, Scope, Send
 
-from customtools_mcp.calls.lifetime import run_until_signalled
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.plans.workspace import Workspace
-from customtools_mcp.server.gate import Gate, refuse
+from customtools_mcp.process.event_loop import run_until_signalled
 from customtools_mcp.server.handlers import Handlers
 from customtools_mcp.server.service import Service
 from customtools_mcp.server.wire import MAX_MESSAGE_BYTES, TOO_LARGE
 from customtools_mcp.state.servers import StatusFile
+from customtools_mcp.web.gate import Gate, refuse
 
 PATH = "/mcp"
 _MAX_SESSIONS = 1000

@@ -3,9 +3,9 @@
 import anyio
 from mcp.server.runner import serve_dual_era_loop, serve_loop
 
-from customtools_mcp.calls.lifetime import run_until_signalled
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.process.event_loop import run_until_signalled
 from customtools_mcp.server.handlers import Handlers
 from customtools_mcp.server.service import Service
 from customtools_mcp.server.streams import Incoming, Outgoing
