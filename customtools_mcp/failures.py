@@ -49,6 +49,16 @@ class Failure(Exception):
         return f"[{self.code}] {self.message}\nhint: {self.hint}"
 
 
+def failure_from(error: Exception) -> Failure:
+    """Any other error is a fault of ours, and is logged."""
+    if isinstance(error, Failure):
+        return error
+    import logging
+
+    logging.getLogger(__name__).error("a call failed unexpectedly", exc_info=error)
+    return Failure(Code.CUSTOM_TOOL_INTERNAL, f"{type(error).__name__}: {error}")
+
+
 class Refusal(Exception):
     """A command or an edit can't go ahead. A person reads this, so the message names the cause and the way out."""
 

@@ -15,6 +15,7 @@ from mcp.server import MCPServer
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.server.stdio import serve_stdio
+from customtools_mcp.state.host import Host
 
 
 class DeclaredTools(MCPServer):
@@ -23,7 +24,8 @@ class DeclaredTools(MCPServer):
     def run(self, transport: str = "stdio", **_options: Any) -> None:
         if transport != "stdio":
             raise SystemExit("This file serves stdio. For HTTP, run `customtools-mcp serve --http`.")
-        serve_stdio(Sources.choose([Path(__file__).with_name("tools.yaml")]), Workspace.choose(None))
+        host = Host.current()
+        serve_stdio(Sources.choose([Path(__file__).with_name("tools.yaml")], host), Workspace.choose(None, host), host)
 
 
 server = DeclaredTools("customtools-mcp")

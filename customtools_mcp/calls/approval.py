@@ -2,16 +2,18 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import anyio
 
-from customtools_mcp.calls.caller import Caller
+from customtools_mcp.calls.caller import Caller, Unanswered
 from customtools_mcp.failures import Code, Failure, visible
 from customtools_mcp.plans.plan import Plan
 from customtools_mcp.results.redaction import Secrets
 from customtools_mcp.state import approvals
 from customtools_mcp.state.approvals import Request
+from customtools_mcp.state.folders import Folders
 
 
 def digest_of(plan: Plan, unconfined_because: str | None) -> str:
@@ -42,23 +44,23 @@ def request_for(plan: Plan, unconfined_because: str | None, secrets: Secrets) ->
     return Request(digest_of(plan, unconfined_because), "\n".join(lines))
 
 
-async def obtain(request: Request, caller: Caller, *, may_ask: bool) -> None:
-    if approvals.take_grant(request.digest):
+async def obtain(request: Request, caller: Caller, folders: Folders, *, may_ask: bool) -> None:
+    if approvals.take_grant(request.digest, folders):
         return
     if may_ask and caller.can_ask:
-        with anyio.move_on_after(approvals.LIFETIME_SECONDS):
+        with anyio.move_on_after(approvals.LIFETIME_SECONDS), suppress(Unanswered):
             if await caller.ask(request):
                 return
             hint = f"{Code.APPROVAL_REJECTED.hint} If they saw no question, they can set `approvalVia: terminal`."
             raise Failure(Code.APPROVAL_REJECTED, "the user did not approve this run", hint)
-    raise unavailable(request)
+    raise _unavailable(request, folders)
 
 
-def unavailable(request: Request) -> Failure:
+def _unavailable(request: Request, folders: Folders) -> Failure:
     """Leave the request for `customtools-mcp approve`."""
     message = "this run needs a person's approval, which could not be had through the client"
     try:
-        approvals.file_request(request)
+        approvals.file_request(request, folders)
     except OSError as error:
         return Failure(Code.APPROVAL_UNAVAILABLE, message, f"The request could not be saved: {error.strerror}.")
     hint = f"Ask the user to run `customtools-mcp approve {request.id}` in a terminal, then repeat this exact call."

@@ -20,13 +20,17 @@ class Caller(Protocol):
     def wants_progress(self) -> bool: ...
 
     async def ask(self, request: Request) -> bool:
-        """Put the request to a person. May raise Deferred."""
+        """Put the request to a person. May raise Deferred or Unanswered."""
 
     async def progress(self, seconds: float, message: str) -> None: ...
 
 
 class Deferred(Exception):
     """The question has gone out, and the same call will be made again with its answer."""
+
+
+class Unanswered(Exception):
+    """The client could not put the question to a person."""
 
 
 class Waiter:

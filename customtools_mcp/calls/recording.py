@@ -7,13 +7,14 @@ from typing import Any
 from customtools_mcp.calls.call import Call
 from customtools_mcp.definitions.values import compact_json
 from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.results.outcome import Outcome
 
 _LONGEST_VALUE = 500
 _MOST_ARGUMENTS = 32
 
 
-def history_entry(call: Call, workspace: Workspace) -> dict[str, Any]:
-    outcome, arguments = call.outcome, dict(islice(call.arguments.items(), _MOST_ARGUMENTS))
+def history_entry(call: Call, outcome: Outcome, workspace: Workspace) -> dict[str, Any]:
+    arguments = dict(islice(call.arguments.items(), _MOST_ARGUMENTS))
     if outcome.secrets:
         arguments = outcome.secrets.hide_within(arguments)
     return {

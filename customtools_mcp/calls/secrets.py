@@ -1,6 +1,5 @@
 """Resolving credentials, at each call, and knowing which values to hide."""
 
-import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
@@ -17,14 +16,15 @@ _KEYRING_SECONDS = 60  # It may be asking the user to unlock it.
 
 
 class Vault:
-    def __init__(self) -> None:
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self._environ = environ
         self._refs: set[str] = set()
         self._files: list[str] = []
         self._seen: dict[str, str] = {}  # Every value met so far, with its ref: an old secret is still a secret.
 
     def learn(self, refs: Iterable[str], files: list[str]) -> None:
         self._refs, self._files = set(refs), files
-        self._remember({ref: os.environ.get(ref) for ref in self._refs})
+        self._remember({ref: self._environ.get(ref) for ref in self._refs})
 
     def secrets(self, own: Mapping[str, str] = {}) -> Secrets:
         """What to hide in a call: its own credentials by ref, and those of other tools, which it might come across."""
@@ -37,7 +37,7 @@ class Vault:
 
     async def resolve(self, definition: Definition) -> dict[str, str]:
         """The tool's credentials, by ref."""
-        values = {each.ref: await _resolve(each.ref, definition) for each in definition.tool.credentials}
+        values = {each.ref: await _resolve(each.ref, definition, self._environ) for each in definition.tool.credentials}
         self._remember(values)
         return values
 
@@ -46,7 +46,9 @@ class Vault:
         values = {}
         for credential in definition.tool.credentials:
             with suppress(Refusal):
-                values[credential.ref] = _at_hand(credential.ref, definition) or from_keyring(credential.ref) or ""
+                values[credential.ref] = (
+                    _at_hand(credential.ref, definition, self._environ) or from_keyring(credential.ref) or ""
+                )
         self._remember(values)
         return values
 
@@ -56,14 +58,14 @@ class Vault:
         }
 
 
-def _at_hand(ref: str, definition: Definition) -> str | None:
-    return os.environ.get(ref) or (read_dotenv(file).get(ref) if (file := definition.credentials_file) else None)
+def _at_hand(ref: str, definition: Definition, environ: Mapping[str, str]) -> str | None:
+    return environ.get(ref) or (read_dotenv(file).get(ref) if (file := definition.credentials_file) else None)
 
 
-async def _resolve(ref: str, definition: Definition) -> str:
+async def _resolve(ref: str, definition: Definition, environ: Mapping[str, str]) -> str:
     problem = ""
     try:
-        value = _at_hand(ref, definition)
+        value = _at_hand(ref, definition, environ)
         if not value:
             with anyio.move_on_after(_KEYRING_SECONDS):
                 value = await anyio.to_thread.run_sync(from_keyring, ref, abandon_on_cancel=True)

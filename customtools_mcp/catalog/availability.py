@@ -6,10 +6,11 @@ from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.diagnostics import Diagnostic, Problem
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.state.host import Host
 
 
-def missing_programs(snapshot: Snapshot, workspace: Workspace) -> Iterator[Diagnostic]:
-    planner = snapshot.planner(workspace)
+def missing_programs(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Diagnostic]:
+    planner = snapshot.planner(workspace, host)
     for document in snapshot.documents.values():
         for declaration in document.declarations:
             if (definition := declaration.definition) and definition.tool.enabled:

@@ -9,9 +9,10 @@ from customtools_mcp.definitions.edits.drafts import Operation, Set
 from customtools_mcp.definitions.edits.files import Stale, appending, edit_file, removing
 from customtools_mcp.definitions.tree import Node
 from customtools_mcp.failures import Refusal
+from customtools_mcp.state.folders import Folders
 
 
-def set_enabled(snapshot: Snapshot, name: str, *, enabled: bool) -> Path:
+def set_enabled(snapshot: Snapshot, name: str, folders: Folders, *, enabled: bool) -> Path:
     def change(document: Document) -> list[Operation]:
         declaration = _declaration(document, name)
         if declaration.is_shell:
@@ -21,16 +22,18 @@ def set_enabled(snapshot: Snapshot, name: str, *, enabled: bool) -> Path:
         return [Set((*declaration.path, "enabled"), enabled)]
 
     file = snapshot.entry(name).file
-    return edit_file(file, change, earlier=snapshot.documents.get(file))
+    return edit_file(file, change, folders, earlier=snapshot.documents.get(file))
 
 
-def remove_tool(snapshot: Snapshot, name: str) -> Path:
+def remove_tool(snapshot: Snapshot, name: str, folders: Folders) -> Path:
     file = snapshot.entry(name).file
     earlier = snapshot.documents.get(file)
-    return edit_file(file, lambda document: [removing(_declaration(document, name).path)], earlier=earlier)
+    return edit_file(file, lambda document: [removing(_declaration(document, name).path)], folders, earlier=earlier)
 
 
-def add_tools(snapshot: Snapshot, tools: Mapping[str, Node], *, may_replace: Collection[str] | None) -> Path:
+def add_tools(
+    snapshot: Snapshot, tools: Mapping[str, Node], folders: Folders, *, may_replace: Collection[str] | None
+) -> Path:
     """`may_replace` holds the names whose replacement was agreed to; None stands for any."""
 
     def change(document: Document) -> list[Operation]:
@@ -44,7 +47,7 @@ def add_tools(snapshot: Snapshot, tools: Mapping[str, Node], *, may_replace: Col
         return replacements + (appending(document, new) if new else [])
 
     file = file_for(snapshot, tools)
-    return edit_file(file, change, earlier=snapshot.documents.get(file))
+    return edit_file(file, change, folders, earlier=snapshot.documents.get(file))
 
 
 def file_for(snapshot: Snapshot, names: Collection[str]) -> Path:

@@ -14,6 +14,7 @@ from customtools_mcp.definitions.sources import Contents, Sources
 from customtools_mcp.definitions.tree import Seq, child
 from customtools_mcp.failures import Code, Failure, Refusal
 from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.state.host import Host
 
 if TYPE_CHECKING:  # A launch lists the tools before it needs either.
     from customtools_mcp.catalog.search import Index
@@ -140,11 +141,13 @@ class Snapshot:
     def _last_good(self) -> Iterator[Definition]:
         return (entry.last_good for entry in self.entries.values() if entry.last_good)
 
-    def planner(self, workspace: Workspace) -> "Planner":
+    def planner(self, workspace: Workspace, host: Host) -> "Planner":
         from customtools_mcp.plans.paths import OffLimits
         from customtools_mcp.plans.planner import Planner
+        from customtools_mcp.plans.policy import Policies
 
-        return Planner(workspace, OffLimits(self.sources, self.credentials_files), self.credential_refs)
+        off_limits = OffLimits(self.sources, self.credentials_files, host.folders)
+        return Planner(workspace, host, off_limits, Policies(self.served, workspace, host), self.credential_refs)
 
     def entry(self, name: str) -> Entry:
         """For a name that a person typed."""

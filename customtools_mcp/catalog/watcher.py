@@ -6,13 +6,13 @@ editor saves, and a slow poll covers file systems that send no events.
 
 import os
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import anyio
 import watchfiles
 
+from customtools_mcp.catalog.catalog import Catalog
 from customtools_mcp.catalog.changes import drops_a_guard, is_breaking
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.sources import Contents, Sources, inode, links_and_target
@@ -24,19 +24,15 @@ _REREAD_SECONDS = 0.05
 
 
 class Watcher:
-    def __init__(
-        self, snapshot: Snapshot, on_change: Callable[[Snapshot], None], before_look: Callable[[], None] = lambda: None
-    ) -> None:
-        self._snapshot = snapshot
-        self._on_change = on_change
-        self._before_look = before_look
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
         self._stirred = anyio.Event()
-        self._identities = {file: inode(file) for file in snapshot.contents}
+        self._identities = {file: inode(file) for file in catalog.snapshot.contents}
         self._suspect_since: dict[Path, float] = {}
 
     async def run(self) -> None:
         while True:
-            places, stop = _places(self._snapshot.sources), anyio.Event()
+            places, stop = _places(self._catalog.snapshot.sources), anyio.Event()
             async with anyio.create_task_group() as listening:
                 listening.start_soon(self._listen, places, stop)
                 try:
@@ -47,7 +43,7 @@ class Watcher:
 
     async def _follow(self, places: set[Path]) -> None:
         """Until other places need watching."""
-        while places == _places(self._snapshot.sources):
+        while places == _places(self._catalog.snapshot.sources):
             self._stirred = anyio.Event()
             await self.look()
             with anyio.move_on_after(_REREAD_SECONDS if self._suspect_since else POLL_SECONDS):
@@ -74,8 +70,7 @@ class Watcher:
                 self._stirred.set()
 
     async def look(self) -> None:
-        self._before_look()
-        old = self._snapshot
+        old = self._catalog.snapshot
         contents = self._settled_contents()
         if _same(contents, old.contents):
             return
@@ -84,13 +79,11 @@ class Watcher:
         deadline = time.monotonic() + self._confirmation_seconds(old, new)
         while time.monotonic() < deadline:
             await anyio.sleep(_REREAD_SECONDS)
-            self._before_look()
             if not _same(self._settled_contents(), contents):
                 self._stirred.set()
                 return
         self._identities = {file: inode(file) for file in contents}
-        self._snapshot = new
-        self._on_change(new)
+        self._catalog.publish(new)
 
     def _confirmation_seconds(self, old: Snapshot, new: Snapshot) -> float:
         before = ((entry.last_good, new.served.get(name)) for name, entry in old.entries.items() if entry.last_good)
@@ -100,7 +93,7 @@ class Watcher:
 
     def _settled_contents(self) -> Contents:
         """What the files hold, except that one which looks half saved keeps its former content for a while."""
-        before, now = self._snapshot.contents, self._snapshot.sources.read()
+        before, now = self._catalog.snapshot.contents, self._catalog.snapshot.sources.read()
         suspects = [file for file in before if self._looks_half_saved(file, before[file], now.get(file, b""))]
         self._suspect_since = {file: self._suspect_since.get(file, time.monotonic()) for file in suspects}
         held = {file for file, since in self._suspect_since.items() if time.monotonic() - since < MID_SAVE_SECONDS}

@@ -7,6 +7,7 @@ import click
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import confirm, has_terminal, tell
 from customtools_mcp.failures import Refusal
+from customtools_mcp.state.host import Host
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp approve 3f9a61c07be2\n")
@@ -21,7 +22,8 @@ def approve(request_id: str | None) -> None:
 
     if not has_terminal():
         raise Refusal("approval needs a person at a terminal, and stdin is not one")
-    requests = [request for request in open_requests() if request_id in (None, request.id)]
+    folders = Host.current().folders
+    requests = [request for request in open_requests(folders) if request_id in (None, request.id)]
     if request_id and not requests:
         raise Refusal(f"no request {request_id} is waiting; one expires after ten minutes")
     if not requests:
@@ -29,7 +31,7 @@ def approve(request_id: str | None) -> None:
     answers = []
     for request in requests:
         answers.append(approved := confirm(f"[{request.id}] {request.facts}", "Approve one run?"))
-        settle(request, approved=approved)
+        settle(request, folders, approved=approved)
         tell("Approved: have the call made again." if approved else "Not approved.")
     raise SystemExit(0 if all(answers) else 1)
 
@@ -70,4 +72,4 @@ def token() -> None:
     """Print the bearer token that `serve --http` asks for."""
     from customtools_mcp.state.token import bearer_token
 
-    click.echo(bearer_token())
+    click.echo(bearer_token(Host.current()))

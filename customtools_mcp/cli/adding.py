@@ -17,6 +17,7 @@ from customtools_mcp.definitions.edits.rendering import Style
 from customtools_mcp.definitions.sources import MAX_FILE_BYTES, Sources, read_file
 from customtools_mcp.definitions.tree import Map, Node
 from customtools_mcp.failures import Refusal
+from customtools_mcp.state.host import Host
 
 
 def add_document(given: str, config: tuple[Path, ...], *, yes: bool) -> None:
@@ -25,7 +26,8 @@ def add_document(given: str, config: tuple[Path, ...], *, yes: bool) -> None:
         raise Refusal(f"nothing was added:\n{report(diagnostics)}")
     if diagnostics:
         tell(report(diagnostics), colour="yellow")
-    snapshot = Snapshot.load(Sources.choose([_decoded_path(path) for path in config], must_exist=False))
+    host = Host.current()
+    snapshot = Snapshot.load(Sources.choose([_decoded_path(path) for path in config], host, must_exist=False))
     file = file_for(snapshot, [str(each.name) for each in document.declarations])
     is_moving = os.path.isfile(given) and Path(given).resolve().parent != file.resolve().parent
     tools, unchanged = {}, []
@@ -44,7 +46,7 @@ def add_document(given: str, config: tuple[Path, ...], *, yes: bool) -> None:
     replaced = [name for name in tools if name in snapshot.entries]
     if replaced or given.startswith(BASE64_PREFIX):
         _ask(tools, replaced, file, yes=yes)
-    written = add_tools(snapshot, tools, may_replace=None if yes else replaced)
+    written = add_tools(snapshot, tools, host.folders, may_replace=None if yes else replaced)
     tell(f"Added {', '.join(tools)} to {written}")
 
 

@@ -8,13 +8,16 @@ from typing import TypeVar
 import anyio
 import click
 
+from customtools_mcp.calls.connection import Connection
 from customtools_mcp.calls.runner import Runner
+from customtools_mcp.catalog.catalog import Catalog
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.cli.output import confirm, has_terminal, show, show_json, tell
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.process.event_loop import run_until_signalled
 from customtools_mcp.results.result import Result
 from customtools_mcp.state.approvals import Request
+from customtools_mcp.state.host import Host
 
 T = TypeVar("T")
 
@@ -33,12 +36,13 @@ class TerminalCaller:
         tell(message)
 
 
-def with_runner(snapshot: Snapshot, workspace: Workspace, work: Callable[[Runner], Awaitable[T]]) -> T:
+def connected(snapshot: Snapshot, workspace: Workspace, host: Host, work: Callable[[Connection], Awaitable[T]]) -> T:
     outcome: list[T] = []
 
     async def main() -> None:
-        async with Runner.open(snapshot, workspace, detaches=False) as runner:
-            outcome.append(await work(runner))
+        async with Runner.open(Catalog(snapshot), workspace, host, detaches=False) as runner:
+            with runner.connect(host, trust_edits=True) as connection:
+                outcome.append(await work(connection))
 
     run_until_signalled(main, is_brief=True)
     if not outcome:
@@ -47,17 +51,17 @@ def with_runner(snapshot: Snapshot, workspace: Workspace, work: Callable[[Runner
 
 
 def call_once(
-    snapshot: Snapshot, workspace: Workspace, name: str, arguments: Mapping[str, object], as_json: bool
+    snapshot: Snapshot, workspace: Workspace, host: Host, name: str, arguments: Mapping[str, object], as_json: bool
 ) -> bool:
-    async def work(runner: Runner) -> Result:
-        result = await runner.call(name, arguments, TerminalCaller())
+    async def work(connection: Connection) -> Result:
+        result = await connection.call(name, arguments, TerminalCaller())
         if as_json:
             show_json(result.as_json())
         else:
             _print(result)
         return result
 
-    return not with_runner(snapshot, workspace, work).is_error
+    return not connected(snapshot, workspace, host, work).is_error
 
 
 def _print(result: Result) -> None:

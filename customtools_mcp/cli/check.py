@@ -6,6 +6,7 @@ import click
 
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import counted, show, show_json, tell
+from customtools_mcp.state.host import Host
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp check --config tools.yaml\n")
@@ -18,8 +19,9 @@ def check(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> No
     from customtools_mcp.definitions.diagnostics import errors_among
     from customtools_mcp.plans.workspace import Workspace
 
+    host = Host.current()
     snapshot = options.load(config)
-    diagnostics = [*snapshot.diagnostics, *missing_programs(snapshot, Workspace.choose(workspace))]
+    diagnostics = [*snapshot.diagnostics, *missing_programs(snapshot, Workspace.choose(workspace, host), host)]
     errors = len(errors_among(diagnostics))
     if as_json:
         show_json({"ok": not errors, "tools": len(snapshot.entries), "diagnostics": [d.as_json() for d in diagnostics]})

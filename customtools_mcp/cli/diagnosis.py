@@ -17,11 +17,12 @@ from customtools_mcp.failures import Failure
 from customtools_mcp.plans.modes.bash import find_bash
 from customtools_mcp.plans.modes.cmd import find_cmd
 from customtools_mcp.plans.modes.powershell import find_powershell
-from customtools_mcp.plans.plan import Policy
+from customtools_mcp.plans.policy import Policy
 from customtools_mcp.plans.programs import on_path, search_path
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.sandbox.backend import BACKEND, Sandbox
-from customtools_mcp.sandbox.fence import Unenforceable, fence_for
+from customtools_mcp.sandbox.fence import Unenforceable
+from customtools_mcp.state.host import Host
 
 
 class Finding(NamedTuple):
@@ -30,15 +31,15 @@ class Finding(NamedTuple):
     text: str
 
 
-def examine(snapshot: Snapshot, workspace: Workspace) -> Iterator[Finding]:
-    yield from _config(snapshot, workspace)
+def examine(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Finding]:
+    yield from _config(snapshot, workspace, host)
     yield from _shells()
-    yield _sandbox(snapshot, workspace)
+    yield _sandbox(snapshot, workspace, host)
     yield from _path()
     yield from _clients()
 
 
-def _config(snapshot: Snapshot, workspace: Workspace) -> Iterator[Finding]:
+def _config(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Finding]:
     for file, document in snapshot.documents.items():
         if file.exists():
             yield Finding("ok", "config", f"{file}: {counted(len(document.declarations), 'tool')}")
@@ -46,7 +47,7 @@ def _config(snapshot: Snapshot, workspace: Workspace) -> Iterator[Finding]:
             yield Finding("note", "config", f"{file} doesn't exist yet; `{NAME} init` writes it")
     for error in errors_among(snapshot.diagnostics):
         yield Finding("error", "config", error.headline())
-    for warning in missing_programs(snapshot, workspace):
+    for warning in missing_programs(snapshot, workspace, host):
         yield Finding("warning", "config", warning.headline())
     if workspace.is_boundary:
         yield Finding("ok", "workspace", workspace.path)
@@ -62,10 +63,10 @@ def _shells() -> Iterator[Finding]:
             yield Finding("note", name, "not installed")
 
 
-def _sandbox(snapshot: Snapshot, workspace: Workspace) -> Finding:
+def _sandbox(snapshot: Snapshot, workspace: Workspace, host: Host) -> Finding:
     policy = Policy("workspace-write", sys.platform == "win32", (workspace.path,) if workspace.is_boundary else ())
     try:
-        anyio.run(Sandbox().admit, fence_for(policy, snapshot.planner(workspace).off_limits))
+        anyio.run(Sandbox(host).fence, policy, snapshot.planner(workspace, host).off_limits)
     except Unenforceable as reason:
         tools = [definition.tool for definition in snapshot.served.values()]
         is_needed = any(tool.sandbox != "danger-full-access" or not tool.network for tool in tools)

@@ -6,6 +6,7 @@ import click
 
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import show, show_json
+from customtools_mcp.state.host import Host
 
 _COLOURS = {"ok": "green", "note": None, "warning": "yellow", "error": "red"}
 
@@ -19,7 +20,8 @@ def doctor(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> N
     from customtools_mcp.cli.diagnosis import examine
     from customtools_mcp.plans.workspace import Workspace
 
-    findings = list(examine(options.load(config), Workspace.choose(workspace)))
+    host = Host.current()
+    findings = list(examine(options.load(config), Workspace.choose(workspace, host), host))
     if as_json:
         show_json([finding._asdict() for finding in findings])
     for finding in findings if not as_json else ():

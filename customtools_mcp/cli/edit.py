@@ -6,6 +6,7 @@ import click
 
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import show_table, tell
+from customtools_mcp.state.host import Host
 
 
 def _complete_toolkit(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
@@ -60,7 +61,7 @@ def enable(name: str, config: tuple[Path, ...]) -> None:
     """Offer a disabled tool again."""
     from customtools_mcp.catalog.editing import set_enabled
 
-    tell(f"{name} is enabled in {set_enabled(options.load(config), name, enabled=True)}")
+    tell(f"{name} is enabled in {set_enabled(options.load(config), name, Host.current().folders, enabled=True)}")
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp disable git_commit\n")
@@ -70,7 +71,7 @@ def disable(name: str, config: tuple[Path, ...]) -> None:
     """Hide a tool from clients, and keep its definition."""
     from customtools_mcp.catalog.editing import set_enabled
 
-    tell(f"{name} is disabled in {set_enabled(options.load(config), name, enabled=False)}")
+    tell(f"{name} is disabled in {set_enabled(options.load(config), name, Host.current().folders, enabled=False)}")
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp remove git_commit\n")
@@ -80,4 +81,4 @@ def remove(name: str, config: tuple[Path, ...]) -> None:
     """Delete a tool's definition."""
     from customtools_mcp.catalog.editing import remove_tool
 
-    tell(f"Removed {name} from {remove_tool(options.load(config), name)}")
+    tell(f"Removed {name} from {remove_tool(options.load(config), name, Host.current().folders)}")

@@ -10,6 +10,7 @@ from customtools_mcp.cli import options
 from customtools_mcp.cli.output import tell
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.failures import Refusal
+from customtools_mcp.state.host import Host
 
 # A dot-file, or a config folder would read it as definitions.
 SCHEMA_FILE = ".tools.schema.json"
@@ -73,11 +74,12 @@ def init(config: tuple[Path, ...]) -> None:
     from customtools_mcp.definitions.tree import to_json
     from customtools_mcp.state.files import locked, write_atomically
 
-    file = Sources.choose(config, must_exist=False).file_for_new_tools()
+    host = Host.current()
+    file = Sources.choose(config, host, must_exist=False).file_for_new_tools()
     text = _STARTER.format(schema=f"./{SCHEMA_FILE}", **(_ON_WINDOWS if sys.platform == "win32" else _ON_POSIX))
     if file.suffix.lower() == ".json":
         text = json.dumps({"$schema": f"./{SCHEMA_FILE}", **to_json(parse(text).root)}, indent=2) + "\n"
-    with locked(file):
+    with locked(file, host.folders):
         if read_file(file) != b"":
             raise Refusal(f"{file} already exists, and was left alone")
         write_atomically(file.with_name(SCHEMA_FILE), json.dumps(file_schema(), indent=2).encode())

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from customtools_mcp.failures import Refusal
+from customtools_mcp.state.host import Host
 
 if TYPE_CHECKING:
     from customtools_mcp.catalog.snapshot import Snapshot
@@ -15,7 +16,7 @@ def load(config: tuple[Path, ...]) -> "Snapshot":
     from customtools_mcp.catalog.snapshot import Snapshot
     from customtools_mcp.definitions.sources import Sources
 
-    return Snapshot.load(Sources.choose(config))
+    return Snapshot.load(Sources.choose(config, Host.current()))
 
 
 def complete_tool_name(context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:

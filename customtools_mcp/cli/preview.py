@@ -9,6 +9,7 @@ import click
 
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import show, show_json, tell
+from customtools_mcp.state.host import Host
 
 
 def _read_arguments(_context: click.Context, _parameter: click.Parameter, text: str | None) -> dict[str, Any]:
@@ -41,12 +42,15 @@ def preview(
     from customtools_mcp.failures import Failure
     from customtools_mcp.plans.workspace import Workspace
 
-    snapshot, vault = options.load(config), Vault()
+    host = Host.current()
+    snapshot, vault = options.load(config), Vault(host.environ)
     vault.learn(snapshot.credential_refs, snapshot.credentials_files)
     try:
         definition = snapshot.entry(name).usable(name)
         secrets = vault.secrets(vault.peek(definition))
-        facts = secrets.hide_within(snapshot.planner(Workspace.choose(workspace)).plan(definition, arguments).facts())
+        facts = secrets.hide_within(
+            snapshot.planner(Workspace.choose(workspace, host), host).plan(definition, arguments).facts()
+        )
     except Failure as failure:
         tell(vault.secrets().hide(str(failure)), colour="red")
         raise SystemExit(1) from None
@@ -86,12 +90,15 @@ def test(
     from customtools_mcp.cli.calling import call_once
     from customtools_mcp.plans.workspace import Workspace
 
+    host = Host.current()
     if name is None:
         from customtools_mcp.cli.smoke import run_examples
 
-        raise SystemExit(0 if run_examples(options.load(config), Workspace.choose(workspace), as_json, junit) else 1)
+        raise SystemExit(
+            0 if run_examples(options.load(config), Workspace.choose(workspace, host), host, as_json, junit) else 1
+        )
     if junit:
         raise click.UsageError("--junit reports on the examples, so it goes without a NAME")
     snapshot = options.load(config)
     snapshot.entry(name)
-    raise SystemExit(0 if call_once(snapshot, Workspace.choose(workspace), name, arguments, as_json) else 1)
+    raise SystemExit(0 if call_once(snapshot, Workspace.choose(workspace, host), host, name, arguments, as_json) else 1)

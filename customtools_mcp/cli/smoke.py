@@ -6,15 +6,16 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from customtools_mcp import NAME
-from customtools_mcp.calls.runner import Runner
+from customtools_mcp.calls.connection import Connection
 from customtools_mcp.calls.smoke import shortfalls
 from customtools_mcp.catalog.snapshot import Snapshot
-from customtools_mcp.cli.calling import TerminalCaller, with_runner
+from customtools_mcp.cli.calling import TerminalCaller, connected
 from customtools_mcp.cli.output import counted, show, show_json, tell
 from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.definitions.model import Example, Expectation
 from customtools_mcp.failures import Code, visible
 from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.state.host import Host
 
 _COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow"}
 _MOST_OUTPUT_SHOWN = 2000
@@ -29,7 +30,7 @@ class Case(NamedTuple):
     output: str = ""
 
 
-def run_examples(snapshot: Snapshot, workspace: Workspace, as_json: bool, junit: Path | None) -> bool:
+def run_examples(snapshot: Snapshot, workspace: Workspace, host: Host, as_json: bool, junit: Path | None) -> bool:
     # A definition that doesn't load must not pass for lack of examples.
     cases = [
         Case(Path(error.file).name, f"line {error.line}", "failed", reason=error.headline())
@@ -38,13 +39,13 @@ def run_examples(snapshot: Snapshot, workspace: Workspace, as_json: bool, junit:
     tools = [entry.definition.tool for entry in snapshot.entries.values() if entry.definition]
     examples = [(tool.name, example, example.expect) for tool in tools for example in tool.examples if example.expect]
 
-    async def work(runner: Runner) -> None:
+    async def work(connection: Connection) -> None:
         for number, (name, example, expect) in enumerate(examples, 1):
-            cases.append(case := await _run(runner, name, example, expect))
+            cases.append(case := await _run(connection, name, example, expect))
             line = f"[{number}/{len(examples)}] {case.status:7} {name}: {example.name} ({case.seconds:.2f} s)"
             show(line, colour=_COLOURS[case.status], err=as_json)
 
-    with_runner(snapshot, workspace, work)
+    connected(snapshot, workspace, host, work)
     counts = {status: sum(case.status == status for case in cases) for status in _COLOURS}
     if junit:
         _write_junit(junit, cases, counts)
@@ -57,8 +58,8 @@ def run_examples(snapshot: Snapshot, workspace: Workspace, as_json: bool, junit:
     return not counts["failed"]
 
 
-async def _run(runner: Runner, name: str, example: Example, expect: Expectation) -> Case:
-    result = await runner.call(name, example.args, TerminalCaller())
+async def _run(connection: Connection, name: str, example: Example, expect: Expectation) -> Case:
+    result = await connection.call(name, example.args, TerminalCaller())
     faults, seconds = shortfalls(expect, result), result.duration_ms / 1000
     if faults and result.code is Code.APPROVAL_UNAVAILABLE:
         return Case(name, example.name, "skipped", seconds, "it needs a person's approval, and there is no terminal")

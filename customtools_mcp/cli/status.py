@@ -8,6 +8,7 @@ import click
 
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import counted, show, show_json, show_table, tell
+from customtools_mcp.state.host import Host
 
 _MOST_NAMES = 40
 _ARGUMENTS_WIDTH = 100
@@ -20,7 +21,7 @@ def status(as_json: bool) -> None:
     """Show what each of your running servers serves."""
     from customtools_mcp.state.servers import running_servers
 
-    servers = running_servers()
+    servers = running_servers(Host.current().folders)
     if as_json:
         show_json(servers)
     elif not servers:
@@ -57,7 +58,9 @@ def history(limit: int, tool: str | None, as_json: bool) -> None:
 
     from customtools_mcp.state.history import recent_calls
 
-    calls = list(islice((call for call in recent_calls() if tool in (None, call["tool"])), limit or None))[::-1]
+    calls = list(
+        islice((call for call in recent_calls(Host.current().folders) if tool in (None, call["tool"])), limit or None)
+    )[::-1]
     if as_json:
         show_json(calls)
         return

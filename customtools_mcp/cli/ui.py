@@ -6,6 +6,7 @@ import click
 
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import show, tell
+from customtools_mcp.state.host import Host
 
 
 @click.command(
@@ -34,4 +35,5 @@ def ui(config: tuple[Path, ...], workspace: Path | None, port: int, no_open: boo
         if not no_open:  # Opening can block until the browser exits.
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
-    serve_page(Sources.choose(config), Workspace.choose(workspace), port, announce)
+    host = Host.current()
+    serve_page(Sources.choose(config, host), Workspace.choose(workspace, host), host, port, announce)

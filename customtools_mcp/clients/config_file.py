@@ -13,6 +13,7 @@ from customtools_mcp.clients.known import Client
 from customtools_mcp.clients.receipts import discard_receipt, find_receipt, keep_receipt
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.files import locked, write_atomically
+from customtools_mcp.state.folders import Folders
 
 # Clients put this in front of each tool's name, and some allow only 64 characters for the two.
 ENTRY_NAME = "customtools"
@@ -57,7 +58,7 @@ class ConfigFile:
         return self._read().entry is not None
 
     def install(self, entry: Entry) -> Literal["added", "updated", "unchanged"]:
-        with locked(self._target):
+        with locked(self._target, Folders.current()):
             found = self._read()
             if found.entry and "command" not in found.entry:
                 raise Refusal(
@@ -75,7 +76,7 @@ class ConfigFile:
 
     def uninstall(self) -> bool:
         """Whether there was an entry to remove."""
-        with locked(self._target):
+        with locked(self._target, Folders.current()):
             found = self._read()
             if found.entry is None:
                 return False

@@ -10,7 +10,7 @@ from customtools_mcp.clients.known import Client
 from customtools_mcp.clients.launcher import lasting_command, lasting_search_path
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.failures import Refusal
-from customtools_mcp.state.folders import state_folder
+from customtools_mcp.state.host import Host
 
 
 class Entry(NamedTuple):
@@ -32,10 +32,10 @@ def user_entry(client: Client, config: Sequence[Path], workspace: Path | None) -
     """Spells out everything, since the client may start the server anywhere, with next to no environment."""
     argv = [*lasting_command(), "serve"]
     state_was_moved = os.environ.get("CUSTOMTOOLS_STATE") or os.environ.get("XDG_STATE_HOME")
-    env = {"CUSTOMTOOLS_STATE": str(state_folder()) if state_was_moved else None}
+    env = {"CUSTOMTOOLS_STATE": str(Host.current().folders.state) if state_was_moved else None}
     caveats = []
 
-    sources = Sources.choose(config)
+    sources = Sources.choose(config, Host.current())
     if sources.is_default and not sources.paths[0].exists():
         # The server waits for a default file to appear, but won't start without one that was named.
         if config_home := os.environ.get("XDG_CONFIG_HOME"):
@@ -62,7 +62,7 @@ def project_entry(client: Client, config: Sequence[Path], project: Path) -> Entr
     argv = [NAME, "serve"]
     caveats = [f"Everyone who uses this entry needs `{NAME}` on their PATH."]
     if config:
-        for path in Sources.choose(config).paths:
+        for path in Sources.choose(config, Host.current()).paths:
             argv += ["--config", f"{client.project_variable or '.'}/{_within(project, path)}"]
     else:
         caveats.append("It serves each person's own tools; --config PATH shares a file in the project.")

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from customtools_mcp.state.files import write_atomically
-from customtools_mcp.state.folders import private_folder
+from customtools_mcp.state.folders import Folders
 
 
 class Receipt(NamedTuple):
@@ -62,7 +62,7 @@ def _shared_start(one: str, other: str) -> int:
 
 
 def _location(file: Path) -> Path:
-    return private_folder("receipts") / _digest(os.path.normcase(file))
+    return Folders.current().private("receipts") / _digest(os.path.normcase(file))
 
 
 def _digest(text: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from customtools_mcp.failures import Refusal
-from customtools_mcp.state.folders import default_definitions_file
+from customtools_mcp.state.host import Host
 
 SUFFIXES = (".yaml", ".yml", ".json")
 MAX_FILE_BYTES = 20_000_000
@@ -21,12 +21,12 @@ class Sources(NamedTuple):
     is_default: bool = False
 
     @classmethod
-    def choose(cls, given: Sequence[Path], *, must_exist: bool = True) -> "Sources":
+    def choose(cls, given: Sequence[Path], host: Host, *, must_exist: bool = True) -> "Sources":
         """Never the current directory: cloning a repository must not add tools."""
-        named = given or [Path(path) for path in os.environ.get("CUSTOMTOOLS_CONFIG", "").split(os.pathsep) if path]
+        named = given or [Path(path) for path in host.environ.get("CUSTOMTOOLS_CONFIG", "").split(os.pathsep) if path]
         if not named:
-            return cls((default_definitions_file(),), is_default=True)
-        paths = tuple(dict.fromkeys(path.expanduser().absolute() for path in named))
+            return cls((host.folders.default_definitions_file,), is_default=True)
+        paths = tuple(dict.fromkeys(Path(host.cwd, path.expanduser()) for path in named))
         for path in paths:
             if must_exist and not path.exists():
                 raise Refusal(f"{path} does not exist; `customtools-mcp init --config PATH` writes a starter file")

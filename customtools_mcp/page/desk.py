@@ -17,12 +17,14 @@ from customtools_mcp.page.review import Review
 from customtools_mcp.page.transfer import export_text
 from customtools_mcp.page.wire import Draft
 from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.state.host import Host
 
 _REVISIONS_KEPT = 8
 
 
 class Desk:
-    def __init__(self, sources: Sources, workspace: Workspace) -> None:
+    def __init__(self, sources: Sources, workspace: Workspace, host: Host) -> None:
+        self._host = host
         self._sources = sources
         self._workspace = workspace
         self._latest = Snapshot.load(sources)
@@ -44,7 +46,7 @@ class Desk:
         }
 
     def review(self, draft: Draft) -> dict[str, Any]:
-        return Review(draft, self._base_of(draft)).as_json(self._workspace)
+        return Review(draft, self._base_of(draft)).as_json(self._workspace, self._host)
 
     def export(self, draft: Draft, position: NonNegativeInt | None = None) -> str:
         document = Review(draft, self._base_of(draft)).document
@@ -60,7 +62,9 @@ class Desk:
             raise Refusal(f"nothing was written: {errors[0]}")
         root = review.drafted.root
         operations = [] if root is base.documents[file].root else [Set((), root)]
-        written = edit_file(file, lambda _: operations, revision=draft.revision, earlier=base.documents[file])
+        written = edit_file(
+            file, lambda _: operations, self._host.folders, revision=draft.revision, earlier=base.documents[file]
+        )
         return {**self.open(draft.file), "written": str(written)}
 
     def rebase(self, draft: Draft) -> dict[str, Any]:
@@ -75,7 +79,11 @@ class Desk:
         """What has happened outside the page."""
         path = Path(file)
         revision = revision_of(read_file(path)) if path in self._files() else None
-        return {"revision": revision, "troubled": troubled_tools(path), "calls": latest_calls(names)}
+        return {
+            "revision": revision,
+            "troubled": troubled_tools(path, self._host.folders),
+            "calls": latest_calls(names, self._host.folders),
+        }
 
     def _files(self) -> list[Path]:
         return self._sources.files() or [self._sources.file_for_new_tools()]

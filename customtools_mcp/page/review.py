@@ -15,6 +15,7 @@ from customtools_mcp.page.drafting import SETTINGS, Card, Drafted, apply
 from customtools_mcp.page.wire import Draft
 from customtools_mcp.plans.usage import shape_of
 from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.state.host import Host
 
 
 class Finding(NamedTuple):
@@ -53,12 +54,12 @@ class Review:
             elif clash not in self._base.clashes:
                 yield _about_the_file(clash)
 
-    def as_json(self, workspace: Workspace) -> dict[str, Any]:
+    def as_json(self, workspace: Workspace, host: Host) -> dict[str, Any]:
         remainders = self.drafted.remainders
         opened = [card for card in remainders if isinstance(card, int) and card < len(self._tools)]
         # Looking for programs takes the disk, so it is done only for the cards in view.
         in_view = replace(self.document, declarations=[self.document.declarations[card] for card in opened])
-        absent = missing_programs(Snapshot(self._base.sources, documents={self._file: in_view}), workspace)
+        absent = missing_programs(Snapshot(self._base.sources, documents={self._file: in_view}), workspace, host)
         return {
             "changed": self.document.root != self._original.root or bool(self.drafted.unread),
             "findings": [finding._asdict() for finding in (*self.findings(), *map(self._at_its_card, absent))],

@@ -12,7 +12,7 @@ from customtools_mcp.definitions.model import Parameter, Tool
 from customtools_mcp.definitions.sources import Sources, is_definitions_name, links_and_target
 from customtools_mcp.definitions.values import brief
 from customtools_mcp.plans.workspace import Workspace, is_within
-from customtools_mcp.state.folders import state_folder
+from customtools_mcp.state.folders import Folders
 
 # An option, a response file, an editor's +command, a home folder, a URL or host:path, or awk's name=value.
 _MISREADABLE = re.compile(r"[-@+~]|[^/\\]*[:=]")
@@ -27,6 +27,7 @@ class OffLimits(NamedTuple):
 
     sources: Sources
     credential_files: Sequence[str]
+    folders: Folders
 
 
 class Confiner:
@@ -64,7 +65,7 @@ class Confiner:
 
     @cached_property
     def _directory(self) -> str:
-        return self._workspace.boundary(self._tool.cwd)
+        return self._workspace.boundary(self._tool.folder)
 
     def _resolve(self, whole: str) -> tuple[str, str]:
         """The entry itself, which `rm` would remove, and what it leads to."""
@@ -91,7 +92,7 @@ class Confiner:
 
     @cached_property
     def _state(self) -> str:
-        return os.path.realpath(state_folder()).casefold()
+        return os.path.realpath(self._off_limits.folders.state).casefold()
 
     @cached_property
     def _config_folders(self) -> set[str]:

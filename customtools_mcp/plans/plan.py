@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from customtools_mcp.definitions.model import SandboxMode, Tool
+from customtools_mcp.definitions.model import Tool
+from customtools_mcp.plans.policy import Policy
 
 # Stands in argv for the batch file, which gets its name only when the call starts.
 BATCH_FILE = "<batch file>"
@@ -24,12 +25,6 @@ class Invocation(NamedTuple):
     batch: Batch | None = None
     quoting: Quoting | None = None  # Windows: how argv becomes a command line, where the usual way is wrong.
     script: str | None = None
-
-
-class Policy(NamedTuple):
-    mode: SandboxMode
-    network: bool
-    writable: tuple[str, ...]
 
 
 class Plan(NamedTuple):

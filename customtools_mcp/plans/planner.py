@@ -5,22 +5,31 @@ from collections.abc import Iterable, Mapping
 
 from customtools_mcp.definitions.arguments import RUN_IN_BACKGROUND, parameters_of, read_arguments, refuse_if_any
 from customtools_mcp.definitions.documents import Definition
-from customtools_mcp.definitions.model import Tool
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.environment import Inheritance, spelled
 from customtools_mcp.plans.filling import fill
 from customtools_mcp.plans.modes import MODES, cmd
 from customtools_mcp.plans.paths import Confiner, OffLimits
-from customtools_mcp.plans.plan import Invocation, Plan, Policy
+from customtools_mcp.plans.plan import Invocation, Plan
+from customtools_mcp.plans.policy import Policies
 from customtools_mcp.plans.shell_calls import specialise
 from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.state.host import Host
 
 
 class Planner:
-    def __init__(self, workspace: Workspace, off_limits: OffLimits, credential_refs: Iterable[str]) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        host: Host,
+        off_limits: OffLimits,
+        policies: Policies,
+        credential_refs: Iterable[str],
+    ) -> None:
+        self.policies = policies
         self.workspace = workspace
         self.off_limits = off_limits
-        self._inheritance = Inheritance(os.environ, credential_refs, workspace)
+        self._inheritance = Inheritance(host.environ, credential_refs, workspace)
 
     def plan(self, definition: Definition, arguments: Mapping[str, object]) -> Plan:
         values, faults = read_arguments(parameters_of(definition.tool), arguments)
@@ -29,7 +38,7 @@ class Planner:
             refuse_if_any(faults)
             definition, escalation = specialise(definition, values)
         tool = definition.tool
-        cwd = self.workspace.resolve(tool.cwd)
+        cwd = self.workspace.resolve(tool.folder)
         if not os.path.isdir(cwd):
             raise Failure(Code.CWD_UNAVAILABLE, f"there is no folder {cwd} to run in")
         confiner = Confiner(tool, self.workspace, self.off_limits)
@@ -56,7 +65,7 @@ class Planner:
             variables=variables,
             env=env,
             withheld=withheld,
-            policy=self._policy(tool),
+            policy=self.policies.of(definition, invocation, env),
             background=tool.background == "always" or (tool.background is True and bool(values.get(RUN_IN_BACKGROUND))),
             escalation=escalation,
         )
@@ -79,13 +88,3 @@ class Planner:
             rest = variables.get("PATH", env.get("PATH", os.defpath))
             variables["PATH"] = os.pathsep.join([*map(self.workspace.resolve, settings.path), rest])
         return env, withheld, variables
-
-    def _policy(self, tool: Tool) -> Policy | None:
-        if tool.sandbox == "danger-full-access":
-            return None if tool.network else Policy(tool.sandbox, False, (os.path.abspath(os.sep),))
-        if tool.sandbox == "read-only":
-            return Policy(tool.sandbox, tool.network, ())
-        # These stay unresolved, so that the sandbox can see a symlink that an earlier call may have planted.
-        workspace = self.workspace.boundary(".")
-        roots = (os.path.abspath(os.path.join(workspace, os.path.expanduser(root))) for root in tool.writable_roots)
-        return Policy(tool.sandbox, tool.network, (workspace, *roots))

@@ -15,7 +15,7 @@ def specialise(definition: Definition, values: Mapping[str, Value]) -> tuple[Def
     assert shell is not None
     changes: dict[str, object] = {"command": values["command"]}
     if workdir := values.get("workdir"):
-        changes["cwd"] = os.path.join(tool.cwd, os.path.expanduser(str(workdir)))
+        changes["cwd"] = os.path.join(tool.folder, os.path.expanduser(str(workdir)))
     if isinstance(timeout := values.get("timeoutMs"), int):
         changes["timeout_ms"] = min(timeout, shell.max_timeout_ms)
     justification = None

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from customtools_mcp.failures import Code, Failure
+from customtools_mcp.state.host import Host
 
 
 class Workspace(NamedTuple):
@@ -13,9 +14,9 @@ class Workspace(NamedTuple):
     is_boundary: bool = True
 
     @classmethod
-    def choose(cls, given: Path | None) -> "Workspace":
-        path = os.path.realpath(given or os.getcwd())
-        return cls(path, given is not None or not _is_where_desktop_clients_start(path))
+    def choose(cls, given: Path | None, host: Host) -> "Workspace":
+        path = os.path.realpath(os.path.join(host.cwd, given or ""))
+        return cls(path, given is not None or not _is_where_desktop_clients_start(path, host))
 
     def resolve(self, path: str) -> str:
         return self.path if path == "." else os.path.realpath(os.path.join(self.path, os.path.expanduser(path)))
@@ -34,7 +35,7 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
-def _is_where_desktop_clients_start(path: str) -> bool:
-    if sys.platform == "win32" and is_within(path, os.environ.get("SYSTEMROOT", r"C:\Windows")):
+def _is_where_desktop_clients_start(path: str, host: Host) -> bool:
+    if sys.platform == "win32" and is_within(path, host.environ.get("SYSTEMROOT", r"C:\Windows")):
         return True
     return path == os.path.dirname(path) or is_within(os.path.realpath(os.path.expanduser("~")), path)

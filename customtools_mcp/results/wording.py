@@ -1,38 +1,20 @@
 """From how a call ended to the content that the model reads."""
 
 import base64
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from customtools_mcp.definitions.model import Output, Tool
-from customtools_mcp.failures import Code, Failure
+from customtools_mcp.failures import Failure
 from customtools_mcp.results.capture import MOST_STDERR_SHOWN, Capture
 from customtools_mcp.results.characters import decoded, first_boundary, whole_length
-from customtools_mcp.results.redaction import NO_SECRETS, Secrets
+from customtools_mcp.results.outcome import Outcome
+from customtools_mcp.results.redaction import Secrets
 from customtools_mcp.results.result import Block, Result, text_block
 from customtools_mcp.results.store import Store
 from customtools_mcp.results.structured import structured_content
 
 MAX_FAILURE_CHARACTERS = 10_000
 _MARKER_ROOM = 600  # For headings, omission marks and the line that names the job.
-
-
-@dataclass
-class Outcome:
-    """How a call ended, or stands. It fills in as the call goes."""
-
-    job_id: str  # What its output is kept under, if that turns out to be needed.
-    failure: Failure | None = None
-    capture: Capture | None = None
-    exit_code: int | None = None
-    signal: str | None = None
-    duration_ms: int = 0
-    notices: list[str] = field(default_factory=list)
-    secrets: Secrets = NO_SECRETS
-
-    @property
-    def code(self) -> Code | None:
-        return self.failure.code if self.failure else None
 
 
 class _Excerpt(NamedTuple):

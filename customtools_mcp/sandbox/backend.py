@@ -3,16 +3,22 @@
 import os
 import sys
 import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from typing import Protocol
 
 import anyio
 
+from customtools_mcp.plans.paths import OffLimits
+from customtools_mcp.plans.policy import Policy
 from customtools_mcp.process.child import Command
+from customtools_mcp.process.scratch import scratch_folder
 from customtools_mcp.sandbox import bubblewrap, restricted_token, seatbelt
-from customtools_mcp.sandbox.fence import Fence, Unenforceable, is_inside
+from customtools_mcp.sandbox.fence import Fence, Unenforceable, fence_for, is_inside
 from customtools_mcp.sandbox.selftest import Needs, prove
 from customtools_mcp.sandbox.variables import pointing_at
+from customtools_mcp.state.host import Host
 
 # A failed self-test is believed this long, so that installing the back end needs no restart.
 _RETRY_SECONDS = 30
@@ -26,7 +32,7 @@ class Backend(Protocol):
     def DENIALS(self) -> tuple[bytes, ...]:
         """What programs print when this back end stops a write."""
 
-    def launcher(self) -> str: ...
+    def launcher(self, environ: Mapping[str, str], /) -> str: ...
 
     def wrap(self, launcher: str, command: Command, fence: Fence, scratch: str, /) -> Command: ...
 
@@ -36,15 +42,22 @@ BACKEND = _BACKENDS.get(sys.platform, bubblewrap)
 
 
 class Sandbox:
-    def __init__(self) -> None:
+    def __init__(self, host: Host) -> None:
+        self._host = host
         self._launcher = ""  # Kept once it has passed, so that nothing put on PATH later can take its place.
         self._proven: set[Needs] = set()
         self._failed: dict[Needs, tuple[float, str]] = {}
         self._testing = anyio.Lock()
 
+    async def fence(self, policy: Policy, off_limits: OffLimits) -> Fence:
+        """The fence for a policy. Raises Unenforceable if there can be none."""
+        fence = fence_for(policy, off_limits)
+        await self.admit(fence)
+        return fence
+
     async def admit(self, fence: Fence) -> None:
         """Raise Unenforceable unless the back end has been seen to enforce all that this fence needs."""
-        launcher = self._launcher or BACKEND.launcher()
+        launcher = self._launcher or BACKEND.launcher(self._host.environ)
         # With `network: false` alone everything is writable, and writes are not what is promised.
         if is_inside(launcher, set(fence.writable) - {os.path.abspath(os.sep)}):
             raise Unenforceable(f"a confined program could replace {launcher}, which starts the sandbox")
@@ -68,7 +81,18 @@ class Sandbox:
         self._launcher = launcher
         self._proven.add(needs)
 
-    def confine(self, command: Command, fence: Fence, scratch: str) -> Command:
-        """The fence must have been admitted."""
-        env = {**command.env, **pointing_at(scratch, command)}
-        return BACKEND.wrap(self._launcher, command._replace(env=env), fence, scratch)
+    @contextmanager
+    def confining(self, command: Command, fence: Fence) -> Iterator[Command]:
+        """The command that runs `command` within an admitted fence. It must have ended when the block does."""
+        with scratch_folder() as scratch:
+            env = {**command.env, **pointing_at(scratch, command)}
+            yield BACKEND.wrap(self._launcher, command._replace(env=env), fence, scratch)
+
+    def notices(self, policy: Policy, outputs: Iterable[bytes], *, has_failed: bool) -> list[str]:
+        """What to tell the model of a confined call that has ended. `outputs` are the ends of what it printed."""
+        if any(denial in output for output in outputs for denial in BACKEND.DENIALS):
+            return [f"[sandbox: file access denied under {policy.mode} mode]"]
+        return []
+
+    def close(self) -> None:
+        """No confined call may be running."""

@@ -1,6 +1,7 @@
 """Linux: a mount, PID and network namespace, through bubblewrap."""
 
 import os
+from collections.abc import Mapping
 
 from customtools_mcp.plans.programs import on_path
 from customtools_mcp.process.child import Command
@@ -26,8 +27,8 @@ _SERVICE_SOCKETS = (
 )
 
 
-def launcher() -> str:
-    if (found := on_path("bwrap", os.environ)) is None:
+def launcher(environ: Mapping[str, str]) -> str:
+    if (found := on_path("bwrap", environ)) is None:
         raise Unenforceable("bubblewrap (bwrap) is not installed")
     return os.path.realpath(found)
 

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from customtools_mcp.definitions.sources import inode, links_and_target
 from customtools_mcp.plans.paths import OffLimits
-from customtools_mcp.plans.plan import Policy
+from customtools_mcp.plans.policy import Policy
 from customtools_mcp.plans.workspace import is_within
-from customtools_mcp.state.folders import default_definitions_file, private_folder, state_folder
 
 
 class Unenforceable(Exception):
@@ -35,16 +34,17 @@ class Fence(NamedTuple):
 
 def fence_for(policy: Policy, off_limits: OffLimits) -> Fence:
     writable = _real_roots(policy.writable)
+    own = off_limits.folders
     with suppress(OSError):
-        private_folder()
-    own_folder = default_definitions_file().parent  # Other servers may read it, even if this one doesn't.
+        own.private()
+    own_folder = own.config  # Other servers may read it, even if this one doesn't.
     if is_inside(os.path.realpath(own_folder), writable):
         with suppress(OSError):
             own_folder.mkdir(parents=True, exist_ok=True)
 
     sources = off_limits.sources
     credentials = [Path(file) for file in off_limits.credential_files if os.path.exists(file)]
-    folders = [own_folder, state_folder(), *(path for path in sources.paths if path.is_dir())]
+    folders = [own_folder, own.state, *(path for path in sources.paths if path.is_dir())]
     frozen: list[str] = []
     for path in [*folders, *sources.paths, *sources.files(), *credentials] if writable else ():
         *links, target = map(str, links_and_target(path))
@@ -61,7 +61,7 @@ def fence_for(policy: Policy, off_limits: OffLimits) -> Fence:
             frozen.append(target)
     above = {str(parent) for path in frozen for parent in Path(path).parents}
     pinned = sorted(folder for folder in above if is_inside(folder, writable) and folder not in writable)
-    state = os.path.realpath(state_folder())
+    state = os.path.realpath(own.state)
     hidden = (state,) if os.path.isdir(state) else ()
     return Fence(writable, policy.network, tuple(frozen), tuple(pinned), hidden, _inodes(frozen))
 

@@ -1,6 +1,7 @@
 """Windows: a write-restricted token. `token_launcher` makes it and starts the program."""
 
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from customtools_mcp.process.child import Command
@@ -10,7 +11,7 @@ NAME = "write-restricted token"
 DENIALS = (b"Access is denied", b"Access to the path", b"Permission denied")
 
 
-def launcher() -> str:
+def launcher(_environ: Mapping[str, str]) -> str:
     return sys.executable
 
 

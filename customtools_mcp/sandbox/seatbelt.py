@@ -1,7 +1,7 @@
 """macOS: a Seatbelt profile, through sandbox-exec. Paths go in as parameters, never as profile text."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from customtools_mcp.process.child import Command
 from customtools_mcp.sandbox.fence import Fence, Unenforceable
@@ -24,7 +24,7 @@ _BASE = [
 ]
 
 
-def launcher() -> str:
+def launcher(_environ: Mapping[str, str]) -> str:
     if not os.path.exists(_SANDBOX_EXEC):
         raise Unenforceable(f"{_SANDBOX_EXEC} is missing")
     return _SANDBOX_EXEC

@@ -7,8 +7,8 @@ from typing import Any
 import anyio
 
 from customtools_mcp.calls.caller import Caller, Waiter
+from customtools_mcp.calls.connection import Connection
 from customtools_mcp.calls.jobs import PAGE_BYTES
-from customtools_mcp.calls.runner import Runner
 from customtools_mcp.definitions.arguments import read_arguments, refuse_if_any
 from customtools_mcp.definitions.diagnostics import nearest
 from customtools_mcp.definitions.values import brief, compact_json, from_json_text
@@ -29,8 +29,9 @@ class UnknownTool(Exception):
 class Dispatcher:
     """Each built-in is the method of its name."""
 
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._runner = connection.runner
 
     async def call(self, name: str, arguments: Mapping[str, Any], caller: Caller) -> Result:
         """Raises UnknownTool, Deferred or cancellation. Every other failure is a result."""
@@ -48,7 +49,7 @@ class Dispatcher:
             handler: Callable[..., Awaitable[Result]] = getattr(self, f"_{name}")
             return await handler(caller, **values, **({"arguments": inner} if builtin.object_parameter else {}))
         except Failure as failure:
-            return refused(failure, self._runner.secrets())
+            return refused(failure, self._connection.secrets())
 
     async def _call_declared(self, name: str, arguments: Mapping[str, Any], caller: Caller) -> Result:
         snapshot = self._runner.snapshot
@@ -56,8 +57,8 @@ class Dispatcher:
             guess = None if entry else nearest(name, snapshot.served)
             advice = f". Did you mean {guess}?" if guess else ""
             message = f"{'Disabled' if entry else 'Unknown'} tool: {brief(name)}{advice}"
-            raise UnknownTool(self._runner.secrets().hide(message))
-        return await self._runner.call(name, arguments, caller)
+            raise UnknownTool(self._connection.secrets().hide(message))
+        return await self._connection.call(name, arguments, caller)
 
     async def _custom_tools_call(self, caller: Caller, name: str, arguments: object) -> Result:
         if arguments not in (None, "") and not isinstance(arguments, dict):

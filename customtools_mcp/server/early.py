@@ -18,6 +18,7 @@ from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.server.offer import NOT_CACHEABLE, Offer
 from customtools_mcp.server.wire import READ_BYTES, Oversized, Wire
 from customtools_mcp.state import listings
+from customtools_mcp.state.folders import Folders
 
 if TYPE_CHECKING:
     from customtools_mcp.catalog.snapshot import Snapshot
@@ -33,7 +34,7 @@ Data = dict[str, Any]
 
 
 class EarlyAnswers:
-    def __init__(self, wire: Wire, sources: Sources) -> None:
+    def __init__(self, wire: Wire, sources: Sources, folders: Folders) -> None:
         self.has_listed = False
         self.needs_the_sdk = False
         self.answered_id: object = None  # The SDK must see `initialize` too, but not answer it again.
@@ -43,13 +44,13 @@ class EarlyAnswers:
         self._snapshot: Snapshot | None = None
         self._capabilities: Data | None = None  # Once there has been a handshake.
         self._for_the_sdk: list[bytes | Oversized] = []
-        if recalled := listings.recall(self._contents.values()):
+        if recalled := listings.recall(self._contents.values(), folders):
             self.offer = Offer(*recalled)
         else:
             from customtools_mcp.server.listing import offer_of
 
             self.offer = offer_of(self.snapshot())
-            listings.remember(self._contents.values(), self.offer)
+            listings.remember(self._contents.values(), self.offer, folders)
 
     def snapshot(self) -> "Snapshot":
         """The catalog as it was at launch. The watcher takes it from there."""

@@ -11,8 +11,7 @@ from mcp_types import INVALID_PARAMS, CallToolRequestParams, ElicitResult
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
-from customtools_mcp.calls.approval import unavailable
-from customtools_mcp.calls.caller import Deferred
+from customtools_mcp.calls.caller import Deferred, Unanswered
 from customtools_mcp.state.approvals import LIFETIME_SECONDS, Request
 
 _QUESTION = "approval"
@@ -85,7 +84,7 @@ class McpCaller:
                     await self._context.session.elicit_form(request.facts, _FORM, self._context.request_id)
                 )
             except (MCPError, ValidationError):
-                raise unavailable(request) from None
+                raise Unanswered from None
         answer = (self._params.input_responses or {}).get(_QUESTION)
         if isinstance(answer, ElicitResult) and self._questions.close(self._params.request_state, request):
             return _approves(answer)

@@ -35,7 +35,7 @@ _NOTIFY_SECONDS = 5
 class Handlers:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._dispatcher = Dispatcher(service.runner)
+        self._dispatcher = Dispatcher(service.connection)
         self._questions = OpenQuestions()
         self._bus = InMemorySubscriptionBus()
         self._listen = ListenHandler(self._bus)

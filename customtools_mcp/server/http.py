@@ -16,6 +16,7 @@ from customtools_mcp.process.event_loop import run_until_signalled
 from customtools_mcp.server.handlers import Handlers
 from customtools_mcp.server.service import Service
 from customtools_mcp.server.wire import MAX_MESSAGE_BYTES, TOO_LARGE
+from customtools_mcp.state.host import Host
 from customtools_mcp.state.servers import StatusFile
 from customtools_mcp.web.gate import Gate, refuse
 
@@ -30,12 +31,18 @@ class _Server(uvicorn.Server):
 
 
 def serve_http(
-    sources: Sources, workspace: Workspace, listener: socket.socket, url: str, token: str | None, hosts: list[str]
+    sources: Sources,
+    workspace: Workspace,
+    host: Host,
+    listener: socket.socket,
+    url: str,
+    token: str | None,
+    hosts: list[str],
 ) -> None:
     snapshot = Snapshot.load(sources)
 
     async def serve() -> None:
-        async with Service.open(snapshot, workspace, status, url) as service, anyio.create_task_group() as tasks:
+        async with Service.open(snapshot, workspace, host, status, url) as service, anyio.create_task_group() as tasks:
             handlers = Handlers(service)
             tasks.start_soon(handlers.announce_changes)
             sessions = StreamableHTTPSessionManager(
@@ -73,5 +80,5 @@ def serve_http(
                     if web.started:
                         await web.shutdown()
 
-    with StatusFile() as status:
+    with StatusFile(host.folders) as status:
         run_until_signalled(serve)

@@ -2,11 +2,13 @@
 
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import anyio
 
+from customtools_mcp.calls.connection import Connection
 from customtools_mcp.calls.runner import Runner
+from customtools_mcp.catalog.catalog import Catalog
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.catalog.watcher import Watcher
 from customtools_mcp.definitions.diagnostics import errors_among
@@ -16,6 +18,7 @@ from customtools_mcp.process.scratch import prune_abandoned
 from customtools_mcp.server.listing import offer_of
 from customtools_mcp.server.status import report_status
 from customtools_mcp.state import listings
+from customtools_mcp.state.host import Host
 from customtools_mcp.state.servers import StatusFile
 
 _MOST_LOGGED_ERRORS = 20
@@ -24,23 +27,29 @@ log = logging.getLogger(__name__)
 
 
 class Service:
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: Runner, connection: Connection) -> None:
         self.runner = runner
+        self.connection = connection
         self.offer = offer_of(runner.snapshot)
         self._list_changed = anyio.Event()
 
     @classmethod
     @asynccontextmanager
     async def open(
-        cls, snapshot: Snapshot, workspace: Workspace, status: StatusFile, transport: str
+        cls, snapshot: Snapshot, workspace: Workspace, host: Host, status: StatusFile, transport: str
     ) -> AsyncIterator["Service"]:
-        async with Runner.open(snapshot, workspace) as runner, anyio.create_task_group() as tasks:
-            service = cls(runner)
+        catalog = Catalog(snapshot)
+        async with AsyncExitStack() as stack:
+            runner = await stack.enter_async_context(Runner.open(catalog, workspace, host))
+            connection = stack.enter_context(runner.connect(host))
+            service = cls(runner, connection)
+            stack.enter_context(catalog.subscribe(service._adopt))
+            tasks = await stack.enter_async_context(anyio.create_task_group())
             service._log_errors()
-            watcher = Watcher(snapshot, service._adopt, runner.stop_unguarded)
+            watcher = Watcher(catalog)
             await watcher.look()  # For a save since the snapshot was taken.
             tasks.start_soon(watcher.run)
-            tasks.start_soon(report_status, runner, status, transport)
+            tasks.start_soon(report_status, connection, status, transport)
             tasks.start_soon(anyio.to_thread.run_sync, _prune_scratch_folders, snapshot)
             yield service
             tasks.cancel_scope.cancel()
@@ -53,18 +62,17 @@ class Service:
             yield
 
     def _adopt(self, snapshot: Snapshot) -> None:
-        self.runner.adopt(snapshot)
         before, self.offer = self.offer, offer_of(snapshot)
         if before.tools != self.offer.tools:
             self._list_changed.set()
         if not errors_among(snapshot.diagnostics):  # Otherwise the offer also depends on earlier versions.
-            listings.remember(snapshot.contents.values(), self.offer)
+            listings.remember(snapshot.contents.values(), self.offer, self.connection.host.folders)
         self._log_errors()
 
     def _log_errors(self) -> None:
         errors = errors_among(self.runner.snapshot.diagnostics)
         for error in errors[:_MOST_LOGGED_ERRORS]:
-            log.warning("%s", self.runner.secrets().hide(error.headline()))
+            log.warning("%s", self.connection.secrets().hide(error.headline()))
         if len(errors) > _MOST_LOGGED_ERRORS:
             log.warning("`customtools-mcp check` shows %d more errors", len(errors) - _MOST_LOGGED_ERRORS)
 

@@ -10,6 +10,7 @@ from customtools_mcp.server.handlers import Handlers
 from customtools_mcp.server.service import Service
 from customtools_mcp.server.streams import Incoming, Outgoing
 from customtools_mcp.server.wire import Wire
+from customtools_mcp.state.host import Host
 from customtools_mcp.state.servers import StatusFile
 
 # For the SDK to work through what came while it was loading: a handshake or a subscription, say.
@@ -17,10 +18,13 @@ _CATCH_UP_SECONDS = 0.05
 
 
 def serve_session(
-    wire: Wire, snapshot: Snapshot, answered_id: object, workspace: Workspace, status: StatusFile
+    wire: Wire, snapshot: Snapshot, answered_id: object, workspace: Workspace, host: Host, status: StatusFile
 ) -> None:
     async def serve() -> None:
-        async with Service.open(snapshot, workspace, status, "stdio") as service, anyio.create_task_group() as tasks:
+        async with (
+            Service.open(snapshot, workspace, host, status, "stdio") as service,
+            anyio.create_task_group() as tasks,
+        ):
             handlers = Handlers(service)
             tasks.start_soon(announce_changes, handlers)
             outgoing = Outgoing(wire, answered_id)

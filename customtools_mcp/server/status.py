@@ -5,7 +5,7 @@ from typing import Any
 import anyio
 
 from customtools_mcp import __version__
-from customtools_mcp.calls.runner import Runner
+from customtools_mcp.calls.connection import Connection
 from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.state.servers import StatusFile
 
@@ -13,17 +13,18 @@ _REST_SECONDS = 0.05
 _MOST_ERRORS = 100
 
 
-async def report_status(runner: Runner, file: StatusFile, transport: str) -> None:
+async def report_status(connection: Connection, file: StatusFile, transport: str) -> None:
     while True:
         changed = anyio.Event()
-        runner.on_change = changed.set
-        file.publish({"version": __version__, "transport": transport, **_status_of(runner)})
+        connection.runner.on_change = changed.set
+        file.publish({"version": __version__, "transport": transport, **_status_of(connection)})
         await anyio.sleep(_REST_SECONDS)  # A burst of jobs makes one write.
         await changed.wait()
 
 
-def _status_of(runner: Runner) -> dict[str, Any]:
-    snapshot, hide = runner.snapshot, runner.secrets().hide
+def _status_of(connection: Connection) -> dict[str, Any]:
+    runner = connection.runner
+    snapshot, hide = runner.snapshot, connection.secrets().hide
     return {
         "workspace": runner.workspace.path,
         "config": list(map(str, snapshot.sources.paths)),

@@ -12,18 +12,19 @@ from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.server.early import EarlyAnswers
 from customtools_mcp.server.wire import Wire
+from customtools_mcp.state.host import Host
 from customtools_mcp.state.servers import StatusFile
 
 # How long the import is put off for a client that hasn't asked for the list. It would slow the answer.
 _PATIENCE_SECONDS = 0.25
 
 
-def serve_stdio(sources: Sources, workspace: Workspace) -> None:
+def serve_stdio(sources: Sources, workspace: Workspace, host: Host) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     wire = Wire()
     importing = threading.Thread(target=import_module, args=[f"{__package__}.session"])
-    with StatusFile() as status, suppress(KeyboardInterrupt, SystemExit, BrokenPipeError):
-        early = EarlyAnswers(wire, sources)
+    with StatusFile(host.folders) as status, suppress(KeyboardInterrupt, SystemExit, BrokenPipeError):
+        early = EarlyAnswers(wire, sources, host.folders)
         deadline = time.monotonic() + _PATIENCE_SECONDS
         early.answer_until(lambda: early.has_listed or early.needs_the_sdk or time.monotonic() > deadline)
         importing.start()
@@ -33,6 +34,6 @@ def serve_stdio(sources: Sources, workspace: Workspace) -> None:
             from customtools_mcp.server.session import serve_session
 
             early.hand_over()
-            serve_session(wire, early.snapshot(), early.answered_id, workspace, status)
+            serve_session(wire, early.snapshot(), early.answered_id, workspace, host, status)
     if importing.is_alive():
         os._exit(0)  # Nothing has run, and an import can be neither cancelled nor safely abandoned.

@@ -11,19 +11,19 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from customtools_mcp.failures import Refusal
-from customtools_mcp.state.folders import private_folder
+from customtools_mcp.state.folders import Folders
 
 LOCK_WAIT_SECONDS = 60
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path, folders: Folders) -> Iterator[None]:
     """Keep this product's other writers away from `path`. The lock lives in the state folder, not beside the file."""
     import filelock
 
     name = hashlib.sha256(os.fsencode(os.path.normcase(path.resolve()))).hexdigest()[:32]
     try:
-        with filelock.FileLock(private_folder("locks") / name, timeout=LOCK_WAIT_SECONDS):
+        with filelock.FileLock(folders.private("locks") / name, timeout=LOCK_WAIT_SECONDS):
             yield
     except filelock.Timeout:
         raise Refusal(f"another process has been editing {path} for {LOCK_WAIT_SECONDS} s; try again") from None

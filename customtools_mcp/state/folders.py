@@ -2,26 +2,32 @@
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import platformdirs
 
 from customtools_mcp import NAME
 
 
-def default_definitions_file() -> Path:
-    return platformdirs.user_config_path(NAME, appauthor=False) / "tools.yaml"
+class Folders(NamedTuple):
+    config: Path
+    state: Path
 
+    @classmethod
+    def current(cls) -> "Folders":
+        config = platformdirs.user_config_path(NAME, appauthor=False)
+        chosen = os.environ.get("CUSTOMTOOLS_STATE")
+        if chosen:
+            return cls(config, Path(chosen).absolute())
+        # macOS and Windows give config and state the same folder, and a sandbox must hide only the state.
+        return cls(config, platformdirs.user_state_path(NAME, appauthor=False) / "state")
 
-def state_folder() -> Path:
-    if chosen := os.environ.get("CUSTOMTOOLS_STATE"):
-        return Path(chosen).absolute()
-    # macOS and Windows give config and state the same folder, and a sandbox must hide only the state.
-    return platformdirs.user_state_path(NAME, appauthor=False) / "state"
+    @property
+    def default_definitions_file(self) -> Path:
+        return self.config / "tools.yaml"
 
-
-def private_folder(name: str = "") -> Path:
-    """The state folder, or a folder in it, created for its owner alone."""
-    root = state_folder()
-    root.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (root / name).mkdir(mode=0o700, exist_ok=True)
-    return root / name
+    def private(self, name: str = "") -> Path:
+        """The state folder, or a folder in it, created for its owner alone."""
+        self.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (self.state / name).mkdir(mode=0o700, exist_ok=True)
+        return self.state / name

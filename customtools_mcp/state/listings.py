@@ -9,22 +9,22 @@ from typing import Any
 
 from customtools_mcp import __version__
 from customtools_mcp.state.files import write_atomically
-from customtools_mcp.state.folders import private_folder, state_folder
+from customtools_mcp.state.folders import Folders
 
 _FOLDER = "listings"
 _MOST_KEPT = 16
 
 
-def recall(contents: Iterable[object]) -> Any:
+def recall(contents: Iterable[object], folders: Folders) -> Any:
     try:
-        return json.loads((state_folder() / _FOLDER / _key(contents)).read_bytes())
+        return json.loads((folders.state / _FOLDER / _key(contents)).read_bytes())
     except (OSError, ValueError):
         return None
 
 
-def remember(contents: Iterable[object], listing: object) -> None:
+def remember(contents: Iterable[object], listing: object, folders: Folders) -> None:
     with suppress(OSError):
-        folder = private_folder(_FOLDER)
+        folder = folders.private(_FOLDER)
         write_atomically(folder / _key(contents), json.dumps(listing).encode(), durable=False)
         for old in sorted(folder.iterdir(), key=os.path.getmtime)[:-_MOST_KEPT]:
             old.unlink()

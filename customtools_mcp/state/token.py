@@ -1,17 +1,17 @@
 """The bearer token of the HTTP transport."""
 
-import os
 import secrets
 
 from customtools_mcp.state.files import locked, write_atomically
-from customtools_mcp.state.folders import private_folder
+from customtools_mcp.state.host import Host
 
 
-def bearer_token() -> str:
-    if chosen := os.environ.get("CUSTOMTOOLS_TOKEN", "").strip():
+def bearer_token(host: Host) -> str:
+    chosen = host.environ.get("CUSTOMTOOLS_TOKEN", "").strip()
+    if chosen:
         return chosen
-    file = private_folder() / "token"
-    with locked(file):
+    file = host.folders.private() / "token"
+    with locked(file, host.folders):
         if not (file.exists() and file.read_bytes().strip()):
             write_atomically(file, secrets.token_urlsafe(32).encode())
         return file.read_bytes().decode().strip()

@@ -7,7 +7,7 @@ import threading
 import anyio
 import pytest
 
-from customtools_mcp.state.folders import default_definitions_file
+from customtools_mcp.state.folders import Folders
 from tests.support.project import gated_tool, python_tool, tool
 from tests.support.raw_client import LEGACY
 from tests.support.sdk import connect, every_connection
@@ -93,7 +93,7 @@ def test_files_come_and_go_in_a_config_folder(project):
 
 def test_the_default_file_and_its_folder_may_appear_later(project):
     (project.workspace / "tools.yaml").write_text(named("planted"))
-    client, file = awake(project, env={"CUSTOMTOOLS_CONFIG": ""}), default_definitions_file()
+    client, file = awake(project, env={"CUSTOMTOOLS_CONFIG": ""}), Folders.current().default_definitions_file
     expect_tools(client, lambda: (file.parent.mkdir(parents=True), file.write_text(named("late"))), "late")
 
 

@@ -13,6 +13,7 @@ from customtools_mcp.cli import MODULES
 from customtools_mcp.definitions.reading import parse
 from customtools_mcp.definitions.tree import to_json
 from customtools_mcp.state import history
+from customtools_mcp.state.folders import Folders
 from tests.support.programs import need
 from tests.support.project import COMMAND, argv_tool, gated_tool, python_tool, tool
 from tests.support.waiting import eventually
@@ -141,7 +142,7 @@ def test_history_can_be_turned_off(project):
 
 @pytest.mark.posix
 def test_history_is_private_capped_and_survives_a_torn_line():
-    state, log = Path(os.environ["CUSTOMTOOLS_STATE"]), history.History()
+    state, log = Path(os.environ["CUSTOMTOOLS_STATE"]), history.History(Folders.current())
     for number in range(10_000):
         log.record({"number": number, "padding": "x" * 1000})
     with open(state / "history.jsonl", "ab") as file:

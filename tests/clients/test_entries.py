@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from customtools_mcp.clients.known import CLIENTS
-from customtools_mcp.state.folders import default_definitions_file, state_folder
+from customtools_mcp.state.folders import Folders
 from tests.clients.reading import entry_in, installed_entry
 
 SERVE = ["-P", "-m", "customtools_mcp", "serve"]
@@ -36,10 +36,10 @@ def test_only_desktop_clients_get_the_search_path(install, monkeypatch, tmp_path
 def test_the_default_file_is_named_once_it_exists(install):
     assert "There are no tools yet" in install("gemini").stderr
     assert installed_entry("gemini")["args"] == SERVE
-    default_definitions_file().parent.mkdir(parents=True, exist_ok=True)
-    default_definitions_file().touch()
+    Folders.current().default_definitions_file.parent.mkdir(parents=True, exist_ok=True)
+    Folders.current().default_definitions_file.touch()
     install("gemini")
-    assert installed_entry("gemini")["args"] == [*SERVE, "--config", str(default_definitions_file())]
+    assert installed_entry("gemini")["args"] == [*SERVE, "--config", str(Folders.current().default_definitions_file)]
 
 
 def test_a_default_file_that_is_still_to_come_will_be_found(install, monkeypatch, tmp_path):
@@ -54,7 +54,7 @@ def test_a_moved_state_folder_is_pinned_until_it_moves_back(install, monkeypatch
     monkeypatch.delenv("CUSTOMTOOLS_STATE")
     monkeypatch.setenv(variable, str(tmp_path / "moved"))
     install(client)
-    assert installed_entry(client)["env"] == {"CUSTOMTOOLS_STATE": str(state_folder())}
+    assert installed_entry(client)["env"] == {"CUSTOMTOOLS_STATE": str(Folders.current().state)}
     monkeypatch.delenv(variable)
     install(client)
     assert "env" not in installed_entry(client)

@@ -21,6 +21,7 @@ from customtools_mcp.definitions.edits.splicing import splice
 from customtools_mcp.definitions.reading import parse
 from customtools_mcp.definitions.tree import Map, Seq, Text
 from customtools_mcp.failures import Refusal
+from customtools_mcp.state.folders import Folders
 from tests.support.definitions import load
 
 IRREGULAR = """\
@@ -221,7 +222,7 @@ NEW = "name: new  # why\ndescription: New.\nexecutable: ls\nargs: [3.10]\n"
 def test_a_tool_is_added_to_a_document_of_any_form(tmp_path, before, after):
     file, new = tmp_path / "tools.yaml", load(NEW)
     file.write_bytes(before.encode())
-    edit_file(file, lambda document: appending(document, [with_its_comments(new.root, new)]))
+    edit_file(file, lambda document: appending(document, [with_its_comments(new.root, new)]), Folders.current())
     assert file.read_bytes().decode() == after
 
 
@@ -236,7 +237,7 @@ def test_removing_the_only_definition_does_not_leave_an_empty_file():
 def test_the_encoding_and_its_mark_are_kept(tmp_path, bom, encoding):
     file, text = tmp_path / "tools.yaml", "# é😀\r\nname: a\r\n"
     file.write_bytes(bom + text.encode(encoding))
-    edit_file(file, lambda _: [Set(("name",), "b")])
+    edit_file(file, lambda _: [Set(("name",), "b")], Folders.current())
     assert file.read_bytes() == bom + text.replace(": a", ": b").encode(encoding)
 
 
@@ -246,7 +247,7 @@ def test_a_symlink_is_followed_and_the_mode_kept(tmp_path):
     real.write_text("name: a\n")
     real.chmod(0o640)
     link.symlink_to(real)
-    assert edit_file(link, lambda _: [Set(("name",), "b")]) == real.resolve()
+    assert edit_file(link, lambda _: [Set(("name",), "b")], Folders.current()) == real.resolve()
     assert (link.is_symlink(), real.read_text(), stat.S_IMODE(real.stat().st_mode)) == (True, "name: b\n", 0o640)
     assert sorted(os.listdir(tmp_path)) == ["link.yaml", "real.yaml"]
 
@@ -255,8 +256,8 @@ def test_a_stale_or_unparsable_file_is_left_alone(tmp_path):
     file = tmp_path / "tools.yaml"
     file.write_text("name: a\n")
     with pytest.raises(Stale):
-        edit_file(file, lambda _: [Set(("name",), "b")], revision=revision_of(b"name: older\n"))
+        edit_file(file, lambda _: [Set(("name",), "b")], Folders.current(), revision=revision_of(b"name: older\n"))
     file.write_text("tools: [\n")
     with pytest.raises(Refusal, match="SYNTAX_ERROR"):
-        edit_file(file, lambda _: [Set(("name",), "b")])
+        edit_file(file, lambda _: [Set(("name",), "b")], Folders.current())
     assert file.read_text() == "tools: [\n"

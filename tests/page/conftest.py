@@ -5,6 +5,7 @@ import pytest
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.page.desk import Desk
 from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.state.host import Host
 from tests.page.visitor import Visitor
 from tests.support.browser import browser  # noqa: F401
 from tests.support.project import COMMAND
@@ -42,4 +43,4 @@ def visit(browser, start_page):  # noqa: F811
 
 @pytest.fixture
 def desk(project):
-    return Desk(Sources((project.config,)), Workspace(str(project.workspace)))
+    return Desk(Sources((project.config,)), Workspace(str(project.workspace)), Host.current())

@@ -10,6 +10,7 @@ from customtools_mcp.failures import Refusal
 from customtools_mcp.page.desk import Desk
 from customtools_mcp.page.wire import Draft
 from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.state.host import Host
 
 ONE = "{name: one, description: One., executable: echo}"
 TWO = "{name: two, description: Two., executable: echo}"
@@ -75,7 +76,7 @@ def test_the_server_itself_refuses_an_invalid_or_stale_draft(project, desk):
 def test_a_name_that_a_later_file_has_is_an_error(project):
     project.save(ONE)
     project.save(TWO, project.config.with_name("work.yaml"))
-    desk = Desk(Sources((project.config.parent,)), Workspace(str(project.workspace)))
+    desk = Desk(Sources((project.config.parent,)), Workspace(str(project.workspace)), Host.current())
     [finding] = desk.review(drafted(desk, {"index": 0, "operations": setting("name", "two")}))["findings"]
     assert (finding["card"], finding["code"]) == (None, "DUPLICATE_TOOL")
     assert "work.yaml" in finding["message"]

@@ -3,6 +3,7 @@ import pytest
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.state.host import Host
 
 
 @pytest.fixture
@@ -12,7 +13,7 @@ def planned(project):
     def declare(definition, *, config=None, workspace=None, **settings):
         project.define(definition, **settings)
         snapshot = Snapshot.load(Sources((config or project.config,)))
-        planner = snapshot.planner(workspace or Workspace.choose(project.workspace))
+        planner = snapshot.planner(workspace or Workspace.choose(project.workspace, Host.current()), Host.current())
         name = definition["name"]
         return lambda **arguments: planner.plan(snapshot.entries[name].usable(name), arguments)
 

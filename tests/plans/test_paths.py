@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from customtools_mcp.failures import Failure
 from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.state.host import Host
 from tests.support.project import tool
 
 pytestmark = pytest.mark.posix
@@ -100,8 +101,8 @@ def test_the_servers_own_files_are_off_limits(planned, project):
 def test_a_workspace_that_a_desktop_client_implied_is_no_boundary(planned, monkeypatch, folder):
     monkeypatch.chdir(Path(folder).expanduser())
     with pytest.raises(Failure, match=r"(?s)CWD_UNAVAILABLE.*--workspace"):
-        planned(path_tool(), workspace=Workspace.choose(None))(p="a")
-    assert planned(path_tool(), workspace=Workspace.choose(Path.cwd()))(p="a").invocation.argv[1] == "a"
+        planned(path_tool(), workspace=Workspace.choose(None, Host.current()))(p="a")
+    assert planned(path_tool(), workspace=Workspace.choose(Path.cwd(), Host.current()))(p="a").invocation.argv[1] == "a"
 
 
 def test_whatever_is_accepted_stays_inside_and_reads_as_no_option(planned, tree):

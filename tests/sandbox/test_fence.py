@@ -6,9 +6,9 @@ import pytest
 
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.plans.paths import OffLimits
-from customtools_mcp.plans.plan import Policy
+from customtools_mcp.plans.policy import Policy
 from customtools_mcp.sandbox.fence import Unenforceable, fence_for, is_inside
-from customtools_mcp.state.folders import default_definitions_file, state_folder
+from customtools_mcp.state.folders import Folders
 
 pytestmark = pytest.mark.posix
 
@@ -31,7 +31,9 @@ def file_at(path):
 
 
 def fence(roots, *configs):
-    return fence_for(Policy("workspace-write", False, tuple(map(str, roots))), OffLimits(Sources(configs), ()))
+    return fence_for(
+        Policy("workspace-write", False, tuple(map(str, roots))), OffLimits(Sources(configs), (), Folders.current())
+    )
 
 
 def texts(*paths):
@@ -41,7 +43,7 @@ def texts(*paths):
 def test_a_file_outside_needs_no_guard(workspace, outside):
     made = fence([workspace], outside)
     assert (made.writable, made.frozen, made.pinned) == (texts(workspace), (), ())
-    assert made.hidden == texts(state_folder().resolve())
+    assert made.hidden == texts(Folders.current().state.resolve())
 
 
 def test_the_folders_above_a_frozen_file_are_pinned_outermost_first(workspace):
@@ -63,8 +65,10 @@ def test_a_symlink_in_a_config_folder_has_its_target_frozen_too(workspace):
 
 
 def test_a_writable_home_has_the_default_config_folder_and_the_state_frozen(outside):
-    frozen = fence([state_folder().resolve().parent], outside).frozen
-    assert frozen == texts(default_definitions_file().parent.resolve(), state_folder().resolve())
+    frozen = fence([Folders.current().state.resolve().parent], outside).frozen
+    assert frozen == texts(
+        Folders.current().default_definitions_file.parent.resolve(), Folders.current().state.resolve()
+    )
 
 
 def test_nested_and_absent_roots_are_dropped(workspace, outside):

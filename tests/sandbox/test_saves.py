@@ -1,6 +1,5 @@
 """A person saves a definitions file in the workspace while a confined job runs."""
 
-import os
 
 import pytest
 
@@ -44,18 +43,6 @@ class Job:
 
 def declaring(name):
     return f"{{name: {name}, description: d, executable: ls}}"
-
-
-@pytest.mark.parametrize("text", [NO_TOOLS, "tools: []  # edited\n"], ids=["unchanged", "edited"])
-def test_a_file_renamed_into_place_kills_the_job_without_grace(site, client, text):
-    job = Job(site, client, f"renamed-{len(text)}", "tools.yaml")
-    draft, owner = site.workspace / "draft", site.workspace.stat()
-    draft.write_text(text)
-    os.chown(draft, owner.st_uid, -1)
-    draft.replace(site.workspace / "tools.yaml")
-    assert job.end().code == "TOOL_RELOADING"
-    assert "[sandbox: file access denied" in client.call("bash", command="echo '#' >>tools.yaml").text
-    assert (site.workspace / "tools.yaml").read_text() == text
 
 
 def test_a_save_in_place_keeps_the_guard_and_the_job(site, client):

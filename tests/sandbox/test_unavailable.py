@@ -9,6 +9,7 @@ import pytest
 
 from customtools_mcp.sandbox.backend import Sandbox
 from customtools_mcp.sandbox.fence import Fence, Unenforceable
+from customtools_mcp.state.host import Host
 from tests.sandbox.harness import CAN_ASK, Question, SharedProject, shell_like
 from tests.support.programs import need, need_bubblewrap
 
@@ -84,7 +85,7 @@ def admit(tmp_path, monkeypatch):
     def admit(source, fence):
         fake_bwrap(tmp_path / "bin", source)
         monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
-        anyio.run(Sandbox().admit, fence)
+        anyio.run(Sandbox(Host.current()).admit, fence)
 
     return admit
 
@@ -122,7 +123,7 @@ def test_a_back_end_in_a_writable_folder_is_not_even_tried(admit, tmp_path):
 
 
 async def test_passing_for_one_fence_does_not_admit_one_that_could_replace_the_back_end():
-    sandbox, bwrap = Sandbox(), need_bubblewrap()
+    sandbox, bwrap = Sandbox(Host.current()), need_bubblewrap()
     await sandbox.admit(Fence(("/project",), True))
     with pytest.raises(Unenforceable, match="could replace"):
         await sandbox.admit(Fence((os.path.dirname(os.path.realpath(bwrap)),), True))

@@ -8,6 +8,7 @@ from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.state.host import Host
 from tests.support.project import argv_tool
 
 pytestmark = pytest.mark.windows
@@ -20,7 +21,7 @@ def planned(site):
     site.define(argv_tool(parameters={"file": {"type": "path"}}, args=[{"arg": "file"}]))
     (site.workspace / "Sub").mkdir()
     snapshot = Snapshot.load(Sources((site.config,)))
-    planner = snapshot.planner(Workspace.choose(site.workspace))
+    planner = snapshot.planner(Workspace.choose(site.workspace, Host.current()), Host.current())
     return lambda value: planner.plan(snapshot.served["probe"], {"file": value}).invocation.argv[-1]
 
 

@@ -16,6 +16,7 @@ from customtools_mcp.definitions.sources import MAX_FILE_BYTES, read_file
 from customtools_mcp.definitions.tree import KeyPath, Map, Node, Seq, child, is_null
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.files import locked, write_atomically
+from customtools_mcp.state.folders import Folders
 
 _BOMS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -36,6 +37,7 @@ def revision_of(content: bytes | OSError) -> str:
 def edit_file(
     file: Path,
     change: Callable[[Document], Sequence[Operation]],
+    folders: Folders,
     *,
     revision: str | None = None,
     earlier: Document | None = None,
@@ -44,7 +46,7 @@ def edit_file(
 
     With `revision`, the file must still be at it. `earlier` is a former reading, which saves time.
     """
-    with locked(file):
+    with locked(file, folders):
         content = read_file(file)
         if revision is not None and revision_of(content) != revision:
             raise Stale(f"{file} has changed since it was opened; nothing was written")
