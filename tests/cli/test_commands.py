@@ -148,7 +148,7 @@ def test_history_is_private_capped_and_survives_a_torn_line():
     with open(state / "history.jsonl", "ab") as file:
         file.write(b'\n{"torn')
     log.record({"number": 10_000})
-    numbers = [call["number"] for call in history.recent_calls()]
+    numbers = [call["number"] for call in history.recent_calls(Folders.current())]
     assert (numbers, len(numbers) > 3800) == (list(range(10_000, 10_000 - len(numbers), -1)), True)
     files = [file.stat() for file in state.glob("history*")]
     assert {stat.S_IMODE(file.st_mode) for file in files} == {0o600}
