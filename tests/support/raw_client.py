@@ -15,11 +15,18 @@ class Reply(dict):
 
     @property
     def text(self):
-        return self["content"][0]["text"]
+        """The first block, after any notes."""
+        return self["content"][0]["text"].split("\n", self._note_lines)[-1]
 
     @property
     def notes(self):
-        return "\n".join(block["text"] for block in self["content"][1:])
+        first, *others = (block.get("text", "") for block in self["content"])
+        lines = [*first.split("\n")[: self._note_lines], *others]
+        return "\n".join(lines).removesuffix("\n[stdout]").removesuffix("\n[output]")
+
+    @property
+    def _note_lines(self):
+        return self.run.get("noteLines", 0)
 
     @property
     def run(self):
