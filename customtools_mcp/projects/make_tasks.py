@@ -1,0 +1,83 @@
+"""The targets of a Makefile as tasks. A variable set with ?= becomes a parameter of the targets that use it."""
+
+import re
+from pathlib import Path
+
+from customtools_mcp.definitions.variables import loads_code
+from customtools_mcp.projects import makefile
+from customtools_mcp.projects.interpolation import VALUE, is_only_an_argument, names_code
+from customtools_mcp.projects.makefile import Makefile
+from customtools_mcp.projects.tasks import Task, Tasks, plain_word
+
+_TARGET_NAME = re.compile(r"\w[\w.+/-]*")
+_VARIABLE_NAME = re.compile(r"[A-Za-z_]\w{0,63}", re.ASCII)
+
+
+def read_tasks(file: Path) -> Tasks:
+    rules = makefile.read(file)
+    tasks = Tasks("make")
+    settable = _settable_variables(rules, tasks)
+    lead = [] if file == makefile.found_in(file.parent) else [f"--file={file.name}"]
+    for name, target in rules.targets.items():
+        if name.startswith((".", "_")) or "%" in name:
+            continue
+        if not _TARGET_NAME.fullmatch(name):
+            tasks.skip(name, "its name is only known once make has run the Makefile's code")
+        elif name not in rules.phony and re.search(r"[./]", name):
+            tasks.skip(name, "it is a file to build, not a task")
+        else:
+            task = Task(name, target.comment or f"Run `make {name}`.", "make", [*lead, name])
+            _add_variables(task, settable, rules)
+            tasks.found.append(task)
+    return tasks
+
+
+def _settable_variables(rules: Makefile, tasks: Tasks) -> list[str]:
+    settable = []
+    recipes = "\n".join(line for target in rules.targets.values() for line in target.recipe)
+    for name in filter(_VARIABLE_NAME.fullmatch, rules.defaults):
+        if not _reference(name).search(recipes):
+            continue
+        if _stays_data(name, recipes, rules):
+            settable.append(name)
+        else:
+            tasks.skip(f"the variable {name}", "its value could become code, so it keeps its default")
+    return settable
+
+
+def _stays_data(name: str, recipes: str, rules: Makefile) -> bool:
+    if loads_code(name) or names_code(name) or not rules.is_whole:
+        return False
+    if any(re.match(r"\s*\.?(?:SHELL|ONESHELL)\b(?!.*\b(?:ba|z|da)?sh\b)", line) for line in rules.other_lines):
+        return False
+    mention = re.compile(rf"\$[({{]{name}\b")
+    if any(mention.search(line) for line in rules.other_lines):  # It flows on, into a name or another variable.
+        return False
+    commands = _reference(name).sub(VALUE, recipes)
+    commands = re.sub(r"\$[({]\w+[)}]", "$OTHER", commands)
+    in_a_function = re.search(rf"\$[({{].*{VALUE}", commands)
+    return not in_a_function and not mention.search(commands) and is_only_an_argument(commands)
+
+
+def _reference(name: str) -> re.Pattern[str]:
+    """As make's variable, or as the shell's: make exports what its command line sets."""
+    return re.compile(rf"\$?\$[({{]{name}[)}}]|\$\${name}\b")
+
+
+def _add_variables(task: Task, settable: list[str], rules: Makefile) -> None:
+    recipes = _recipes_behind(task.name, rules)
+    for name in settable:
+        if _reference(name).search(recipes):
+            parameter = plain_word(rules.defaults[name])
+            parameter.pop("default", None)  # The Makefile's own applies, or the environment's.
+            parameter["description"] = f"By default {rules.defaults[name] or 'empty'}"
+            task.parameters[name] = parameter
+            task.args.append({"arg": name, "prefix": f"{name}="})
+
+
+def _recipes_behind(name: str, rules: Makefile) -> str:
+    reached = [name]
+    for each in reached:
+        wanted = rules.targets[each].prerequisites
+        reached += [other for other in wanted if other in rules.targets and other not in reached]
+    return "\n".join(line for each in reached for line in rules.targets[each].recipe)

@@ -1,0 +1,26 @@
+"""The scripts of a package.json as tasks. They take no value, since a package manager hands each to a shell."""
+
+import re
+from pathlib import Path
+
+from customtools_mcp.projects import package_json
+from customtools_mcp.projects.tasks import Task, Tasks
+
+_SCRIPT_NAME = re.compile(r"\w[\w:./@+ -]*")
+_LIFECYCLE = re.compile(r"(?:pre|post)?(?:install|uninstall|prepare|version)|(?:pre|post)(?:pack|publish(?:Only)?)")
+
+
+def read_tasks(file: Path) -> Tasks:
+    package = package_json.read(file)
+    manager = package_json.manager_of(file.resolve().parent)
+    tasks = Tasks(manager)
+    for name, command in package.scripts.items():
+        around = re.fullmatch(r"(?:pre|post)(.+)", name)
+        if _LIFECYCLE.fullmatch(name) or (around and around[1] in package.scripts):
+            tasks.skip(name, f"{manager} runs it by itself, as a step of another command")
+        elif not _SCRIPT_NAME.fullmatch(name):
+            tasks.skip(name, f"{manager} could read its name as something else")
+        else:
+            description = package.comments.get(name) or f"Run the project's `{name}` script: {command}"
+            tasks.found.append(Task(name, description, manager, ["run", name]))
+    return tasks

@@ -1,0 +1,83 @@
+"""A project's tasks as ordinary definitions."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from customtools_mcp.projects.interpolation import PLAIN_WORD, PLAIN_WORD_HINT
+
+_KEEPS_RUNNING = {"dev", "serve", "server", "start", "watch", "preview", "storybook"}
+_REACHES_OTHERS = {"deploy", "publish", "release", "upload", "push", "destroy"}
+_LONGEST_NAME = 41
+_LONGEST_DESCRIPTION = 300
+_TOOLKITS_OWN = {"npm_run", "npm_scripts", "make_targets"}
+
+
+@dataclass
+class Task:
+    name: str  # As the task runner knows it.
+    description: str
+    executable: str
+    args: list[Any]
+    parameters: dict[str, dict[str, Any]] = field(default_factory=dict)
+    asks: bool = False
+
+
+@dataclass
+class Tasks:
+    """What one file gave."""
+
+    prefix: str
+    found: list[Task] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def skip(self, what: str, reason: str) -> None:
+        self.notes.append(f"Skipped {what}: {reason}")
+
+    def definitions(self, cwd: str) -> dict[str, dict[str, Any]]:
+        tools: dict[str, dict[str, Any]] = {}
+        for task in self.found:
+            words = re.findall(r"[a-z0-9]+", task.name.lower()) or ["task"]
+            name = _free_name("_".join([self.prefix, *words]), {*tools, *_TOOLKITS_OWN})
+            tools[name] = _definition(name, task, set(words), cwd)
+        return tools
+
+
+def plain_word(default: str | None = None) -> dict[str, Any]:
+    """A parameter that is safe to paste into a shell command."""
+    if default is not None and re.fullmatch(r"0|[1-9][0-9]{0,14}", default):
+        return {"type": "integer", "min": 0, "default": int(default)}
+    if default in ("true", "false"):
+        return {"type": "boolean", "default": default == "true"}
+    parameter = {"type": "string", "pattern": PLAIN_WORD, "patternHint": PLAIN_WORD_HINT}
+    if default is not None and re.fullmatch(PLAIN_WORD, default):
+        parameter["default"] = default
+    return parameter
+
+
+def _free_name(wanted: str, taken: set[str]) -> str:
+    name, number = wanted[:_LONGEST_NAME], 1
+    while name in taken:
+        number += 1
+        ending = f"_{number}"
+        name = wanted[: _LONGEST_NAME - len(ending)] + ending
+    return name
+
+
+def _definition(name: str, task: Task, words: set[str], cwd: str) -> dict[str, Any]:
+    description = " ".join(task.description.split())
+    if len(description) > _LONGEST_DESCRIPTION:
+        description = description[:_LONGEST_DESCRIPTION] + "…"
+    tool: dict[str, Any] = {"name": name, "description": description, "executable": task.executable}
+    if task.parameters:
+        tool["parameters"] = task.parameters
+    tool["args"] = task.args
+    if cwd != ".":
+        tool["cwd"] = cwd
+    tool["sandbox"] = "inherit"
+    if task.asks or words & _REACHES_OTHERS:
+        tool["approval"] = "always"
+    if words & _KEEPS_RUNNING:
+        tool["background"] = True
+    # Some clients give up on a call after a minute.
+    return tool | {"output": {"parse": "terminal"}, "timeoutMs": 600_000, "detachAfterMs": 50_000}

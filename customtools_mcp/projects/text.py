@@ -1,0 +1,26 @@
+"""Reading one of a project's files."""
+
+import json
+import os
+import stat
+from pathlib import Path
+
+MOST_BYTES = 5_000_000
+
+
+def read_text(file: Path) -> str:
+    """A ValueError says why it can't be read. It never waits, even if the file is a named pipe."""
+    try:
+        with open(file, "rb", opener=_without_waiting) as opened:
+            if not stat.S_ISREG(os.fstat(opened.fileno()).st_mode):
+                raise ValueError(f"{file} is not a regular file")
+            content = opened.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise ValueError(f"{file} can't be read: {error.strerror}") from None
+    if len(content) > MOST_BYTES:
+        raise ValueError(f"{file} is larger than 5 MB")
+    return content.decode(json.detect_encoding(content), "replace").replace("\r\n", "\n")
+
+
+def _without_waiting(path: str, flags: int) -> int:
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
