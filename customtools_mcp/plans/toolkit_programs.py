@@ -1,0 +1,168 @@
+"""Programs that are only known at the call: `project:NAME`, the project's own copy, and `bundled:NAME`, ours."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from customtools_mcp.definitions.documents import Definition
+from customtools_mcp.failures import Code, Failure
+from customtools_mcp.plans.programs import first_found, on_path, runnable
+from customtools_mcp.plans.workspace import is_within
+from customtools_mcp.projects import node_tests, package_json
+
+PREFIXES = ("project:", "bundled:")
+
+_SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"
+_NODE_PROGRAMS = os.path.join("node_modules", ".bin")
+_OWN_PROGRAMS = (os.path.join(".venv", _SCRIPTS), os.path.join("venv", _SCRIPTS), _NODE_PROGRAMS)
+_PYTHON_MANAGERS = {
+    "uv.lock": ("uv", "run", "--frozen", "--quiet"),
+    "poetry.lock": ("poetry", "run"),
+    "pdm.lock": ("pdm", "run"),
+    "Pipfile.lock": ("pipenv", "run"),
+}
+_FOLDER_OPTIONS = {"npm": "--workspace", "pnpm": "--dir", "yarn": "--cwd", "bun": "--cwd"}
+
+
+class Call(NamedTuple):
+    args: list[str]
+    cwd: str
+    env: Mapping[str, str]
+    hidden: Callable[[], Sequence[str]]  # The absolute paths that hold secrets.
+
+
+class Command(NamedTuple):
+    program: str
+    args: list[str]
+    variables: Mapping[str, str] = {}
+
+
+def resolve(definition: Definition, call: Call) -> tuple[Definition, Command]:
+    """The same tool with an ordinary `executable`, and the arguments and variables that go with that."""
+    tool = definition.tool
+    kind, _, name = str(tool.executable).partition(":")
+    if kind == "project":
+        command = _in_the_project(name, call, may_install=not tool.read_only)
+    elif name in _BUNDLED:
+        command = _BUNDLED[name](call)
+    else:
+        hint = f"The bundled programs are: {', '.join(_BUNDLED)}."
+        raise Failure(Code.EXECUTABLE_NOT_FOUND, f"there is no bundled program `{name}`", hint)
+    return replace(definition, tool=tool.model_copy(update={"executable": command.program})), command
+
+
+def _in_the_project(name: str, call: Call, *, may_install: bool) -> Command:
+    for folder in _OWN_PROGRAMS:
+        programs = os.path.join(call.cwd, folder)
+        program = runnable(os.path.join(programs, name), call.env)
+        if program:
+            return Command(program, call.args, _first_on_path(programs, call))
+    for lock_file, (manager, *run) in _PYTHON_MANAGERS.items():
+        is_allowed = may_install or manager != "uv"  # `uv run` first brings .venv up to date.
+        if is_allowed and os.path.isfile(os.path.join(call.cwd, lock_file)) and on_path(manager, call.env):
+            return Command(manager, [*run, name, *call.args])
+    if not on_path(name, call.env):
+        message = f"`{name}` is not in the project's .venv or node_modules, nor on PATH"
+        raise Failure(Code.EXECUTABLE_NOT_FOUND, message, "Ask the user to install the project's dependencies.")
+    return Command(name, call.args)
+
+
+def _first_on_path(folder: str, call: Call) -> dict[str, str]:
+    return {"PATH": folder + os.pathsep + call.env.get("PATH", os.defpath)}
+
+
+@cache
+def _python() -> tuple[str, ...]:
+    """Without any virtual environment, site packages or PYTHONPATH, since a project may supply those."""
+    entry = Path(__file__).resolve().parent.parent / "bundled" / "__main__.py"
+    return os.path.realpath(sys.executable), "-I", "-S", "-X", "utf8", str(entry)
+
+
+def _own_program(*args: str) -> Command:
+    python, *lead = _python()
+    return Command(python, [*lead, *args])
+
+
+def _files(call: Call) -> Command:
+    return _own_program("files", *call.args)
+
+
+def _make_targets(call: Call) -> Command:
+    return _own_program("tasks", "make", first_found(("make",), call.env))
+
+
+def _npm_scripts(call: Call) -> Command:
+    return _own_program("tasks", "npm", *call.args)
+
+
+def _ripgrep(call: Call) -> Command:
+    """Of ripgrep's globs the last one wins, so these go after the model's."""
+    secrets = [os.path.relpath(path, call.cwd) for path in call.hidden() if is_within(path, call.cwd)]
+    exclusions = [f"--iglob=!/{_as_glob(path)}" for path in secrets]
+    # A folder outside the working directory, which `roots` may open, is matched by its whole path.
+    if any(os.path.isabs(arg) for arg in call.args[-1:]):
+        exclusions += [f"--iglob=!**/{_as_glob(os.path.splitdrive(path)[1])}" for path in call.hidden()]
+    end = call.args.index("--") if "--" in call.args else len(call.args)
+    return Command("rg", [*call.args[:end], *exclusions, *call.args[end:]])
+
+
+def _as_glob(path: str) -> str:
+    literal = re.sub(r"[][*?{}, ]", r"[\g<0>]", path.replace(os.sep, "/").lstrip("/"))
+    return literal.replace("\\", "?")
+
+
+def _npm_run(call: Call) -> Command:
+    """Its arguments are the package's folder, the script, and files for the script."""
+    if not call.args:
+        return Command(package_json.manager_of(Path(call.cwd)), [])
+    package, script, *paths = call.args
+    folder = Path(call.cwd, package)
+    scripts = _scripts_in(folder)
+    if script not in scripts:  # Given another name, a package manager may run any installed program.
+        raise Failure(Code.INVALID_ARGUMENT, f"package.json has no such script. It has: {', '.join(scripts)}")
+    manager = package_json.manager_of(folder)
+    where = [] if package == "." else [f"{_FOLDER_OPTIONS[manager]}={package}"]
+    separator = ["--"] if manager == "npm" and paths else []
+    run = ["run", *where] if manager == "bun" else [*where, "run"]
+    return Command(manager, [*run, script, *separator, *paths])
+
+
+def _node_test(call: Call) -> Command:
+    """Its arguments are `--keyword=TEXT`, if any, and then files."""
+    keyword, paths = None, call.args
+    if paths and paths[0].startswith("--keyword="):
+        keyword, paths = paths[0].removeprefix("--keyword="), paths[1:]
+    folder = Path(call.cwd)
+    if not keyword and not paths:
+        return Command(package_json.manager_of(folder), ["run", "test"])
+    try:
+        run = node_tests.selecting(_scripts_in(folder), folder, keyword, paths)
+    except ValueError as error:
+        raise Failure(Code.INVALID_ARGUMENT, str(error), "Call it without arguments to run every test.") from None
+    programs = os.path.join(call.cwd, _NODE_PROGRAMS)
+    variables = run.variables | _first_on_path(programs, call)
+    if (folder / ".pnp.cjs").is_file():  # Such a project has no node_modules.
+        return Command("yarn", [run.program, *run.args], variables)
+    return Command(run.program, run.args, variables)
+
+
+def _scripts_in(folder: Path) -> dict[str, str]:
+    try:
+        return package_json.read(folder / "package.json").scripts
+    except ValueError as error:
+        raise Failure(Code.INVALID_ARGUMENT, str(error), "This tool needs a valid package.json.") from None
+
+
+_BUNDLED = {
+    "files": _files,
+    "make-targets": _make_targets,
+    "node-test": _node_test,
+    "npm-run": _npm_run,
+    "npm-scripts": _npm_scripts,
+    "rg": _ripgrep,
+}
