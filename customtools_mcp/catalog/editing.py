@@ -1,12 +1,13 @@
 """Edits to tools by name, whichever file they are in."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.documents import Declaration, Document
 from customtools_mcp.definitions.edits.drafts import Operation, Set
 from customtools_mcp.definitions.edits.files import Stale, appending, edit_file, removing
+from customtools_mcp.definitions.edits.overrides import leaving_out, overriding, using
 from customtools_mcp.definitions.tree import Node
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.folders import Folders
@@ -19,6 +20,8 @@ def set_enabled(snapshot: Snapshot, name: str, folders: Folders, *, enabled: boo
             raise Refusal(f"a shell is on while it is named under `shells`; `customtools-mcp remove {name}` ends that")
         if declaration.definition and declaration.definition.tool.enabled == enabled:
             return []
+        if declaration.toolkit:
+            return overriding(document, declaration.toolkit, name, {"enabled": None if enabled else False})
         return [Set((*declaration.path, "enabled"), enabled)]
 
     file = snapshot.entry(name).file
@@ -26,9 +29,20 @@ def set_enabled(snapshot: Snapshot, name: str, folders: Folders, *, enabled: boo
 
 
 def remove_tool(snapshot: Snapshot, name: str, folders: Folders) -> Path:
+    def change(document: Document) -> list[Operation]:
+        declaration = _declaration(document, name)
+        if declaration.toolkit:
+            return leaving_out(document, declaration.toolkit, name)
+        return [removing(declaration.path)]
+
     file = snapshot.entry(name).file
+    return edit_file(file, change, folders, earlier=snapshot.documents.get(file))
+
+
+def use_toolkits(snapshot: Snapshot, toolkits: Sequence[str], folders: Folders) -> Path:
+    file = snapshot.sources.file_for_new_tools()
     earlier = snapshot.documents.get(file)
-    return edit_file(file, lambda document: [removing(_declaration(document, name).path)], folders, earlier=earlier)
+    return edit_file(file, lambda document: using(document, toolkits), folders, earlier=earlier)
 
 
 def add_tools(
@@ -37,14 +51,15 @@ def add_tools(
     """`may_replace` holds the names whose replacement was agreed to; None stands for any."""
 
     def change(document: Document) -> list[Operation]:
-        paths = {each.name: each.path for each in reversed(document.declarations)}
-        if unasked := [name for name in tools if name in paths and may_replace is not None and name not in may_replace]:
+        paths = {each.name: each.path for each in reversed(document.declarations) if not each.toolkit}
+        unasked = [name for name in tools if name in paths and name not in (may_replace or ())]
+        if unasked and may_replace is not None:
             raise Stale(f"{', '.join(unasked)} was added by something else meanwhile; nothing was written")
         replacements: list[Operation] = [Set(paths[name], node) for name, node in tools.items() if name in paths]
         new = [node for name, node in tools.items() if name not in paths]
         if new and [operation.path for operation in replacements] == [()]:  # The file was that one definition.
             return [Set((), list(tools.values()))]
-        return replacements + (appending(document, new) if new else [])
+        return replacements + appending(document, new) if new else replacements
 
     file = file_for(snapshot, tools)
     return edit_file(file, change, folders, earlier=snapshot.documents.get(file))
@@ -55,9 +70,8 @@ def file_for(snapshot: Snapshot, names: Collection[str]) -> Path:
     files = {snapshot.entries[name].file for name in names if name in snapshot.entries}
     if len(files) > 1:
         listed = " and ".join(sorted(map(str, files)))
-        raise Refusal(
-            f"this would replace tools in {listed}, which can't be done all or nothing; add them file by file"
-        )
+        reason = f"this would replace tools in {listed}, which can't be done all or nothing"
+        raise Refusal(f"{reason}; add them file by file")
     return files.pop() if files else snapshot.sources.file_for_new_tools()
 
 

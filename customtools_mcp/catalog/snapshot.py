@@ -11,7 +11,7 @@ from customtools_mcp.definitions.diagnostics import Diagnostic, Problem, errors_
 from customtools_mcp.definitions.documents import Declaration, Definition, Document, read_document
 from customtools_mcp.definitions.model import ServerSettings
 from customtools_mcp.definitions.sources import Contents, Sources
-from customtools_mcp.definitions.tree import Seq, child
+from customtools_mcp.definitions.tree import Map, Node, Seq, child
 from customtools_mcp.failures import Code, Failure, Refusal
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.state.host import Host
@@ -37,7 +37,9 @@ class Entry(NamedTuple):
     def state(self) -> str:
         if self.definition is None:
             return "suspended" if self.suspended else "invalid"
-        return "disabled" if not self.definition.tool.enabled else "last-good" if self.errors else "enabled"
+        if not self.definition.tool.enabled:
+            return "disabled"
+        return "last-good" if self.errors else "enabled"
 
     def usable(self, name: str) -> Definition:
         if self.definition is None:
@@ -46,6 +48,11 @@ class Entry(NamedTuple):
             errors = report(error._replace(excerpt="") for error in self.errors)
             raise Failure(Code.INVALID_CONFIG, f"{name} {why}:\n{errors}")
         return self.definition
+
+
+class _Holder(NamedTuple):
+    document: Document
+    declaration: Declaration
 
 
 @dataclass(frozen=True)
@@ -64,48 +71,52 @@ class Snapshot:
 
     def following(self, contents: Contents) -> "Snapshot":
         """The view once the files hold `contents`."""
-        documents = {
-            file: self.documents[file]
-            if self.contents.get(file) == content
-            else read_document(file, content, self.documents.get(file))
-            for file, content in contents.items()
-        }
-        entries: dict[str, Entry] = {}
-        clashes: list[Diagnostic] = []
-        for file, document in documents.items():
-            for declaration in document.declarations:
-                if (name := declaration.name) in entries:
-                    clashes.append(_second_of_its_name(document, declaration, entries[str(name)].file))
-                elif name is not None:
-                    entries[name] = self._next_entry(file, name, declaration)
-        # In a file that can't be fully understood, a tool that seems to be gone may only be out of sight.
-        obscuring = {file: _obscuring_errors(document) for file, document in documents.items()}
-        for name, entry in self.entries.items():
-            if name not in entries and obscuring.get(entry.file):
-                entries[name] = entry._replace(errors=obscuring[entry.file])
-        if any(obscuring.values()):
-            order = {name: place for place, name in enumerate(self.entries)}
-            entries = dict(sorted(entries.items(), key=lambda item: order.get(item[0], len(order))))
-        settings = {
-            file: {
-                **(self.settings_by_file.get(file, {}) if document.own_diagnostics else {}),
-                **document.server_settings,
-            }
-            for file, document in documents.items()
-        }
+        documents = {file: self._next_document(file, content) for file, content in contents.items()}
+        holders, clashes = _holders_of_names(documents)
+        entries = {name: self._next_entry(name, holder) for name, holder in holders.items()}
+        entries = self._with_those_out_of_sight(entries, documents)
+        settings = {file: self._next_settings(document) for file, document in documents.items()}
         clashes += _repeated_settings(documents)
         return Snapshot(self.sources, self.generation + 1, contents, documents, entries, settings, clashes)
 
-    def _next_entry(self, file: Path, name: str, declaration: Declaration) -> Entry:
+    def _next_document(self, file: Path, content: bytes | OSError) -> Document:
+        if self.contents.get(file) == content:
+            return self.documents[file]
+        return read_document(file, content, self.documents.get(file))
+
+    def _next_entry(self, name: str, holder: _Holder) -> Entry:
+        file, declaration = holder.document.file, holder.declaration
         if declaration.definition:
             return Entry(file, declaration.definition)
         last_good = self.entries[name].last_good if name in self.entries else None
         suspended = last_good is not None and tightens(last_good.tool, declaration.node)
         return Entry(file, last_good, errors_among(declaration.diagnostics), suspended)
 
+    def _with_those_out_of_sight(
+        self, entries: dict[str, Entry], documents: Mapping[Path, Document]
+    ) -> dict[str, Entry]:
+        """In a file that can't be fully understood, a tool that seems to be gone may only be out of sight."""
+        obscuring = {file: _obscuring_errors(document) for file, document in documents.items()}
+        if not any(obscuring.values()):
+            return entries
+        in_order: dict[str, Entry] = {}
+        for name, entry in self.entries.items():
+            errors = obscuring.get(entry.file)
+            if errors and (name not in entries or _would_be_undercut(entry, entries[name])):
+                in_order[name] = entry._replace(errors=errors)
+            elif name in entries:
+                in_order[name] = entries[name]
+        return in_order | {name: entry for name, entry in entries.items() if name not in in_order}
+
+    def _next_settings(self, document: Document) -> Mapping[str, Any]:
+        last_good = self.settings_by_file.get(document.file, {}) if document.own_diagnostics else {}
+        return {**last_good, **document.server_settings}
+
     @cached_property
     def settings(self) -> ServerSettings:
-        given = {name: value for each in reversed(list(self.settings_by_file.values())) for name, value in each.items()}
+        given: dict[str, Any] = {}
+        for settings in self.settings_by_file.values():
+            given = {**settings, **given}
         return ServerSettings.model_construct(**given)
 
     @cached_property
@@ -157,9 +168,62 @@ class Snapshot:
         return self.entries[name]
 
 
+def _holders_of_names(documents: Mapping[Path, Document]) -> tuple[dict[str, _Holder], list[Diagnostic]]:
+    """Which declaration stands behind each name, and the clashes that were settled on the way."""
+    holders: dict[str, _Holder] = {}
+    clashes: list[Diagnostic] = []
+    for document in documents.values():
+        for declaration in document.declarations:
+            if declaration.name is None:
+                continue
+            first = holders.get(declaration.name)
+            if first is None:
+                holders[declaration.name] = _Holder(document, declaration)
+                continue
+            second = _Holder(document, declaration)
+            if _rank(second) > _rank(first):
+                holders[declaration.name] = second
+                first, second = second, first
+            if not second.declaration.toolkit:
+                clashes.append(_second_of_its_name(second.document, second.declaration, first.document.file))
+            elif _overrides(second) and _overrides(second) != _overrides(first):
+                clashes.append(_unused_overrides(second, first.document.file))
+    return holders, clashes
+
+
+def _rank(holder: _Holder) -> int:
+    """A declared tool beats a toolkit's, and one with overrides beats one without. Among equals the first wins."""
+    if not holder.declaration.toolkit:
+        return 2
+    return 1 if _overrides(holder) else 0
+
+
+def _overrides(holder: _Holder) -> Node | None:
+    if not holder.declaration.toolkit:
+        return None
+    node = holder.document.root
+    for step in holder.declaration.path:
+        node = child(node, step)
+    return node if isinstance(node, Map) else None
+
+
+def _unused_overrides(holder: _Holder, winner: Path) -> Diagnostic:
+    message = f"these overrides do nothing, since the `{holder.declaration.name}` of {winner} serves"
+    problem = Problem("OVERRIDE_UNUSED", (), message, "Keep one of them.", at_key=True, severity="warning")
+    return holder.document.diagnose(problem, holder.declaration.path)
+
+
+def _would_be_undercut(present: Entry, following: Entry) -> bool:
+    """Whether a slip in one file would hand its tool's name to another file's toolkit, which may be looser."""
+    return following.file != present.file and bool(following.last_good and following.last_good.origin)
+
+
 def _obscuring_errors(document: Document) -> list[Diagnostic]:
-    nameless = (each for each in document.declarations if each.name is None or _name_is_at_fault(each))
-    return [*document.own_diagnostics, *(diagnostic for each in nameless for diagnostic in each.diagnostics)]
+    errors = list(document.own_diagnostics)
+    for declaration in document.declarations:
+        if declaration.name is None or _name_is_at_fault(declaration):
+            errors += declaration.diagnostics
+    return errors
 
 
 def _name_is_at_fault(declaration: Declaration) -> bool:

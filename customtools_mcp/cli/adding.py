@@ -2,52 +2,121 @@
 
 import base64
 import os
+import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
-from customtools_mcp.catalog.editing import add_tools, file_for
+from customtools_mcp import NAME
+from customtools_mcp.catalog.editing import add_tools, file_for, use_toolkits
 from customtools_mcp.catalog.snapshot import Snapshot
+from customtools_mcp.cli import options
 from customtools_mcp.cli.output import confirm, has_terminal, tell
 from customtools_mcp.definitions.diagnostics import errors_among, report
-from customtools_mcp.definitions.documents import Definition, Document
-from customtools_mcp.definitions.edits.additions import BASE64_PREFIX, read_addition
-from customtools_mcp.definitions.edits.drafts import Set, draft
+from customtools_mcp.definitions.documents import Declaration, Document
+from customtools_mcp.definitions.edits.additions import BASE64_PREFIX, read_addition, relative_files
+from customtools_mcp.definitions.edits.drafts import Set, draft, to_node
 from customtools_mcp.definitions.edits.files import with_its_comments
+from customtools_mcp.definitions.edits.overrides import toolkits_in
 from customtools_mcp.definitions.edits.rendering import Style
 from customtools_mcp.definitions.sources import MAX_FILE_BYTES, Sources, read_file
 from customtools_mcp.definitions.tree import Map, Node
+from customtools_mcp.definitions.use import toolkit_tools
 from customtools_mcp.failures import Refusal
+from customtools_mcp.plans.programs import on_path
+from customtools_mcp.projects.importing import import_tasks
 from customtools_mcp.state.host import Host
+from customtools_mcp.toolkits import toolkit_files
 
 
-def add_document(given: str, config: tuple[Path, ...], *, yes: bool) -> None:
-    document, diagnostics = read_addition(*_read(given))
+class Adding:
+    """One run of the command."""
+
+    def __init__(self, config: Sequence[Path], host: Host, *, yes: bool) -> None:
+        sources = Sources.choose([_decoded_path(path) for path in config], host, must_exist=False)
+        options.point_out_project(sources, Path(host.cwd))
+        self._snapshot = Snapshot.load(sources)
+        self._host = host
+        self._yes = yes
+
+    def document(self, given: str) -> None:
+        document = _valid(*_read(given))
+        self._add([document], is_from_a_file=os.path.isfile(given), must_show=given.startswith(BASE64_PREFIX))
+
+    def copies(self, toolkits: Sequence[str]) -> None:
+        files = [toolkit_files()[toolkit] for toolkit in toolkits]
+        self._add([_valid(str(file), read_file(file)) for file in files])
+
+    def tasks(self, files: Sequence[Path], workspace: Path) -> None:
+        tools = {}
+        for file in files:
+            imported = import_tasks(file, workspace, on_path("just", self._host.environ))
+            for note in imported.notes:
+                tell(note, colour="yellow")
+            if not imported.tools:
+                raise Refusal(f"{file} has no task that could be added")
+            for name, tool in imported.tools.items():
+                if name in tools:
+                    raise Refusal(f"two of these files would give a tool named {name}; nothing was added")
+                tools[name] = tool
+        text = Style().document(to_node({"tools": list(tools.values())}))
+        self._add([_valid("tasks", f"{text}\n".encode())])
+
+    def toolkits(self, toolkits: Sequence[str]) -> None:
+        in_use = {name for document in self._snapshot.documents.values() for name in toolkits_in(document)}
+        present = [name for name in toolkits if name in in_use]
+        new = [name for name in toolkits if name not in in_use]
+        if present:
+            tell(f"Already there: {', '.join(present)}")
+        if new:
+            tell(f"Added {', '.join(new)} to `use` in {use_toolkits(self._snapshot, new, self._host.folders)}")
+        self._point_out_copies(toolkits)
+
+    def _point_out_copies(self, toolkits: Sequence[str]) -> None:
+        documents = self._snapshot.documents.values()
+        declared = {each.name for document in documents for each in document.declarations if not each.toolkit}
+        copies = [name for toolkit in toolkits for name in toolkit_tools(toolkit) if name in declared]
+        if copies:
+            tell(
+                "Tools of your own have the same names, and they win. To serve the toolkit's instead:", colour="yellow"
+            )
+            tell(shlex.join([NAME, "remove", *copies, *options.naming(self._snapshot.sources)]))
+
+    def _add(self, documents: Sequence[Document], *, is_from_a_file: bool = False, must_show: bool = False) -> None:
+        entries = self._snapshot.entries
+        file = file_for(self._snapshot, [str(each.name) for document in documents for each in document.declarations])
+        tools: dict[str, Node] = {}
+        unchanged, replaced = [], []
+        for document in documents:
+            is_moving = is_from_a_file and document.file.resolve().parent != file.resolve().parent
+            for declaration in document.declarations:
+                name = str(declaration.name)
+                moved = _with_absolute_files(declaration) if is_moving else None
+                present = entries[name].definition if name in entries else None
+                is_same = present and declaration.definition and present.tool == declaration.definition.tool
+                if present and is_same and not moved and not present.origin:
+                    unchanged.append(name)
+                    continue
+                tools[name] = moved or with_its_comments(declaration.node, document)
+                if name in entries and (moved or not is_same):
+                    replaced.append(name)
+        if unchanged:
+            tell(f"Already there: {', '.join(unchanged)}")
+        if not tools:
+            return
+        if replaced or must_show:
+            _ask(tools, replaced, file, yes=self._yes)
+        written = add_tools(self._snapshot, tools, self._host.folders, may_replace=None if self._yes else replaced)
+        tell(f"Added {', '.join(tools)} to {written}")
+
+
+def _valid(name: str, content: bytes | OSError) -> Document:
+    document, diagnostics = read_addition(name, content)
     if errors_among(diagnostics):
         raise Refusal(f"nothing was added:\n{report(diagnostics)}")
     if diagnostics:
         tell(report(diagnostics), colour="yellow")
-    host = Host.current()
-    snapshot = Snapshot.load(Sources.choose([_decoded_path(path) for path in config], host, must_exist=False))
-    file = file_for(snapshot, [str(each.name) for each in document.declarations])
-    is_moving = os.path.isfile(given) and Path(given).resolve().parent != file.resolve().parent
-    tools, unchanged = {}, []
-    for declaration in document.declarations:
-        name, definition = str(declaration.name), declaration.definition
-        assert definition is not None
-        present = snapshot.entries[name].definition if name in snapshot.entries else None
-        if present and present.tool == definition.tool and not (is_moving and _relative_files(definition)):
-            unchanged.append(name)
-        else:
-            tools[name] = _for_its_new_place(declaration.node, definition, document, is_moving)
-    if unchanged:
-        tell(f"Already there: {', '.join(unchanged)}")
-    if not tools:
-        return
-    replaced = [name for name in tools if name in snapshot.entries]
-    if replaced or given.startswith(BASE64_PREFIX):
-        _ask(tools, replaced, file, yes=yes)
-    written = add_tools(snapshot, tools, host.folders, may_replace=None if yes else replaced)
-    tell(f"Added {', '.join(tools)} to {written}")
+    return document
 
 
 def _read(given: str) -> tuple[str, bytes | OSError]:
@@ -71,21 +140,17 @@ def _from_base64(text: str) -> bytes:
 
 def _decoded_path(path: Path) -> Path:
     """A proposal encodes a path that no quoting would get through every shell."""
-    return Path(os.fsdecode(_from_base64(path.as_posix()))) if str(path).startswith(BASE64_PREFIX) else path
+    if str(path).startswith(BASE64_PREFIX):
+        return Path(os.fsdecode(_from_base64(path.as_posix())))
+    return path
 
 
-def _relative_files(definition: Definition) -> dict[str, str]:
-    """The keys that name a file relative to the definition's own."""
-    tool = definition.tool
-    programs = {"executable": tool.executable, "interpreter": tool.interpreter}
-    files = {key: path for key, path in programs.items() if path and os.path.dirname(path)} | {"script": tool.script}
-    return {key: path for key, path in files.items() if path and not os.path.isabs(os.path.expanduser(path))}
-
-
-def _for_its_new_place(node: Node, definition: Definition, document: Document, is_moving: bool) -> Node:
-    if is_moving and (files := _relative_files(definition)):
-        return draft(node, [Set((key,), definition.beside_file(path)) for key, path in files.items()]) or node
-    return with_its_comments(node, document)
+def _with_absolute_files(declaration: Declaration) -> Node | None:
+    """The tool as it must be written in another folder, if that differs."""
+    definition = declaration.definition
+    assert definition is not None
+    changes = [Set((key,), definition.beside_file(path)) for key, path in relative_files(definition).items()]
+    return draft(declaration.node, changes) if changes else None
 
 
 def _ask(tools: dict[str, Node], replaced: list[str], file: Path, *, yes: bool) -> None:

@@ -7,51 +7,90 @@ import click
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import show_table, tell
 from customtools_mcp.state.host import Host
+from customtools_mcp.toolkits import summary_of, toolkit_files
 
 
 def _complete_toolkit(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
-    from customtools_mcp.toolkits import toolkit_files
-
     return [name for name in toolkit_files() if name.startswith(start)]
 
 
-@click.command(
-    epilog="""\b
+_ADD_EXAMPLES = """\b
 Examples:
-  customtools-mcp add --toolkit git
+  customtools-mcp add --toolkit git --toolkit python
+  customtools-mcp add --from Makefile
   customtools-mcp add deploy.yaml
   customtools-mcp add '{name: today, description: The date, executable: date}'
 """
-)
+
+
+@click.command(epilog=_ADD_EXAMPLES)
 @click.argument("document", metavar="[DOC]", required=False, type=click.Path(readable=False, allow_dash=True))
 @click.option(
     "--toolkit",
+    "toolkits",
     metavar="[NAME]",
+    multiple=True,
     is_flag=False,
     flag_value="",
     shell_complete=_complete_toolkit,
-    help="Add a bundled set of tools. Without a name, list the sets.",
+    help="Use a bundled set of tools; repeatable. Without a name, list the sets.",
+)
+@click.option("--copy", is_flag=True, help="Copy the toolkit's definitions into your file. Copies get no fixes.")
+@click.option(
+    "--from",
+    "task_files",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Make a tool of each task in a justfile, a Makefile or package.json; repeatable.",
 )
 @click.option("--yes", "-y", is_flag=True, help="Don't ask.")
 @options.config
-def add(document: str | None, toolkit: str | None, yes: bool, config: tuple[Path, ...]) -> None:
+@options.workspace
+def add(
+    document: str | None,
+    toolkits: tuple[str, ...],
+    copy: bool,
+    task_files: tuple[Path, ...],
+    yes: bool,
+    config: tuple[Path, ...],
+    workspace: Path | None,
+) -> None:
     """Add tools to your definitions: all of them, or none.
 
     DOC is a file, - for stdin, the YAML or JSON itself, or the base64:… that a model proposed.
     """
-    from customtools_mcp.toolkits import summary_of, toolkit_files
-
-    if (document is None) == (toolkit is None):
-        raise click.UsageError("give either DOC or --toolkit")
-    toolkits = toolkit_files()
-    if toolkit == "":
-        show_table([[name, summary_of(file)] for name, file in toolkits.items()])
+    if [document is not None, bool(toolkits), bool(task_files)].count(True) != 1:
+        raise click.UsageError("give one of DOC, --toolkit and --from")
+    if copy and not toolkits:
+        raise click.UsageError("--copy goes with --toolkit")
+    if toolkits == ("",):
+        _list_toolkits()
         return
-    if toolkit is not None and toolkit not in toolkits:
-        raise click.BadParameter(f"{toolkit!r} is not one of {', '.join(toolkits)}", param_hint="--toolkit")
-    from customtools_mcp.cli.adding import add_document
+    toolkits = _known_toolkits(toolkits)
+    from customtools_mcp.cli.adding import Adding
 
-    add_document(str(toolkits[toolkit]) if toolkit else str(document), config, yes=yes)
+    host = Host.current()
+    adding = Adding(config, host, yes=yes)
+    if document is not None:
+        adding.document(document)
+    elif task_files:
+        adding.tasks(task_files, workspace or Path(host.cwd).resolve())
+    elif copy:
+        adding.copies(toolkits)
+    else:
+        adding.toolkits(toolkits)
+
+
+def _list_toolkits() -> None:
+    show_table([[name, summary_of(file)] for name, file in toolkit_files().items()])
+
+
+def _known_toolkits(names: tuple[str, ...]) -> tuple[str, ...]:
+    known = toolkit_files()
+    for name in names:
+        if name not in known:
+            raise click.BadParameter(f"{name!r} is not one of {', '.join(known)}", param_hint="--toolkit")
+    return tuple(dict.fromkeys(names))
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp enable git_commit\n")
@@ -61,7 +100,8 @@ def enable(name: str, config: tuple[Path, ...]) -> None:
     """Offer a disabled tool again."""
     from customtools_mcp.catalog.editing import set_enabled
 
-    tell(f"{name} is enabled in {set_enabled(options.load(config), name, Host.current().folders, enabled=True)}")
+    file = set_enabled(options.load(config), name, Host.current().folders, enabled=True)
+    tell(f"{name} is enabled in {file}")
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp disable git_commit\n")
@@ -71,14 +111,23 @@ def disable(name: str, config: tuple[Path, ...]) -> None:
     """Hide a tool from clients, and keep its definition."""
     from customtools_mcp.catalog.editing import set_enabled
 
-    tell(f"{name} is disabled in {set_enabled(options.load(config), name, Host.current().folders, enabled=False)}")
+    file = set_enabled(options.load(config), name, Host.current().folders, enabled=False)
+    tell(f"{name} is disabled in {file}")
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp remove git_commit\n")
-@options.tool_name
+@click.argument("names", metavar="NAME...", nargs=-1, required=True, shell_complete=options.complete_tool_name)
 @options.config
-def remove(name: str, config: tuple[Path, ...]) -> None:
-    """Delete a tool's definition."""
+def remove(names: tuple[str, ...], config: tuple[Path, ...]) -> None:
+    """Delete tools' definitions, or leave them out of their toolkit."""
     from customtools_mcp.catalog.editing import remove_tool
 
-    tell(f"Removed {name} from {remove_tool(options.load(config), name, Host.current().folders)}")
+    folders = Host.current().folders
+    snapshot = options.load(config)
+    for name in names:
+        snapshot.entry(name)  # A slip in one name removes nothing.
+    for name in dict.fromkeys(names):
+        tell(f"Removed {name} from {remove_tool(snapshot, name, folders)}")
+        snapshot = snapshot.following(snapshot.sources.read())
+        if name in snapshot.served:
+            tell(f"A toolkit's or another file's {name} serves now, from {snapshot.entries[name].file}")

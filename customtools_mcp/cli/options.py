@@ -1,10 +1,13 @@
 """Options that several commands share."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from customtools_mcp.cli.output import tell
+from customtools_mcp.definitions.sources import Sources, project_definitions
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.host import Host
 
@@ -12,18 +15,39 @@ if TYPE_CHECKING:
     from customtools_mcp.catalog.snapshot import Snapshot
 
 
-def load(config: tuple[Path, ...]) -> "Snapshot":
+def load(config: tuple[Path, ...], workspace: Path | None = None) -> "Snapshot":
     from customtools_mcp.catalog.snapshot import Snapshot
-    from customtools_mcp.definitions.sources import Sources
 
-    return Snapshot.load(Sources.choose(config, Host.current()))
+    host = Host.current()
+    sources = Sources.choose(config, host)
+    point_out_project(sources, workspace or Path(host.cwd))
+    return Snapshot.load(sources)
+
+
+def point_out_project(sources: Sources, folder: Path) -> None:
+    definitions = project_definitions(folder)
+    if definitions is None:
+        return
+    if not any(file.resolve().is_relative_to(definitions.resolve()) for file in sources.files()):
+        shown = definitions.name if os.path.samefile(folder, os.curdir) else definitions
+        tell(f"This project has definitions of its own. To use them, add: --config {shown}", colour="yellow")
+
+
+def naming(sources: Sources) -> list[str]:
+    """The options that give these sources to another command."""
+    if sources.is_default:
+        return []
+    return [word for path in sources.paths for word in ("--config", str(path))]
 
 
 def complete_tool_name(context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
+    from customtools_mcp.catalog.snapshot import Snapshot
+
     try:
-        return [name for name in load(context.params.get("config") or ()).entries if name.startswith(start)]
+        sources = Sources.choose(context.params.get("config") or (), Host.current())
     except Refusal:
         return []
+    return [name for name in Snapshot.load(sources).entries if name.startswith(start)]
 
 
 config = click.option(

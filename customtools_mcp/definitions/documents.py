@@ -16,11 +16,12 @@ from customtools_mcp.definitions.rules import Verdict, judge, shape
 from customtools_mcp.definitions.rules.tools import confinement_is_coherent
 from customtools_mcp.definitions.shells import SHELLS, Shell, shell_as_tool
 from customtools_mcp.definitions.slots import Slot
-from customtools_mcp.definitions.tree import KeyPath, Map, Node, Seq, Span, child, is_null, locate
+from customtools_mcp.definitions.tree import KeyPath, Map, Node, Seq, Span, child, is_null, locate, to_json
+from customtools_mcp.definitions.use import Origin, read_use
 
 M = TypeVar("M", bound=Model)
 
-SETTING_KEYS = ["tools", *FileSettings.attributes(), *ServerSettings.attributes(), "shells"]
+SETTING_KEYS = ["tools", "use", *FileSettings.attributes(), *ServerSettings.attributes(), "shells"]
 
 
 @dataclass(frozen=True)
@@ -32,18 +33,24 @@ class Definition:
     file: Path
     settings: FileSettings
     shell: Shell | None = None
+    origin: Origin | None = None  # For a toolkit's tool; `file` is then the one that uses the toolkit.
 
     @property
     def credentials_file(self) -> str | None:
         return self.settings.credentials_file and self.beside_file(self.settings.credentials_file)
 
     def beside_file(self, path: str) -> str:
-        """`path` as the file means it. For a symlinked file, that is beside the real one, where its scripts are."""
-        return os.path.normpath(os.path.join(os.path.dirname(os.path.realpath(self.file)), os.path.expanduser(path)))
+        return beside(self.file, path)
+
+
+def beside(file: Path, path: str) -> str:
+    """`path` as `file` means it. For a symlinked file, that is beside the real one, where its scripts are."""
+    folder = os.path.dirname(os.path.realpath(file))
+    return os.path.normpath(os.path.join(folder, os.path.expanduser(path)))
 
 
 class Declaration(NamedTuple):
-    """One tool or shell as written, valid or not."""
+    """One tool, shell or toolkit's tool, valid or not."""
 
     name: str | None
     path: KeyPath
@@ -56,13 +63,18 @@ class Declaration(NamedTuple):
     def is_shell(self) -> bool:
         return self.path[:1] == ("shells",)
 
+    @property
+    def toolkit(self) -> str | None:
+        """For a tool that comes through `use`. Its `path` is where its overrides stand, or would."""
+        return str(self.path[1]) if self.path[:1] == ("use",) else None
+
 
 @dataclass
 class Document:
     file: Path
     source: Source
     parsed: Parsed = NOTHING
-    declarations: list[Declaration] = field(default_factory=list)
+    declarations: list[Declaration] = field(default_factory=list)  # Its tools, its shells, then its toolkits' tools.
     settings: FileSettings = field(default_factory=FileSettings.model_construct)
     server_settings: dict[str, Any] = field(default_factory=dict)  # Those that are given and valid, by attribute.
     own_diagnostics: list[Diagnostic] = field(default_factory=list)  # Those that belong to no one tool.
@@ -74,8 +86,10 @@ class Document:
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        of_tools = (diagnostic for each in self.declarations for diagnostic in each.diagnostics)
-        return sorted({*self.own_diagnostics, *of_tools}, key=lambda each: (each.line, each.column, each.message))
+        found = set(self.own_diagnostics)
+        for declaration in self.declarations:
+            found.update(declaration.diagnostics)
+        return sorted(found, key=lambda each: (each.line, each.column, each.message))
 
     def diagnose(self, problem: Problem, within: KeyPath = ()) -> Diagnostic:
         problem = problem._replace(path=within + problem.path)
@@ -99,19 +113,28 @@ def validate(file: Path, source: Source, parsed: Parsed, earlier: Document | Non
     document = Document(file, source, parsed)
     inherited = _read_settings(document) if has_settings(parsed.root) else []
     for path, node in tool_nodes(parsed.root):
-        verdict = _verdict(node, document, earlier)
-        name = child(node, "name")
-        diagnostics = [document.diagnose(problem, path) for problem in verdict.problems] + inherited
-        definition = Definition(verdict.tool, verdict.slots, file, document.settings) if verdict.tool else None
-        name_text = str(name) if isinstance(name, str) else None
-        document.declarations.append(Declaration(name_text, path, node, verdict.slots, definition, diagnostics))
+        verdict = _verdict(node, source.text[node.start : node.end], document, earlier)
+        document.declarations.append(_declared(document, path, node, verdict))
     if has_settings(parsed.root):
-        document.declarations += _read_shells(document, inherited)
-    _report_duplicate_keys(document)
-    document.declarations = [
-        each._replace(definition=None) if errors_among(each.diagnostics) else each for each in document.declarations
-    ]
+        document.declarations += _read_shells(document)
+        document.declarations += _read_toolkits(document, earlier)
+    inherited += _report_duplicate_keys(document)
+    for index, declaration in enumerate(document.declarations):
+        declaration.diagnostics.extend(inherited)
+        if errors_among(declaration.diagnostics):
+            document.declarations[index] = declaration._replace(definition=None)
     return document
+
+
+def _declared(
+    document: Document, path: KeyPath, node: Node, verdict: Verdict, origin: Origin | None = None
+) -> Declaration:
+    name = child(node, "name")
+    diagnostics = [document.diagnose(problem, path) for problem in verdict.problems]
+    definition = None
+    if verdict.tool:
+        definition = Definition(verdict.tool, verdict.slots, document.file, document.settings, origin=origin)
+    return Declaration(str(name) if isinstance(name, str) else None, path, node, verdict.slots, definition, diagnostics)
 
 
 def has_settings(root: Node | None) -> bool:
@@ -126,11 +149,12 @@ def tool_nodes(root: Node | None) -> list[tuple[KeyPath, Node]]:
     tools = child(root, "tools") if holder else root
     if isinstance(tools, Seq):
         return [((*holder, index), node) for index, node in enumerate(tools)]
-    return [] if holder or root is None or is_null(root) else [((), root)]
+    if holder or root is None or is_null(root):
+        return []
+    return [((), root)]
 
 
-def _verdict(node: Node, document: Document, earlier: Document | None) -> Verdict:
-    spelling = document.source.text[node.start : node.end]
+def _verdict(node: Node, spelling: str, document: Document, earlier: Document | None) -> Verdict:
     known = earlier and earlier.verdicts.get(spelling)
     # The same spelling can mean something else after an anchor or a draft changed.
     verdict = known[1] if known and known[0] == node else judge(node)
@@ -144,9 +168,10 @@ def _read_settings(document: Document) -> list[Diagnostic]:
     assert isinstance(root, Map)
     unknown = [key for key in root if key not in SETTING_KEYS and key != "$schema" and not key.startswith("x-")]
     problems = [shape.unknown_key((key,), SETTING_KEYS) for key in unknown]
-    for key, kind, hint in (("tools", Seq, "Start each tool with `- name:`."), ("shells", Map, "Write `bash: {}`.")):
-        if not isinstance(root.get(key), kind) and not is_null(root.get(key)):
-            problems.append(Problem("INVALID_VALUE", (key,), f"must be a {'list' if kind is Seq else 'mapping'}", hint))
+    if not isinstance(root.get("tools"), Seq) and not is_null(root.get("tools")):
+        problems.append(Problem("INVALID_VALUE", ("tools",), "must be a list", "Start each tool with `- name:`."))
+    if not isinstance(root.get("shells"), Map) and not is_null(root.get("shells")):
+        problems.append(Problem("INVALID_VALUE", ("shells",), "must be a mapping", "Write `bash: {}`."))
     server, server_problems = _valid_part(ServerSettings, root)
     document.server_settings = {name: getattr(server, name) for name in server.model_fields_set}
     document.settings, file_problems = _valid_part(FileSettings, root)
@@ -167,40 +192,57 @@ def _valid_part(model: type[M], root: Map) -> tuple[M, list[Problem]]:
     return model.model_validate({key: value for key, value in given.items() if key not in faulty}), problems
 
 
-def _read_shells(document: Document, inherited: list[Diagnostic]) -> Iterator[Declaration]:
+def _read_shells(document: Document) -> Iterator[Declaration]:
     shells = child(document.root, "shells")
-    for name, node in shells.items() if isinstance(shells, Map) else ():
-        path, definition = ("shells", str(name)), None
-        if name not in SHELLS:
-            document.own_diagnostics.append(document.diagnose(shape.unknown_key(path, list(SHELLS))))
-            continue
-        try:
-            shell = SHELLS[name].model_validate(node)
-        except ValidationError as error:
-            problems = shape.explain(error, SHELLS[name], node)
+    if not isinstance(shells, Map):
+        return
+    for name, node in shells.items():
+        path = ("shells", str(name))
+        if name in SHELLS:
+            definition, problems = _read_shell(str(name), node, document)
+            diagnostics = [document.diagnose(problem, path) for problem in problems]
+            yield Declaration(str(name), path, node, (), definition, diagnostics)
         else:
-            try:
-                definition = Definition(shell_as_tool(name, shell), (), document.file, document.settings, shell)
-                problems = list(confinement_is_coherent(shell))
-            except ValidationError:
-                problems = [
-                    Problem("INVALID_VALUE", ("codePage",), "is not a code page that Python knows", "Try 65001.")
-                ]
-        diagnostics = [document.diagnose(problem, path) for problem in problems] + inherited
-        yield Declaration(str(name), path, node, (), definition, diagnostics)
+            document.own_diagnostics.append(document.diagnose(shape.unknown_key(path, list(SHELLS))))
 
 
-def _report_duplicate_keys(document: Document) -> None:
-    duplicates = document.parsed.duplicates
-    in_order = sorted(document.declarations, key=lambda each: each.node.start) if duplicates else []
+def _read_shell(name: str, node: Node, document: Document) -> tuple[Definition | None, list[Problem]]:
+    try:
+        shell = SHELLS[name].model_validate(node)
+    except ValidationError as error:
+        return None, shape.explain(error, SHELLS[name], node)
+    try:
+        tool = shell_as_tool(name, shell)
+    except ValidationError:
+        return None, [Problem("INVALID_VALUE", ("codePage",), "is not a code page that Python knows", "Try 65001.")]
+    return Definition(tool, (), document.file, document.settings, shell), list(confinement_is_coherent(shell))
+
+
+def _read_toolkits(document: Document, earlier: Document | None) -> Iterator[Declaration]:
+    tools, problems = read_use(child(document.root, "use"))
+    document.own_diagnostics += map(document.diagnose, problems)
+    for used in tools:
+        verdict = _verdict(used.node, f"use {used.name}", document, earlier)
+        origin = Origin(used.toolkit, to_json(used.overrides, keep_spelling=True))
+        yield _declared(document, used.path, used.node, verdict, origin)
+
+
+def _report_duplicate_keys(document: Document) -> list[Diagnostic]:
+    """Give each to its tool. Return one that is in a setting or an anchor, which any tool may depend on."""
+    if not document.parsed.duplicates:
+        return []
+    written_here = [each for each in document.declarations if not each.toolkit]
+    in_order = sorted(written_here, key=lambda each: each.node.start)
     shared: list[Diagnostic] = []
-    for key in duplicates:
+    for key in document.parsed.duplicates:
         index = bisect_right(in_order, key.start, key=lambda each: each.node.start)
-        owner = in_order[index - 1] if index and key.start < in_order[index - 1].node.end else None
-        path = (*(owner.path if owner else ()), str(key))
-        problem = Problem("DUPLICATE_KEY", path, f"`{key}` is given twice", "Keep one of them.")
+        is_in_a_tool = index > 0 and key.start < in_order[index - 1].node.end
+        within = in_order[index - 1].path if is_in_a_tool else ()
+        problem = Problem("DUPLICATE_KEY", (*within, str(key)), f"`{key}` is given twice", "Keep one of them.")
         diagnostic = document.source.diagnose(problem, Span(key.start, key.end))
-        (owner.diagnostics if owner else shared).append(diagnostic)
+        if is_in_a_tool:
+            in_order[index - 1].diagnostics.append(diagnostic)
+        else:
+            shared.append(diagnostic)
     document.own_diagnostics += shared
-    for declaration in document.declarations if shared else ():
-        declaration.diagnostics.append(shared[0])  # It is in a setting or an anchor, which any tool may depend on.
+    return shared[:1]

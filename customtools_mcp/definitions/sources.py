@@ -10,6 +10,7 @@ from customtools_mcp.state.host import Host
 
 SUFFIXES = (".yaml", ".yml", ".json")
 MAX_FILE_BYTES = 20_000_000
+PROJECT_FOLDER = ".customtools"
 
 Contents = dict[Path, bytes | OSError]
 
@@ -23,7 +24,8 @@ class Sources(NamedTuple):
     @classmethod
     def choose(cls, given: Sequence[Path], host: Host, *, must_exist: bool = True) -> "Sources":
         """Never the current directory: cloning a repository must not add tools."""
-        named = given or [Path(path) for path in host.environ.get("CUSTOMTOOLS_CONFIG", "").split(os.pathsep) if path]
+        from_environment = host.environ.get("CUSTOMTOOLS_CONFIG", "").split(os.pathsep)
+        named = given or [Path(path) for path in from_environment if path]
         if not named:
             return cls((host.folders.default_definitions_file,), is_default=True)
         paths = tuple(dict.fromkeys(Path(host.cwd, path.expanduser()) for path in named))
@@ -36,7 +38,8 @@ class Sources(NamedTuple):
         """Every file in serving order, once each. One that was named but is absent is listed too."""
         found: dict[str, Path] = {}
         for path in self.paths:
-            for file in _files_in(path) if os.path.isdir(path) else [path]:
+            files = _files_in(path) if os.path.isdir(path) else [path]
+            for file in files:
                 found.setdefault(os.path.realpath(file), file)
         return list(found.values())
 
@@ -48,6 +51,12 @@ class Sources(NamedTuple):
         return first / "tools.yaml" if first.is_dir() else first
 
 
+def project_definitions(folder: Path) -> Path | None:
+    """The definitions that a project keeps for itself. They are only served when `--config` names them."""
+    definitions = folder / PROJECT_FOLDER
+    return definitions if _files_in(definitions) else None
+
+
 def is_definitions_name(name: str) -> bool:
     """Whether a file of this name in a config folder is read. Editors' lock and backup files start with a dot."""
     return name.lower().endswith(SUFFIXES) and not name.startswith(".")
@@ -57,7 +66,8 @@ def read_file(file: Path) -> bytes | OSError:
     """The file's bytes, or just enough of them to show that it is too large. An absent file is an empty one."""
     try:
         with file.open("rb") as opened:
-            return opened.read(min(os.fstat(opened.fileno()).st_size or MAX_FILE_BYTES, MAX_FILE_BYTES) + 1)
+            size = os.fstat(opened.fileno()).st_size or MAX_FILE_BYTES
+            return opened.read(min(size, MAX_FILE_BYTES) + 1)
     except FileNotFoundError:
         return b""
     except OSError as error:

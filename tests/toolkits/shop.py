@@ -48,12 +48,12 @@ def git(folder, *arguments, stdin=b"", check=True):
     return done.stdout.decode(errors="replace").strip()
 
 
-def add_toolkits(project, *toolkits):
+def add_toolkits(project, *toolkits, options=()):
     for toolkit in toolkits:
         for program in PROGRAMS[toolkit]:
             need(program)
-        added = project.run("add", "--toolkit", toolkit)
-        assert added.returncode == 0, added.stderr
+    added = project.run("add", *(word for toolkit in toolkits for word in ("--toolkit", toolkit)), *options)
+    assert added.returncode == 0, added.stderr
 
 
 class Agent:
