@@ -2,6 +2,8 @@ import sys
 
 import pytest
 
+from customtools_mcp.definitions.model import Tool
+from customtools_mcp.plans.modes import MODES
 from tests.support.programs import need
 from tests.support.project import Project, tool
 
@@ -52,3 +54,33 @@ def test_the_last_command_decides_the_exit_code(client, name, code):
     assert reply.run["exitCode"] == code
     assert "\x1b" not in reply.text
     assert "CLIXML" not in reply.text
+
+
+def test_a_script_runs_without_the_profile_and_cannot_prompt(project):
+    need("pwsh")
+    home = project.folder / "home"
+    profile = home / ".config" / "powershell" / "profile.ps1"
+    profile.parent.mkdir(parents=True)
+    profile.write_text("Write-Output 'from the profile'")
+    script = "Write-Output $args; try { Read-Host } catch { Write-Output $_.Exception.Message }"
+    (project.config.parent / "s.ps1").write_text(script)
+    project.define(tool(mode="script", interpreter="pwsh", script="s.ps1", args=["a; b"]))
+    first, second = project.serve(env={"HOME": str(home)}).call("probe").text.splitlines()
+    assert (first, "NonInteractive" in second) == ("a; b", True)
+
+
+@pytest.mark.parametrize(
+    ("platform", "env", "policy"),
+    [
+        ("win32", {}, ["-ExecutionPolicy", "RemoteSigned"]),
+        ("win32", {"PSExecutionPolicyPreference": "AllSigned"}, []),
+        ("linux", {}, []),
+    ],
+)
+def test_on_windows_local_scripts_may_run_unless_the_tool_states_a_policy(monkeypatch, platform, env, policy):
+    command = Tool.model_validate(tool(mode="powershell", command="npm test", env=env))
+    script = Tool.model_validate(tool(mode="script", interpreter="PowerShell.exe", script="s.ps1", env=env))
+    monkeypatch.setattr(sys, "platform", platform)
+    options = ["-NoLogo", "-NoProfile", "-NonInteractive", *policy]
+    assert MODES["powershell"].lead(command) == ["pwsh", *options, "-Command", "npm test"]
+    assert MODES["script"].lead(script) == ["PowerShell.exe", *options, "-File", "s.ps1"]

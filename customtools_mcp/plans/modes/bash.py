@@ -39,31 +39,42 @@ def invoke(definition: Definition, args: list[str], env: Mapping[str, str]) -> I
     if max(map(len, argv)) > _LONGEST_MSYS_WORD:
         message = f"on Windows, bash takes at most {_LONGEST_MSYS_WORD} characters in its command or in one argument"
         raise Failure(Code.INVALID_ARGUMENT, message, "Put long text in a file, or pass it on stdin.")
-    return Invocation(argv, _own_programs(bash, env), quoting=batch_program_quoting(argv, env) or msys_quoting)
+    quoting = batch_program_quoting(argv, env) or msys_quoting
+    return Invocation(argv, _own_programs(bash, env), quoting=quoting)
 
 
 def _own_programs(bash: str, env: Mapping[str, str]) -> dict[str, str]:
     r"""Git's bin\bash.exe puts `ls` and the rest on PATH. The one in usr\bin leaves that to a login profile."""
     folder = ntpath.dirname(bash)
-    return {"PATH": f"{folder};{env.get('PATH', '')}"} if folder.lower().endswith(r"\usr\bin") else {}
+    if not folder.lower().endswith(r"\usr\bin"):
+        return {}
+    return {"PATH": f"{folder};{env.get('PATH', '')}"}
 
 
 def find_bash(env: Mapping[str, str]) -> str:
     if sys.platform != "win32":
         return first_found(("bash",), env)
     folders = list(_folders_on_windows(env))
-    if found := next(filter(None, (runnable(rf"{folder}\bash.exe", env) for folder in folders)), None):
-        return found
+    for folder in folders:
+        found = runnable(rf"{folder}\bash.exe", env)
+        if found:
+            return found
     message = f"no real bash was found (WSL's launcher doesn't count). Looked in: {';'.join(folders)}"
     raise Failure(Code.EXECUTABLE_NOT_FOUND, message, "Install Git for Windows, or set `executable` to a bash.exe.")
 
 
 def _folders_on_windows(env: Mapping[str, str]) -> Iterator[str]:
-    yield from (folder for folder in search_path(env) if not _NOT_A_REAL_BASH.search(ntpath.normpath(folder)))
+    for folder in search_path(env):
+        if not _NOT_A_REAL_BASH.search(ntpath.normpath(folder)):
+            yield folder
     roots = []
-    if git := on_path("git", env):  # It is in cmd, bin or mingw64\bin.
-        roots += [above := ntpath.dirname(ntpath.dirname(git)), ntpath.dirname(above)]
-    roots += [ntpath.join(env[variable], below) for variable, below in _INSTALLATIONS if env.get(variable)]
+    git = on_path("git", env)
+    if git:  # It is in cmd, bin or mingw64\bin.
+        above = ntpath.dirname(ntpath.dirname(git))
+        roots += [above, ntpath.dirname(above)]
+    for variable, below in _INSTALLATIONS:
+        if env.get(variable):
+            roots.append(ntpath.join(env[variable], below))
     for root in [*roots, r"C:\msys64"]:
         yield from (ntpath.join(root, "bin"), ntpath.join(root, "usr", "bin"))
 
@@ -73,6 +84,8 @@ def msys_quoting(argv: Sequence[str]) -> str:
 
     def quoted(word: str) -> str:
         # Backslashes are read by other rules in a word that opens like a drive or a share. An empty '' hides that.
-        return ("''" if re.match(r".:|\\", word) else "") + '"' + re.sub(r'([\\"])', r"\\\1", word) + '"'
+        opening = "''" if re.match(r".:|\\", word) else ""
+        escaped = re.sub(r'([\\"])', r"\\\1", word)
+        return f'{opening}"{escaped}"'
 
     return " ".join([f'"{argv[0]}"', *map(quoted, argv[1:])])

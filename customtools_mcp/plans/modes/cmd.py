@@ -46,9 +46,12 @@ def invoke(definition: Definition, _args: list[str], env: Mapping[str, str]) -> 
 
 
 def find_cmd(env: Mapping[str, str]) -> str:
-    candidates = [env.get("COMSPEC", ""), ntpath.join(env.get("SYSTEMROOT", ""), "System32", "cmd.exe")]
-    found = (runnable(path, env) for path in candidates if ntpath.isabs(path))
-    return next(filter(None, found), None) or first_found(("cmd.exe",), env)
+    in_system_folder = ntpath.join(env.get("SYSTEMROOT", ""), "System32", "cmd.exe")
+    for path in (env.get("COMSPEC", ""), in_system_folder):
+        found = ntpath.isabs(path) and runnable(path, env)
+        if found:
+            return found
+    return first_found(("cmd.exe",), env)
 
 
 def check_directory(invocation: Invocation, cwd: str) -> None:
@@ -74,7 +77,8 @@ def batch_program_quoting(argv: Sequence[str], env: Mapping[str, str]) -> Quotin
     words = " ".join([f'"{argv[0]}"', *map(_batch_word, argv[1:])])
     line = f'"{find_cmd(env)}" /d /e:on /v:off /s /c "{words}"'
     if len(line) > MAX_COMMAND_LINE:
-        raise Failure(Code.INVALID_ARGUMENT, f"the arguments are over cmd.exe's limit of {MAX_COMMAND_LINE} characters")
+        message = f"the arguments are over cmd.exe's limit of {MAX_COMMAND_LINE} characters"
+        raise Failure(Code.INVALID_ARGUMENT, message)
     return lambda _argv: line
 
 

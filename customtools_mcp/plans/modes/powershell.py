@@ -4,7 +4,9 @@ The source travels in a variable and a fixed prologue runs it: no quoting can go
 plain text, and an approval shows it as it was written.
 """
 
+import ntpath
 import re
+import sys
 from collections.abc import Mapping
 
 from customtools_mcp.definitions.documents import Definition
@@ -13,6 +15,7 @@ from customtools_mcp.plans.plan import Invocation
 from customtools_mcp.plans.programs import first_found, locate
 
 SOURCE_VARIABLE = "CUSTOMTOOLS_SOURCE"
+_POLICY_VARIABLE = "PSEXECUTIONPOLICYPREFERENCE"
 
 _PROLOGUE = (
     "$ProgressPreference = 'SilentlyContinue'",
@@ -31,11 +34,28 @@ _EPILOGUE = "if ($__ok) { exit 0 } elseif ($LASTEXITCODE) { exit $LASTEXITCODE }
 
 
 def lead(tool: Tool) -> list[str]:
-    return [tool.executable or "pwsh", "-NoLogo", "-NoProfile", "-NonInteractive", "-Command", tool.command or ""]
+    return [tool.executable or "pwsh", *start_up_options(tool), "-Command", tool.command or ""]
+
+
+def is_powershell(program: str) -> bool:
+    return ntpath.basename(program).lower().removesuffix(".exe") in ("pwsh", "pwsh-preview", "powershell")
+
+
+def start_up_options(tool: Tool) -> list[str]:
+    options = ["-NoLogo", "-NoProfile"]
+    if not tool.interactive:
+        options.append("-NonInteractive")
+    # Windows' stock policy runs no script at all, npm's shim included. This one still refuses an
+    # unsigned download, lasts for the process alone, and gives way to Group Policy.
+    states_policy = any(name.upper() == _POLICY_VARIABLE for name in tool.env)
+    if sys.platform == "win32" and not states_policy:
+        options += ["-ExecutionPolicy", "RemoteSigned"]
+    return options
 
 
 def invoke(definition: Definition, _args: list[str], env: Mapping[str, str]) -> Invocation:
-    tool, source = definition.tool, str(definition.tool.command)
+    tool = definition.tool
+    source = str(tool.command)
     shell = locate(tool.executable, definition, env) if tool.executable else find_powershell(env)
     # Naming $input makes PowerShell consume stdin, which would leave none for [Console]::In.
     run = "$input | . $__code" if re.search(r"(?i)\$input\b", source) else ". $__code"
@@ -45,6 +65,7 @@ def invoke(definition: Definition, _args: list[str], env: Mapping[str, str]) -> 
 
 
 def find_powershell(env: Mapping[str, str]) -> str:
-    if root := env.get("SYSTEMROOT"):  # For clients that pass on a bare PATH.
+    root = env.get("SYSTEMROOT")
+    if root:  # For clients that pass on a bare PATH.
         env = {**env, "PATH": rf"{env.get('PATH', '')};{root}\System32\WindowsPowerShell\v1.0"}
     return first_found(("pwsh", "powershell.exe"), env)
