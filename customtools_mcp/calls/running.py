@@ -44,16 +44,29 @@ class Run:
         self, waiter: Waiter | None, *, has_timeout: bool, has_company: bool, started: anyio.Event | None = None
     ) -> None:
         """Start the program and see it to its end. Raises Failure if it can't be started."""
+        grace = self.plan.tool.grace_ms / 1000
         with ExitStack() as leftovers:
-            child = await process.spawn(self._command(leftovers), has_company=has_company)
-            plan = self.plan
-            capture = Capture(plan.tool, self._clearance.secrets, background=plan.background, on_limit=self._overflowed)
-            child.attend(capture.stdout.write, capture.stderr.write)
-            self.capture = capture
-            self.call.enter(Phase.RUNNING)
-            if started:
-                started.set()
-            await self._supervise(child, capture, waiter, has_timeout=has_timeout)
+            child = process.child_for(self._command(leftovers), grace=grace, has_company=has_company)
+            is_whole = False
+            try:
+                async with child:
+                    capture = self._read(child)
+                    self.call.enter(Phase.RUNNING)
+                    if started:
+                        started.set()
+                    is_whole = await self._supervise(child, capture, waiter, has_timeout=has_timeout)
+            finally:
+                if self.capture:
+                    self.capture.close(interrupted=not is_whole or (child.returncode or 0) < 0)
+                    self._judge(child.returncode, self.capture)
+
+    def _read(self, child: Child) -> Capture:
+        """The capture is made while the program loads, where it costs the call nothing."""
+        plan = self.plan
+        capture = Capture(plan.tool, self._clearance.secrets, background=plan.background, on_limit=self._overflowed)
+        child.read_into(capture.stdout.write, capture.stderr.write)
+        self.capture = capture
+        return capture
 
     def _command(self, leftovers: ExitStack) -> Command:
         plan, invocation = self.plan, self.plan.invocation
@@ -67,7 +80,9 @@ class Run:
                 with open(file, "xb") as batch:
                     batch.write(invocation.batch.content)
                 argv = (*argv[:-1], file)
-            command = Command(argv, plan.cwd, env, plan.stdin, invocation.quoting, yields=plan.background)
+            command = Command(
+                argv, plan.cwd, env, plan.stdin, invocation.quoting, yields=plan.background, umask=self._host.umask
+            )
             return leftovers.enter_context(self._sandbox.confining(command, fence)) if fence else command
         except OSError as error:
             message = f"the call's private folder could not be written: {error}"
@@ -76,27 +91,36 @@ class Run:
     def _overflowed(self, what: str) -> None:
         self.call.stop(Failure(Code.OUTPUT_LIMIT, f"{self.call.name} was stopped: its {what}"))
 
-    async def _supervise(self, child: Child, capture: Capture, waiter: Waiter | None, *, has_timeout: bool) -> None:
-        """If this is cut short, even by cancellation, the whole tree is stopped first."""
+    async def _supervise(self, child: Child, capture: Capture, waiter: Waiter | None, *, has_timeout: bool) -> bool:
+        """True if the program ended by itself. Otherwise the call has the reason why it is being stopped."""
         call, tool = self.call, self.plan.tool
-        grace, is_settled = tool.grace_ms / 1000, False
         try:
-            with call.stoppable(tool.timeout_ms / 1000 if has_timeout else math.inf) as scope:
-                await (waiter.wait(child.exited.wait, capture.latest_line) if waiter else child.exited.wait())
-                scope.deadline = math.inf  # It ended in time, and what follows is bounded by the grace.
-                if not (tool.keep_children and child.returncode in tool.success_codes) and await child.settle(grace):
-                    self.notices.append(f"[processes that it left running were stopped after {tool.grace_ms} ms]")
-                is_settled = True
-            if not is_settled:
-                hint = "Ask for less work, or call it with run_in_background." if tool.background is True else None
-                call.stop(Failure(Code.TIMED_OUT, f"{call.name} was stopped after {tool.timeout_ms} ms", hint))
-        finally:
-            if not is_settled:
-                call.cancel()
-                await child.stop(grace)
-            await child.release()
-            capture.close(interrupted=not is_settled or (child.returncode or 0) < 0)
-            self._judge(child.returncode, capture)
+            with call.stoppable(tool.timeout_ms / 1000 if has_timeout else math.inf):
+                if waiter:
+                    await waiter.wait(child.exited.wait, capture.latest_line)
+                else:
+                    await child.exited.wait()
+            # A server that was suspended wakes to the deadline before it hears of the exit.
+            if call.failure is None and child.has_exited():
+                await self._settle(child)
+                return call.failure is None
+        except anyio.get_cancelled_exc_class():
+            call.cancel()
+            raise
+        hint = "Ask for less work, or call it with run_in_background." if tool.background is True else None
+        call.stop(Failure(Code.TIMED_OUT, f"{call.name} was stopped after {tool.timeout_ms} ms", hint))
+        return False
+
+    async def _settle(self, child: Child) -> None:
+        """Deal with what the program left running. Nothing may outlive its fence."""
+        tool = self.plan.tool
+        may_keep = tool.keep_children and self._clearance.fence is None
+        if child.left_nothing() or (may_keep and child.returncode in tool.success_codes):
+            child.spare()
+            return
+        with self.call.stoppable():
+            if await child.settle():
+                self.notices.append(f"[processes that it left running were stopped after {tool.grace_ms} ms]")
 
     def _judge(self, returncode: int | None, capture: Capture) -> None:
         call = self.call

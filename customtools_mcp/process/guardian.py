@@ -1,83 +1,132 @@
-"""A small process that kills the running calls' process groups if the server is itself killed.
+"""A small process that kills the running programs if the server is itself killed.
 
-It reads "+group" and "-group" lines from a pipe, and acts when that pipe closes. The parent-death signal can't do this:
-it is tied to a thread, reaches one process only, and is Linux's alone. This file is also that process's script, so it
-imports nothing of ours.
+It reads "GROUP MARKER" (watch) and "GROUP" (forget) lines from a pipe, and acts when that pipe
+closes. The parent-death signal can't do this: it is tied to a thread, reaches one process only, and
+is Linux's alone. This file is also that process's script, so it starts with no import of ours.
 """
 
 import os
 import signal
 import sys
+import threading
 import time
 from contextlib import suppress
 
-# Resting between reads keeps it off the processor while calls are being made. The pipe holds the lines meanwhile.
+assert sys.platform != "win32"
+
+# Resting between reads keeps it off the processor during calls. The pipe holds the lines meanwhile.
 _REST_SECONDS = 0.1
+_MOST_SWEEPS = 20
 
 
-class Guardian:
+class _Guardian:
+    """The server's end. Any thread may use it."""
+
     def __init__(self) -> None:
+        self._lock = threading.Lock()
         self._pipe: int | None = None
-        self._groups: set[int] = set()
+        self._watched: dict[int, bytes] = {}  # The line that announced each group.
 
     def start(self) -> None:
-        if self._pipe is not None:
-            return
+        """Make sure that one is running."""
+        with self._lock:
+            if self._pipe is None:
+                self._launch()
+
+    def watch(self, group: int, marker: str) -> None:
+        with self._lock:
+            self._watched[group] = f"{group} {marker}\n".encode()
+            self._send(self._watched[group])
+
+    def forget(self, group: int) -> None:
+        with self._lock:
+            self._watched.pop(group, None)
+            self._send(b"%d\n" % group)
+
+    def _launch(self) -> None:
         import subprocess
 
         reading, writing = os.pipe()
         try:
+            os.set_blocking(writing, False)
+            os.write(writing, b"".join(self._watched.values()))
             self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", __file__],
+                [sys.executable, "-I", "-S", __file__, *filter(os.path.isabs, sys.path)],
                 stdin=reading,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 cwd="/",
                 start_new_session=True,
             )
-        except OSError:
+            threading.Thread(target=self._replace_when_killed, daemon=True).start()
+        except BaseException:
             os.close(writing)
             raise
         finally:
             os.close(reading)
         self._pipe = writing
-        self._send(b"".join(b"+%d\n" % group for group in self._groups))
 
-    def watch(self, group: int) -> None:
-        self._groups.add(group)
-        self._send(b"+%d\n" % group)
-
-    def forget(self, group: int) -> None:
-        self._groups.discard(group)
-        self._send(b"-%d\n" % group)
+    def _replace_when_killed(self) -> None:
+        was_killed = self._process.wait() < 0
+        with self._lock:
+            assert self._pipe is not None
+            os.close(self._pipe)
+            self._pipe = None
+            if was_killed and self._watched:
+                with suppress(OSError, RuntimeError):  # The next call tries again.
+                    self._launch()
 
     def _send(self, lines: bytes) -> None:
-        if self._pipe is not None:
-            try:
-                os.write(self._pipe, lines)
-            except BrokenPipeError:  # Something killed it. The next call starts another.
-                os.close(self._pipe)
-                self._pipe = None
-                self._process.wait()
+        if self._pipe is None:
+            return
+        try:
+            os.write(self._pipe, lines)
+        except OSError:  # It is dead, or has stopped reading. Its successor is told everything.
+            self._process.kill()
 
 
-guardian = Guardian()
-
-
-def _guard() -> None:
-    if sys.platform == "win32":
+def _guard(import_path: list[str]) -> None:
+    markers = _read_until_the_server_ends()
+    if not markers:
         return
-    groups: set[int] = set()
-    unfinished = b""
-    while data := os.read(0, 1 << 16):
-        *lines, unfinished = (unfinished + data).split(b"\n")
-        for number in map(int, lines):
-            (groups.add if number > 0 else groups.discard)(abs(number))
-        time.sleep(_REST_SECONDS)
-    for group in groups:
+    for group in markers:
         with suppress(OSError):
             os.killpg(group, signal.SIGKILL)
 
+    sys.path += import_path
+    from customtools_mcp.process import family
+
+    for _ in range(_MOST_SWEEPS):
+        strays = family.of(markers.keys(), set(markers.values()))
+        if not strays:
+            return
+        for process in strays:
+            family.send(process, signal.SIGKILL)
+
+
+def _read_until_the_server_ends() -> dict[int, str]:
+    """The marker of each group that was still watched."""
+    markers: dict[int, str] = {}
+    unfinished = ""
+    while True:
+        data = os.read(0, 1 << 16)
+        if not data:
+            return markers
+        *lines, unfinished = (unfinished + data.decode()).split("\n")
+        for line in lines:
+            group, _, marker = line.partition(" ")
+            if marker:
+                markers[int(group)] = marker
+            else:
+                markers.pop(int(group), None)
+        time.sleep(_REST_SECONDS)
+
+
+# One for the whole process, whose death it is there to notice.
+_guardian = _Guardian()
+start = _guardian.start
+watch = _guardian.watch
+forget = _guardian.forget
 
 if __name__ == "__main__":
-    _guard()
+    _guard(sys.argv[1:])

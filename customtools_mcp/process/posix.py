@@ -1,4 +1,4 @@
-"""A child in a session of its own, so that it has no terminal and its group can be signalled as one."""
+"""A child in a session of its own, so that it lacks our terminal and its group can be signalled as one."""
 
 import fcntl
 import itertools
@@ -9,9 +9,8 @@ import threading
 from contextlib import suppress
 from functools import cache
 
-from customtools_mcp.process import tree
+from customtools_mcp.process import family, guardian, tree, tripwire
 from customtools_mcp.process.child import Child, Command, Sink
-from customtools_mcp.process.guardian import guardian
 
 assert sys.platform != "win32"
 
@@ -19,54 +18,68 @@ _READ_BYTES = 1 << 16
 _FLOOD_READ_BYTES = 1 << 18  # Larger reads leave the processor's cache, and cost memory to clean.
 _FLOOD_PIPE_BYTES = 1 << 20
 _YIELD_SECONDS = 0.001
+_POLL_SECONDS = 0.02
 
 _markers = (f"{os.getpid()}.{os.urandom(4).hex()}.{number}" for number in itertools.count())
 
 
 class PosixChild(Child):
-    def __init__(self, command: Command) -> None:
-        super().__init__(command)
+    def __init__(self, command: Command, grace: float, has_company: bool) -> None:
+        super().__init__(command, grace, has_company)
         self._marker = next(_markers)
         self._outputs: list[int] = []
+        self._sinks: dict[int, Sink] = {}
         self._stdin: int | None = None
-        guardian.start()
+        self._unsent = memoryview(command.stdin or b"")
 
-    def start(self) -> None:
+    def _start(self) -> None:
+        guardian.start()
         command = self._command
         theirs: list[int] = []
         try:
-            for _ in ("stdout", "stderr"):
-                reading, writing = os.pipe()
-                self._outputs.append(reading)
-                theirs.append(writing)
-            if command.stdin is not None:
-                reading, self._stdin = os.pipe()
-                theirs.append(reading)
+            stdin, stdout, stderr = self._open_streams(theirs)
             self._popen = subprocess.Popen(
                 command.argv,
                 cwd=command.cwd,
-                env={**command.env, "PWD": command.cwd, tree.MARKER_VARIABLE: self._marker},
-                stdin=_null_device() if command.stdin is None else theirs[2],
-                stdout=theirs[0],
-                stderr=theirs[1],
+                env={**command.env, "PWD": command.cwd, family.MARKER_VARIABLE: self._marker},
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                pass_fds=command.descriptors,
+                umask=command.umask,
                 start_new_session=True,
             )
         except BaseException:
-            theirs += self._outputs + ([] if self._stdin is None else [self._stdin])
+            theirs += self._outputs
+            if self._stdin is not None:
+                theirs.append(self._stdin)
             raise
         finally:
             for descriptor in theirs:
                 os.close(descriptor)
-        guardian.watch(self._popen.pid)
+        self._tripwire = tripwire.Tripwire(self._popen.pid)
+        guardian.watch(self._popen.pid, self._marker)
 
-    def attend(self, stdout: Sink, stderr: Sink) -> None:
-        self._sinks = dict(zip(self._outputs, (stdout, stderr), strict=True))
+    def _open_streams(self, theirs: list[int]) -> tuple[int, int, int]:
+        """The program's three streams. What must be closed once it has them is added to `theirs`."""
+        for _ in ("stdout", "stderr"):
+            reading, writing = os.pipe()
+            self._outputs.append(reading)
+            theirs.append(writing)
+        stdout, stderr = theirs
+        if self._command.stdin is None:
+            return _null_device(), stdout, stderr
+        stdin, self._stdin = os.pipe()
+        theirs.append(stdin)
+        return stdin, stdout, stderr
+
+    def read_into(self, stdout: Sink, stderr: Sink) -> None:
+        self._sinks = dict(zip(self._outputs, (stdout, stderr), strict=False))
         for descriptor in self._sinks:
             os.set_blocking(descriptor, False)
             self._listen(descriptor, _READ_BYTES)
         if self._stdin is not None:
             os.set_blocking(self._stdin, False)
-            self._unsent = memoryview(self._command.stdin or b"")
             self._loop.add_writer(self._stdin, self._feed, self._stdin)
         self._watch_for_exit()
 
@@ -79,8 +92,10 @@ class PosixChild(Child):
             data = os.read(descriptor, size)
         except BlockingIOError:
             return
+        except OSError:  # How a terminal ends on Linux.
+            data = b""
         if not data:
-            self._close_pipe(descriptor)
+            self._close_output(descriptor)
             return
         self._sinks[descriptor](data)
         if len(data) >= _READ_BYTES // 2:
@@ -95,22 +110,26 @@ class PosixChild(Child):
                 fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _FLOOD_PIPE_BYTES)
             self._listen(descriptor, _FLOOD_READ_BYTES)
 
-    def _close_pipe(self, descriptor: int) -> None:
+    def _close_output(self, descriptor: int) -> None:
         self._loop.remove_reader(descriptor)
         os.close(descriptor)
-        del self._sinks[descriptor]
-        if not self._sinks:
-            self.drained.set()
+        self._outputs.remove(descriptor)
+        self._sinks.pop(descriptor, None)
+        if not self._outputs:
+            self._drained.set()
 
     def _feed(self, descriptor: int) -> None:
         try:
-            self._unsent = self._unsent[os.write(descriptor, self._unsent) :]
+            written = os.write(descriptor, self._unsent)
         except BlockingIOError:
             return
         except OSError:  # A program needn't read all of its input.
-            self._unsent = self._unsent[:0]
+            written = len(self._unsent)
+        self._unsent = self._unsent[written:]
         if not self._unsent:
-            self._close_stdin()
+            self._loop.remove_writer(descriptor)
+            if not self._command.terminal:
+                self._close_stdin()
 
     def _close_stdin(self) -> None:
         if self._stdin is not None:
@@ -122,38 +141,58 @@ class PosixChild(Child):
         if sys.platform == "linux" and hasattr(os, "pidfd_open"):
             with suppress(OSError):  # Old kernels and some containers refuse.
                 pidfd = os.pidfd_open(self._popen.pid)
-                self._loop.add_reader(pidfd, self._reap, pidfd)
+                self._loop.add_reader(pidfd, self._reap_by_pidfd, pidfd)
                 return
-        threading.Thread(target=self._wait_in_thread, daemon=True).start()
+        try:
+            threading.Thread(target=self._wait_in_thread, daemon=True).start()
+        except RuntimeError:  # Out of threads.
+            self._poll()
+
+    def _reap_by_pidfd(self, pidfd: int) -> None:
+        self._loop.remove_reader(pidfd)
+        os.close(pidfd)
+        self._reap()
 
     def _wait_in_thread(self) -> None:
         self._popen.wait()
         with suppress(RuntimeError):  # The loop has closed.
-            self._loop.call_soon_threadsafe(self._reap, None)
+            self._loop.call_soon_threadsafe(self._reap)
 
-    def _reap(self, pidfd: int | None) -> None:
-        if pidfd is not None:
-            self._loop.remove_reader(pidfd)
-            os.close(pidfd)
+    def _poll(self) -> None:
+        if not self.has_exited():
+            self._loop.call_later(_POLL_SECONDS, self._poll)
+
+    def _reap(self) -> None:
         self.returncode = self._popen.wait()
         self.exited.set()
 
-    def group_lives(self) -> bool:
+    def has_exited(self) -> bool:
+        if self._popen.poll() is not None:
+            self._reap()
+        return self.exited.is_set()
+
+    def _group_lives(self) -> bool:
         return tree.group_lives(self._popen.pid)
 
-    async def end_tree(self, grace: float, *, daemons_too: bool) -> None:
-        await tree.end(self._popen.pid, self._marker if daemons_too else None, grace)
+    async def _end_tree(self, *, daemons_too: bool) -> None:
+        await tree.end(self._popen.pid, self._marker if daemons_too else None, self._grace)
 
-    async def release(self) -> None:
+    async def _release(self) -> None:
         self._close_stdin()
+        self._tripwire.remove()
         guardian.forget(self._popen.pid)
-        for descriptor in list(self._sinks):
-            with suppress(OSError):
-                if data := os.read(descriptor, _FLOOD_PIPE_BYTES):
-                    self._sinks[descriptor](data)
-            if _has_writer(descriptor):
-                _discard_for_ever(descriptor)
-            self._close_pipe(descriptor)
+        for descriptor in list(self._outputs):
+            if descriptor in self._sinks:
+                self._take_last_output(descriptor)
+            self._close_output(descriptor)
+
+    def _take_last_output(self, descriptor: int) -> None:
+        with suppress(OSError):
+            data = os.read(descriptor, _FLOOD_PIPE_BYTES)
+            if data:
+                self._sinks[descriptor](data)
+        if not self._command.terminal and _has_writer(descriptor):
+            _discard_for_ever(descriptor)
 
 
 @cache

@@ -1,30 +1,31 @@
-"""Finding and ending everything that a POSIX child started.
+"""Ending everything that a POSIX child started.
 
-Signalling the group misses descendants that called setsid, and walking the tree misses those whose parent has gone.
-A marker in the inherited environment finds both, so all three are used.
+Signalling its group takes no descriptor, thread or memory, so that is always done. Looking for the
+descendants that left the group takes all three, so a stop never depends on it.
 """
 
 import os
 import signal
 import sys
-from collections import defaultdict
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import anyio
 
+from customtools_mcp.process import family, guardian
 from customtools_mcp.process.child import until
-from customtools_mcp.process.guardian import guardian
 
 if TYPE_CHECKING:
     from psutil import Process
 
 assert sys.platform != "win32"
 
-MARKER_VARIABLE = "CUSTOMTOOLS_CALL"
-
-# A process in an uninterruptible wait survives even SIGKILL, and must not hold the call for ever.
+# A process in an uninterruptible wait survives SIGKILL, and blocks whoever reads its environment.
 _KILL_SECONDS = 2
+_SEARCH_SECONDS = 2
+
+# Many stops at once would otherwise use up the last descriptors and threads.
+_searching = anyio.Lock()
 
 
 def group_lives(group: int) -> bool:
@@ -32,74 +33,72 @@ def group_lives(group: int) -> bool:
         os.killpg(group, 0)
     except OSError:
         return False
-    # That also counts zombies, which linger where nothing reaps orphans, as in many containers.
-    return bool(_survivors(group, None, []))
+    try:
+        return bool(family.in_group(group))
+    except Exception:
+        return True
 
 
 async def end(leader: int, marker: str | None, grace: float) -> None:
-    """Without a marker, only the leader's group is ended."""
-    members = await anyio.to_thread.run_sync(_survivors, leader, marker, [])
-    groups = {_group_of(member.pid) for member in members} - {leader, None, os.getpgrp()}
-    for group in filter(None, groups):
-        guardian.watch(group)
-    _signal(leader, members, signal.SIGTERM)
-    _signal(leader, members, signal.SIGCONT)  # A stopped process can't act on anything else.
-    with anyio.move_on_after(grace):
-        await until(lambda: not any(map(_is_alive, members)) and not group_lives(leader))
-    with anyio.move_on_after(_KILL_SECONDS):
-        # Again and again, since they may be forking.
-        while members := await anyio.to_thread.run_sync(_survivors, leader, marker, members):
-            _signal(leader, members, signal.SIGKILL)
-            await anyio.sleep(0.002)
-    for group in filter(None, groups):
-        guardian.forget(group)
-
-
-def _survivors(leader: int, marker: str | None, known: list["Process"]) -> list["Process"]:
-    import psutil
-
-    found = {member.pid: member for member in known if _is_alive(member)}
-    children: defaultdict[int, list[Process]] = defaultdict(list)
-    for pid in psutil.pids():
-        with suppress(psutil.Error, OSError):
-            if marker is None:
-                if os.getpgid(pid) == leader:
-                    found[pid] = psutil.Process(pid)
-            elif pid:  # To getsid, 0 is this process.
-                process = psutil.Process(pid)
-                children[process.ppid()].append(process)
-                if os.getsid(pid) == leader or process.environ().get(MARKER_VARIABLE) == marker:
-                    found[pid] = process
-    unvisited = list(found)
-    while unvisited:
-        for child in children.pop(unvisited.pop(), ()):
-            found[child.pid] = child
-            unvisited.append(child.pid)
-    return list(filter(_is_alive, found.values()))
-
-
-def _is_alive(process: "Process") -> bool:
-    import psutil
-
+    """TERM, and KILL after `grace` seconds. Without a marker, only the leader's group is ended."""
+    tree = _Tree(leader, marker)
     try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
+        await tree.look_for_strays()  # First, while their parents are alive to point to them.
+        tree.send(signal.SIGTERM)
+        tree.send(signal.SIGCONT)  # A stopped process can't act on anything else.
+        with anyio.move_on_after(grace):
+            await until(tree.is_gone)
+        await tree.look_for_strays()
+        with anyio.move_on_after(_KILL_SECONDS):
+            while not tree.is_gone():  # Again and again, since they may be forking.
+                tree.send(signal.SIGKILL)
+                await tree.look_for_strays()
+                with anyio.move_on_after(0.01):
+                    await until(tree.is_gone)
+    finally:
+        tree.send(signal.SIGKILL)
+        tree.let_go()
 
 
-def _group_of(pid: int) -> int | None:
-    try:
-        return os.getpgid(pid)
-    except OSError:
-        return None
+class _Tree:
+    """A process group, and the strays: its descendants in other groups."""
+
+    def __init__(self, leader: int, marker: str | None) -> None:
+        self._leader = leader
+        self._marker = marker
+        self._strays: dict[Process, int] = {}  # With the group of each.
+
+    async def look_for_strays(self) -> None:
+        if self._marker is None:
+            return
+        with suppress(Exception):
+            for process in await _search(self._leader, self._marker):
+                group = family.group_of(process.pid)
+                if group and group not in (self._leader, os.getpgrp()):
+                    self._strays[process] = group
+                    guardian.watch(group, self._marker)
+
+    def send(self, number: int) -> None:
+        """Once to each process: to many programs a second TERM means "skip the clean-up"."""
+        with suppress(OSError):
+            os.killpg(self._leader, number)
+        for process in self._strays:
+            family.send(process, number)
+
+    def is_gone(self) -> bool:
+        if any(family.is_alive(process) for process in self._strays):
+            return False
+        return not group_lives(self._leader)
+
+    def let_go(self) -> None:
+        for group in set(self._strays.values()):
+            guardian.forget(group)
 
 
-def _signal(leader: int, members: list["Process"], number: int) -> None:
-    import psutil
-
-    with suppress(OSError):
-        os.killpg(leader, number)
-    for member in members:
-        if _group_of(member.pid) != leader:  # Once each: to many programs a second TERM means "skip the clean-up".
-            with suppress(psutil.Error):
-                member.send_signal(number)
+async def _search(leader: int, marker: str) -> list["Process"]:
+    async with _searching:
+        try:
+            with anyio.fail_after(_SEARCH_SECONDS):
+                return await anyio.to_thread.run_sync(family.of, [leader], [marker], abandon_on_cancel=True)
+        except RuntimeError:  # No thread could be started.
+            return family.of([leader], [marker])

@@ -9,7 +9,8 @@ from typing import IO, Any, cast
 
 import anyio
 
-from customtools_mcp.process.child import LAST_OUTPUT_SECONDS, Child, Command, Sink, until
+from customtools_mcp.failures import Code, Failure
+from customtools_mcp.process.child import CTRL_C, CTRL_D, LAST_OUTPUT_SECONDS, Child, Command, Sink, unread_input, until
 
 assert sys.platform == "win32"
 
@@ -24,13 +25,14 @@ _KILL_SECONDS = 2
 
 
 class WindowsChild(Child):
-    def __init__(self, command: Command) -> None:
-        super().__init__(command)
-        self._open_pipes = 2
+    def __init__(self, command: Command, grace: float, has_company: bool) -> None:
+        super().__init__(command, grace, has_company)
+        self._open_pipes = 0
         self._released = False
 
-    def start(self) -> None:
+    def _start(self) -> None:
         command = self._command
+        takes_input = command.terminal or command.stdin is not None
         self._job = cast(Any, win32job.CreateJobObject)(None, "")
         self._set_limits(win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
         # Suspended until it is in the job, or its first children could be born outside.
@@ -39,9 +41,9 @@ class WindowsChild(Child):
             cwd=command.cwd,
             env=dict(command.env),
             bufsize=0,
-            stdin=subprocess.DEVNULL if command.stdin is None else subprocess.PIPE,
+            stdin=subprocess.PIPE if takes_input else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
+            stderr=subprocess.STDOUT if command.terminal else subprocess.PIPE,
             creationflags=_CREATE_SUSPENDED | subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP,
         )
         try:
@@ -51,18 +53,21 @@ class WindowsChild(Child):
             self._popen.kill()
             raise OSError(0, f"it could not be put in a Job Object ({error})") from None
 
-    def attend(self, stdout: Sink, stderr: Sink) -> None:
+    def read_into(self, stdout: Sink, stderr: Sink) -> None:
         # Anonymous pipes can only be used by blocking.
-        _in_thread(self._read, self._popen.stdout, stdout)
-        _in_thread(self._read, self._popen.stderr, stderr)
+        for pipe, sink in ((self._popen.stdout, stdout), (self._popen.stderr, stderr)):
+            if pipe:
+                self._open_pipes += 1
+                _in_thread(self._read, pipe, sink)
         _in_thread(self._wait)
         if self._command.stdin is not None:
-            _in_thread(self._feed, self._popen.stdin, self._command.stdin)
+            _in_thread(self._feed, self._command.stdin, True)
 
     def _set_limits(self, flags: int) -> None:
-        limits = win32job.QueryInformationJobObject(self._job, win32job.JobObjectExtendedLimitInformation)
+        kind = win32job.JobObjectExtendedLimitInformation
+        limits = win32job.QueryInformationJobObject(self._job, kind)
         limits["BasicLimitInformation"]["LimitFlags"] = flags
-        win32job.SetInformationJobObject(self._job, win32job.JobObjectExtendedLimitInformation, limits)
+        win32job.SetInformationJobObject(self._job, kind, limits)
 
     def _read(self, pipe: IO[bytes], sink: Sink) -> None:
         taken = threading.Semaphore(2)  # Keeps a flood from piling up in the loop's queue.
@@ -73,7 +78,7 @@ class WindowsChild(Child):
                 sink(data)
 
         with pipe, suppress(OSError):
-            while data := pipe.read(_READ_BYTES):
+            for data in iter(lambda: pipe.read(_READ_BYTES), b""):
                 taken.acquire()
                 self._on_loop(deliver, data)
         self._on_loop(self._pipe_ended)
@@ -81,37 +86,79 @@ class WindowsChild(Child):
     def _pipe_ended(self) -> None:
         self._open_pipes -= 1
         if not self._open_pipes:
-            self.drained.set()
+            self._drained.set()
 
-    def _feed(self, pipe: IO[bytes], data: bytes) -> None:
+    def _feed(self, data: bytes, is_last: bool) -> None:
+        pipe = self._popen.stdin
+        assert pipe
         unsent = memoryview(data)
-        with suppress(OSError), pipe:  # A program needn't read all of its input.
+        with suppress(OSError):  # A program needn't read all of its input.
             while unsent:
-                unsent = unsent[pipe.write(unsent[:_READ_BYTES]) :]
+                written = pipe.write(unsent[:_READ_BYTES])
+                unsent = unsent[written:]
+        if is_last:
+            pipe.close()
 
     def _wait(self) -> None:
-        self.returncode = self._popen.wait()
-        self._on_loop(self.exited.set)
+        self._popen.wait()
+        self._on_loop(self.has_exited)
 
-    def _on_loop(self, callback: Callable[..., None], *args: object) -> None:
+    def has_exited(self) -> bool:
+        self.returncode = self._popen.poll()
+        if self.returncode is not None:
+            self.exited.set()
+        return self.exited.is_set()
+
+    def _on_loop(self, callback: Callable[..., object], *args: object) -> None:
         with suppress(RuntimeError):  # The loop has closed.
             self._loop.call_soon_threadsafe(callback, *args)
 
-    def group_lives(self) -> bool:
+    def _group_lives(self) -> bool:
         return bool(win32job.QueryInformationJobObject(self._job, win32job.JobObjectBasicProcessIdList))
 
-    async def end_tree(self, grace: float, *, daemons_too: bool) -> None:
+    async def _end_tree(self, *, daemons_too: bool) -> None:
         win32job.TerminateJobObject(self._job, _KILLED)
         with anyio.move_on_after(_KILL_SECONDS):
-            await until(lambda: not self.group_lives())
+            await until(lambda: not self._group_lives())
 
-    async def release(self) -> None:
+    async def _release(self) -> None:
         with anyio.move_on_after(LAST_OUTPUT_SECONDS, shield=True):
-            await self.drained.wait()
+            await self._drained.wait()
         self._released = True
         self._set_limits(0)
         self._job.Close()
 
 
-def _in_thread(target: Callable[..., None], *args: object) -> None:
-    threading.Thread(target=target, args=args, daemon=True).start()
+def on_terminal(command: Command) -> Command:
+    return command._replace(terminal=True)
+
+
+class WindowsTerminalChild(WindowsChild):
+    """Pipes that stand in for a terminal: input is echoed, and Ctrl+D ends it."""
+
+    _typing: threading.Thread | None = None
+    _input_has_ended = False
+
+    def read_into(self, stdout: Sink, stderr: Sink) -> None:
+        self._echo = stdout
+        super().read_into(stdout, stderr)
+
+    def type(self, text: str) -> None:
+        if CTRL_C in text:
+            message = "Ctrl+C can't be sent on Windows, where a job has pipes and no terminal"
+            raise Failure(Code.INVALID_ARGUMENT, message, "job_kill stops the job.")
+        if self._input_has_ended:
+            raise Failure(Code.INVALID_ARGUMENT, "Ctrl+D has ended this job's input", "Read it with job_output.")
+        if self._typing and self._typing.is_alive():
+            raise unread_input()
+        lines, ctrl_d, _ = text.partition(CTRL_D)
+        self._input_has_ended = bool(ctrl_d)
+        keys = lines.replace("\n", "\r\n").encode("utf-8", "replace")
+        self._echo(keys)
+        self._typing = _in_thread(self._feed, keys, self._input_has_ended)
+
+
+def _in_thread(target: Callable[..., None], *args: object) -> threading.Thread:
+    thread = threading.Thread(target=target, args=args, daemon=True)
+    thread.start()
+    return thread

@@ -8,41 +8,11 @@ import sys
 import psutil
 import pytest
 
+from tests.process.family import FAMILY, MEMBERS, start_family
 from tests.support.project import argv_tool, bash_tool, python_tool, tool
 from tests.support.waiting import eventually, is_alive, pid_in
 
 pytestmark = pytest.mark.posix
-
-# Descendants of every kind that is hard to find or to stop, then a wait without end.
-FAMILY = """
-import signal
-def descend(name, *, session=False, orphan=False, deaf=False, bare=False):
-    if os.fork():
-        return
-    if session:
-        os.setsid()
-    if orphan and os.fork():
-        os._exit(0)
-    if deaf:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    script = f"echo $$ > {name}; exec sleep 300"
-    os.execve("/bin/sh", ["sh", "-c", script], {"PATH": os.defpath} if bare else os.environ)
-descend("plain")
-descend("deaf", deaf=True)
-descend("orphan", orphan=True, bare=True)
-descend("session", session=True, bare=True)
-descend("daemon", session=True, orphan=True, deaf=True)
-print("so far", flush=True)
-time.sleep(300)
-"""
-MEMBERS = ["plain", "deaf", "orphan", "session", "daemon"]
-
-
-def start_family(project, **keys):
-    project.define(python_tool(FAMILY, graceMs=100, **keys))
-    client = project.serve()
-    request = client.start_call("probe")
-    return client, request, [pid_in(project.workspace / name) for name in MEMBERS]
 
 
 def test_a_timeout_leaves_no_descendant_and_keeps_the_output(project):
@@ -70,17 +40,6 @@ def test_stopping_the_server_leaves_no_descendant(project, how):
     assert client.process.wait(20) == 0
     assert not any(map(is_alive, pids))
     assert "Traceback" not in client.log
-
-
-def test_killing_the_server_leaves_nothing_of_its_calls_groups(project):
-    client, _, pids = start_family(project)
-    helpers = psutil.Process(client.process.pid).children()
-    client.process.kill()
-    try:
-        eventually(lambda: not any(map(is_alive, [*pids[:3], *(helper.pid for helper in helpers)])))
-    finally:
-        for pid in pids[3:]:
-            psutil.Process(pid).kill()
 
 
 def test_a_server_killed_while_it_waits_out_the_grace_still_leaves_nothing(project):
@@ -200,3 +159,8 @@ def test_a_flood_leaves_memory_flat_and_calls_leak_no_descriptor(project):
     with open(f"/proc/{server.pid}/status") as status:
         peak = next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))
     assert peak - memory < 10 * 2**20
+
+
+def test_a_child_gets_the_umask_of_whoever_started_the_server(project):
+    project.define(bash_tool("umask"))
+    assert project.serve(umask=0o027).call("probe").text == "0027\n"
