@@ -2,6 +2,7 @@
 
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/customtools-mcp-ci
+export PATH=$cache/bin:$PATH:$cache/uv/bin
 export WINEPREFIX=$cache/wine-prefix
 mkdir -p "$cache/stamps"
 
