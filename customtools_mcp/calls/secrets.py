@@ -6,75 +6,114 @@ from contextlib import suppress
 import anyio
 
 from customtools_mcp.definitions.documents import Definition
+from customtools_mcp.definitions.variables import looks_secret
 from customtools_mcp.failures import Code, Failure, Refusal
-from customtools_mcp.results.redaction import NO_SECRETS, Secrets
-from customtools_mcp.state.credentials import from_keyring, read_dotenv
+from customtools_mcp.plans.environment import spelled
+from customtools_mcp.results.recognition import Findings
+from customtools_mcp.results.redaction import Secrets
+from customtools_mcp.state.credentials import CredentialsFile, Dotenv, from_keyring
 
-# A shorter value, such as a user name, would garble the output of tools that have nothing to do with it.
-_SHORTEST_HIDDEN_EVERYWHERE = 8
-_KEYRING_SECONDS = 60  # It may be asking the user to unlock it.
+_UNLOCK_SECONDS = 60  # A keyring or a password manager may be asking the user to unlock it.
 
 
 class Vault:
+    """One connection's secrets. None is ever forgotten: an old secret is still a secret."""
+
     def __init__(self, environ: Mapping[str, str]) -> None:
         self._environ = environ
         self._refs: set[str] = set()
-        self._files: list[str] = []
-        self._seen: dict[str, str] = {}  # Every value met so far, with its ref: an old secret is still a secret.
+        self._files: dict[str, CredentialsFile] = {}
+        self._taken_in: dict[str, Dotenv] = {}  # The latest reading of each file.
+        self._findings = Findings()
+        self._secrets: dict[frozenset[tuple[str, str]], Secrets] = {}  # By what a call adds.
+        for name, value in environ.items():
+            if looks_secret(name, value):
+                self._findings.add_variable(name, value)
 
     def learn(self, refs: Iterable[str], files: list[str]) -> None:
-        self._refs, self._files = set(refs), files
-        self._remember({ref: self._environ.get(ref) for ref in self._refs})
+        self._refs = set(refs)
+        self._files = {path: self._files.get(path) or CredentialsFile(path) for path in files}
+        self._taken_in.clear()
+        for ref in self._refs:
+            self._findings.add_ref(ref)
+            self._findings.add_declared(ref, self._environ.get(spelled(ref), ""))
+        self._secrets.clear()
 
     def secrets(self, own: Mapping[str, str] = {}) -> Secrets:
-        """What to hide in a call: its own credentials by ref, and those of other tools, which it might come across."""
-        for file in self._files:
+        """What to hide in a call: its own credentials by ref, and all that it might come across."""
+        for file in self._files.values():
             with suppress(Refusal):  # The tools that need this file say so.
-                self._remember({ref: value for ref, value in read_dotenv(file).items() if ref in self._refs})
-        if not (self._seen or own):
-            return NO_SECRETS
-        return Secrets(self._seen | {value: ref for ref, value in own.items()})
+                self._take_in(file, file.read())
+        known = self._findings
+        added = frozenset((value, ref) for ref, value in own.items() if known.values.get(value) != ref)
+        if added not in self._secrets:
+            self._secrets[added] = Secrets(known.values | dict(added), known.phrases.copy())
+        return self._secrets[added]
 
     async def resolve(self, definition: Definition) -> dict[str, str]:
         """The tool's credentials, by ref."""
-        values = {each.ref: await _resolve(each.ref, definition, self._environ) for each in definition.tool.credentials}
+        values = {ref: self._environ.get(spelled(ref), "") for ref in definition.tool.credential_refs}
+        entries: Mapping[str, str] = {}
+        problems = []
+        if definition.credentials_file and not all(values.values()):
+            file = self._file(definition.credentials_file)
+            try:
+                dotenv = await file.fetch(min(_UNLOCK_SECONDS, definition.tool.timeout_ms / 1000))
+                entries = self._take_in(file, dotenv)
+            except Refusal as refusal:
+                problems.append(str(refusal))
+        for ref, value in values.items():
+            values[ref] = value or entries.get(ref) or await _from_keyring(ref, problems)
+            if not values[ref] or "\0" in values[ref]:
+                raise _unavailable(ref, definition, problems)
         self._remember(values)
         return values
 
     def peek(self, definition: Definition) -> dict[str, str]:
         """Those of the tool's credentials that can be had, for hiding them in a preview."""
-        values = {}
-        for credential in definition.tool.credentials:
+        entries: Mapping[str, str] = {}
+        if definition.credentials_file:
             with suppress(Refusal):
-                values[credential.ref] = (
-                    _at_hand(credential.ref, definition, self._environ) or from_keyring(credential.ref) or ""
-                )
+                entries = self._file(definition.credentials_file).read().entries
+        values = {}
+        for ref in definition.tool.credential_refs:
+            with suppress(Refusal):
+                values[ref] = self._environ.get(spelled(ref)) or entries.get(ref) or from_keyring(ref) or ""
         self._remember(values)
         return values
 
-    def _remember(self, values: Mapping[str, str | None]) -> None:
-        self._seen |= {
-            value: ref for ref, value in values.items() if value and len(value) >= _SHORTEST_HIDDEN_EVERYWHERE
-        }
+    def _file(self, path: str) -> CredentialsFile:
+        return self._files.get(path) or CredentialsFile(path)
+
+    def _take_in(self, file: CredentialsFile, dotenv: Dotenv) -> Mapping[str, str]:
+        if self._taken_in.get(file.path) is not dotenv:
+            self._taken_in[file.path] = dotenv
+            self._findings.add_dotenv(dotenv.text, dotenv.entries, self._refs)
+            self._secrets.clear()
+        return dotenv.entries
+
+    def _remember(self, values: Mapping[str, str]) -> None:
+        before = len(self._findings)
+        for ref, value in values.items():
+            if value not in self._findings.values:
+                self._findings.add_declared(ref, value)
+        if len(self._findings) > before:
+            self._secrets.clear()
 
 
-def _at_hand(ref: str, definition: Definition, environ: Mapping[str, str]) -> str | None:
-    return environ.get(ref) or (read_dotenv(file).get(ref) if (file := definition.credentials_file) else None)
-
-
-async def _resolve(ref: str, definition: Definition, environ: Mapping[str, str]) -> str:
-    problem = ""
+async def _from_keyring(ref: str, problems: list[str]) -> str:
     try:
-        value = _at_hand(ref, definition, environ)
-        if not value:
-            with anyio.move_on_after(_KEYRING_SECONDS):
-                value = await anyio.to_thread.run_sync(from_keyring, ref, abandon_on_cancel=True)
-        if value and "\0" not in value:
-            return value
+        with anyio.move_on_after(_UNLOCK_SECONDS):
+            return await anyio.to_thread.run_sync(from_keyring, ref, abandon_on_cancel=True) or ""
     except Refusal as refusal:
-        problem = f" ({refusal})"
-    places = (
-        ", ".join(filter(None, ["the server's environment", definition.credentials_file])) + " or the system keyring"
-    )
+        problems.append(str(refusal))
+    return ""
+
+
+def _unavailable(ref: str, definition: Definition, problems: list[str]) -> Failure:
+    places = ", ".join(filter(None, ["the server's environment", definition.credentials_file]))
+    message = f"{ref} was not found in {places} or the system keyring"
+    if problems:
+        message += f" ({'; '.join(problems)})"
     hint = f"Ask the user to run `customtools-mcp credential set {ref}`, or to put it in the `credentialsFile`."
-    raise Failure(Code.CREDENTIAL_UNAVAILABLE, f"{ref} was not found in {places}{problem}", hint)
+    return Failure(Code.CREDENTIAL_UNAVAILABLE, message, hint)

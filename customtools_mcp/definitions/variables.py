@@ -9,7 +9,8 @@ _SECRET_NAME = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _HARMLESS_NAME = re.compile(r"GIT_CONFIG_KEY_\d+|PYTHON_KEYRING_BACKEND", re.IGNORECASE)
-_URL_WITH_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
+_PROXY_NAME = re.compile(r"(?:\w+_)?PROXY", re.IGNORECASE)
+URL_WITH_PASSWORD = re.compile(r"://([^/\s:@]*):([^/\s]+)@")
 _LOADS_CODE = re.compile(
     r"""PATH|PATHEXT|COMSPEC|SHELL|IFS|ENV|BASH_ENV|BASH_FUNC_.*|BASHOPTS|SHELLOPTS|PS4|PROMPT_COMMAND|CDPATH|ZDOTDIR
       | HOME|USERPROFILE|XDG_CONFIG_(?:HOME|DIRS)|SYSTEMROOT|WINDIR|(?:LD|DYLD)_.*|GCONV_PATH|GLIBC_TUNABLES
@@ -25,9 +26,21 @@ _LOADS_CODE = re.compile(
 
 
 def looks_secret(name: str, value: str) -> bool:
-    if _URL_WITH_PASSWORD.search(value):
-        return True
+    return has_secret_name(name) or bool(URL_WITH_PASSWORD.search(value))
+
+
+def has_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(name)) and not _HARMLESS_NAME.fullmatch(name)
+
+
+def is_proxy(name: str) -> bool:
+    return bool(_PROXY_NAME.fullmatch(name)) and not has_secret_name(name)
+
+
+def mentioned(key: str, text: str) -> list[str]:
+    """The values that seem to be given to `key`, in YAML or JSON that can't be parsed."""
+    values = re.findall(rf"""\b{key}["']?\s*:\s*("[^"\n]+|'[^'\n]+|[^\s,#"'\[\]{{}}]+)""", text)
+    return [value.lstrip("\"'") for value in values]
 
 
 def loads_code(name: str) -> bool:

@@ -2,11 +2,12 @@
 
 import codecs
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 from customtools_mcp.definitions.model import Tool
-from customtools_mcp.results.characters import decoded, first_boundary, whole_length
-from customtools_mcp.results.cleaning import Cleaner, clean
+from customtools_mcp.results.characters import decoded, first_boundary, whole_length, without_nul
+from customtools_mcp.results.cleaning import Cleaner, Cleaning, clean
 from customtools_mcp.results.redaction import Redactor, Secrets
 from customtools_mcp.results.store import Store
 
@@ -16,17 +17,20 @@ _COPY_BYTES = 1 << 20
 
 
 class Stream:
-    def __init__(
-        self, store: Store, encoding: str, *, cleaned: bool, secrets: Secrets, limit: int, on_limit: Callable[[], None]
-    ) -> None:
+    def __init__(self, name: str, store: Store, encoding: str, cleaner: Cleaning | None, secrets: Secrets) -> None:
+        self.name = name
         self.store = store
         self.writes = 0
+        self.has_drawn_over = False  # Known once it is closed.
         self._decoder = None if encoding == "utf-8" else codecs.getincrementaldecoder(encoding)("replace")
-        self._cleaner = Cleaner() if cleaned else None
+        self._cleaner = cleaner
         self._redactor = Redactor(secrets) if secrets else None
-        self._room = limit
-        self._on_limit = on_limit
+        self._room = sys.maxsize
+        self._on_limit: Callable[[], None] | None = None
         self._unfinished_character = b""
+
+    def limit_to(self, size: int, on_limit: Callable[[], None]) -> None:
+        self._room, self._on_limit = size, on_limit
 
     def write(self, data: bytes) -> None:
         if self._room < 0:
@@ -51,14 +55,15 @@ class Stream:
         if self._cleaner:
             data = self._cleaner.feed(data) + self._cleaner.unfinished()
         if self._redactor:
-            data = self._redactor.feed(data) + self._redactor.finish(interrupted=interrupted)
+            data = self._redactor.finish(data, interrupted=interrupted)
         self._keep(self._unfinished_character + data)
+        self.has_drawn_over = isinstance(self._cleaner, Cleaner) and self._cleaner.has_drawn_over
         self._cleaner = self._redactor = None
 
     def unfinished_line(self) -> bytes:
-        """The line that is still being drawn, and so not yet in the store."""
+        """What is not yet in the store, because it may be drawn over or become part of a secret."""
         line = self._cleaner.unfinished() if self._cleaner else b""
-        return self._redactor.preview(line) if self._redactor and line else line
+        return self._redactor.finish(line, interrupted=True) if self._redactor else line
 
     def _transcoded(self, data: bytes, *, final: bool = False) -> bytes:
         assert self._decoder
@@ -72,33 +77,48 @@ class Stream:
         if data and self._room >= 0:
             self.store.append(data[: self._room])
             self._room -= len(data)
-            if self._room < 0:
+            if self._room < 0 and self._on_limit:
                 self._on_limit()
 
 
 class Capture:
-    def __init__(self, tool: Tool, secrets: Secrets, *, background: bool, on_limit: Callable[[str], None]) -> None:
-        """`on_limit` hears which stream went past which limit. A background job has none: it drops old output."""
+    def __init__(
+        self,
+        tool: Tool,
+        secrets: Secrets,
+        *,
+        background: bool,
+        on_limit: Callable[[str], None],
+        cleaner: Callable[[], Cleaning] | None = None,
+    ) -> None:
+        """`on_limit` hears which stream went past which limit. A background job drops old output instead.
+
+        A `cleaner` is for stdout, whatever the tool's `parse` is.
+        """
         output, shown, spill = tool.output, tool.output_limit, tool.max_spill_bytes
-
-        def stream(name: str, store: Store, encoding: str, cleaned: bool, whole: bool) -> Stream:
-            key, limit = ("maxOutputBytes", shown) if whole or not spill else ("maxSpillBytes", spill)
-            return Stream(
-                store,
-                encoding,
-                cleaned=cleaned,
-                secrets=secrets,
-                limit=sys.maxsize if background else limit,
-                on_limit=lambda: on_limit(f"{name} went past `{key}` ({limit} bytes)"),
-            )
-
-        # The first store may come to hold both streams.
-        first = Store(shown, spill if background or not spill else 2 * max(spill, shown) + 64)
-        second = Store(min(shown, MOST_STDERR_SHOWN) if spill else shown, spill)
-        encoding = "utf-8" if output.parse == "binary" else output.encoding
-        self.stdout = stream("stdout", first, encoding, output.parse == "terminal", output.must_be_whole)
-        self.stderr = stream("stderr", second, output.encoding, True, False)
+        self._secrets = secrets
         self._writes_seen = 0
+        # The first store may come to hold both streams.
+        self._first_store = partial(Store, shown, spill if background or not spill else 2 * max(spill, shown) + 64)
+        second_store = Store(min(shown, MOST_STDERR_SHOWN) if spill else shown, spill)
+
+        is_chatter = output.file is not None
+        if cleaner is None and (is_chatter or output.parse == "terminal"):
+            cleaner = Cleaner
+        encoding = "utf-8" if output.parse == "binary" and not is_chatter else output.encoding
+        self.stdout = Stream("stdout", self._first_store(), encoding, cleaner() if cleaner else None, secrets)
+        self.stderr = Stream("stderr", second_store, output.encoding, Cleaner(), secrets)
+        if not background:
+            _limit(self.stdout, tool, on_limit, whole=output.must_be_whole and not is_chatter)
+            _limit(self.stderr, tool, on_limit, whole=False)
+
+    def replace_stdout(self, name: str, chunks: Iterable[bytes], encoding: str, *, cleaned: bool) -> None:
+        """Let a text file stand for stdout, to be shown and paged like it."""
+        self.stdout.store.close()
+        self.stdout = Stream(name, self._first_store(), encoding, Cleaner() if cleaned else None, self._secrets)
+        for chunk in chunks:
+            self.stdout.write(chunk)
+        self.stdout.close(interrupted=False)
 
     def merge(self) -> Store:
         """Make the one log for `job_output`, once: stdout, then the stderr so far, then both as they come."""
@@ -108,7 +128,9 @@ class Capture:
         offset = 0
         while offset < errors.size:
             start, data = errors.read(offset, _COPY_BYTES)
-            log.append(b"\n[%d bytes were not kept]\n" % (start - offset) + data if start > offset else data)
+            if start > offset:
+                log.append(b"\n[%d bytes were not kept]\n" % (start - offset))
+            log.append(data)
             offset = start + len(data)
         errors.close()
         self.stderr.store = log
@@ -116,11 +138,15 @@ class Capture:
 
     def latest_line(self) -> str:
         """The last line of whichever stream spoke since the previous look, stderr first."""
-        stderr_spoke, self._writes_seen = self.stderr.writes > self._writes_seen, self.stderr.writes
-        for stream in (self.stderr, self.stdout) if stderr_spoke else (self.stdout, self.stderr):
+        streams = [self.stdout, self.stderr]
+        if self.stderr.writes > self._writes_seen:
+            streams.reverse()
+        self._writes_seen = self.stderr.writes
+        for stream in streams:
             tail = stream.store.tail(4096)
-            if lines := decoded(clean(tail[first_boundary(tail) :] + stream.unfinished_line())).strip():
-                return lines.rpartition("\n")[2][-_LONGEST_PROGRESS_LINE:]
+            lines = decoded(clean(tail[first_boundary(tail) :] + stream.unfinished_line())).strip()
+            if lines:
+                return without_nul(lines.rpartition("\n")[2][-_LONGEST_PROGRESS_LINE:])
         return ""
 
     def close(self, *, interrupted: bool) -> None:
@@ -130,3 +156,11 @@ class Capture:
     def discard(self) -> None:
         self.stdout.store.close()
         self.stderr.store.close()
+
+
+def _limit(stream: Stream, tool: Tool, on_limit: Callable[[str], None], *, whole: bool) -> None:
+    key, size = "maxSpillBytes", tool.max_spill_bytes
+    if whole or not size:
+        key, size = "maxOutputBytes", tool.output_limit
+    name = stream.name  # The stream must not come to hold itself, or only the collector would free it.
+    stream.limit_to(size, lambda: on_limit(f"{name} went past `{key}` ({size} bytes)"))

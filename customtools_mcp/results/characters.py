@@ -13,8 +13,16 @@ def whole_length(data: bytes | bytearray) -> int:
 
 def first_boundary(data: bytes | bytearray) -> int:
     """Where the first whole character starts, in bytes that may begin inside one."""
-    return next((index for index, byte in enumerate(data[:3]) if byte & 0xC0 != 0x80), min(3, len(data)))
+    for index, byte in enumerate(data[:3]):
+        if byte & 0xC0 != 0x80:
+            return index
+    return min(3, len(data))
 
 
 def decoded(data: bytes | bytearray) -> str:
     return data.decode("utf-8", "replace")
+
+
+def without_nul(text: str) -> str:
+    """A NUL ends a string in some clients, and their databases refuse it."""
+    return text.replace("\0", "\N{SYMBOL FOR NULL}")

@@ -1,6 +1,7 @@
 """Terminal output as a person would finally see it: no escape sequences, and only the last drawing of each line."""
 
 import re
+from typing import Protocol
 
 # No sequence spans a line break, so whole lines can be cleaned on their own.
 ESCAPE_SEQUENCE = re.compile(
@@ -9,14 +10,33 @@ ESCAPE_SEQUENCE = re.compile(
 UNFINISHED_SEQUENCE = re.compile(rb"\x1b(?:\[[0-?]*+[ -/]*+|[\]PX^_][^\x07\x1b\n]{0,2048}+\x1b?|[ -/]*+)\Z")
 LONGEST_SEQUENCE = 2052
 _LONGEST_HELD_LINE = 65_536
+_REDRAW = re.compile(rb"\r(?<=[^\r\n]\r)\r*+[^\r\n]")
+
+
+class Cleaning(Protocol):
+    """A stream's way from a terminal's bytes to text."""
+
+    def feed(self, chunk: bytes, /) -> bytes:
+        """What is now final."""
+
+    def unfinished(self) -> bytes:
+        """The rest, as it stands."""
 
 
 def clean(data: bytes) -> bytes:
-    if b"\x1b" in data:
-        data = ESCAPE_SEQUENCE.sub(b"", data)
-    if b"\r" in data and b"\r" in (data := data.replace(b"\r\n", b"\n")):
-        data = b"\n".join([line.rstrip(b"\r").rpartition(b"\r")[2] for line in data.split(b"\n")])
-    return data
+    return _last_drawings(_without_sequences(data))
+
+
+def _without_sequences(data: bytes) -> bytes:
+    return ESCAPE_SEQUENCE.sub(b"", data) if b"\x1b" in data else data
+
+
+def _last_drawings(data: bytes) -> bytes:
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n")
+    if b"\r" not in data:
+        return data
+    return b"\n".join([line.rstrip(b"\r").rpartition(b"\r")[2] for line in data.split(b"\n")])
 
 
 def unfinished_sequence_at(data: bytes) -> int:
@@ -29,29 +49,37 @@ class Cleaner:
     """`clean` for a stream. It holds back the last line, which may yet be drawn over."""
 
     def __init__(self) -> None:
+        self.has_drawn_over = False  # Which is also how rows that end in a carriage return look.
         self._line = bytearray()
 
     def feed(self, chunk: bytes) -> bytes:
-        if end := chunk.rfind(b"\n") + 1:
+        end = chunk.rfind(b"\n") + 1
+        if end:
             lines = b"".join((self._line, memoryview(chunk)[:end]))
             self._line = bytearray(chunk[end:])
-            return clean(lines)
+            return self._clean(lines)
         if len(self._line) + len(chunk) <= _LONGEST_HELD_LINE:
             self._line += chunk
             return b""
         return self._shorten(b"".join((self._line, chunk)))
 
+    def unfinished(self) -> bytes:
+        line = bytes(self._line)
+        return self._clean(line[: unfinished_sequence_at(line)])
+
+    def _clean(self, data: bytes) -> bytes:
+        # A program that erases the line first leaves no doubt that it is redrawing.
+        if not self.has_drawn_over and b"\r" in data and not (b"\x1b[K" in data or b"\x1b[2K" in data):
+            self.has_drawn_over = bool(_REDRAW.search(data))
+        return clean(data)
+
     def _shorten(self, line: bytes) -> bytes:
         end = unfinished_sequence_at(line)
-        drawn = clean(line[:end])
-        awaits_redraw = b"\r" in line and ESCAPE_SEQUENCE.sub(b"", line[line.rfind(b"\r") : end]) == b"\r"
-        held = b"\r" * awaits_redraw + line[end:]
+        drawn, held = self._clean(line[:end]), line[end:]
+        if b"\r" in line and _without_sequences(line[line.rfind(b"\r") : end]) == b"\r":
+            held = b"\r" + held
         if len(drawn) <= _LONGEST_HELD_LINE // 2:
             self._line = bytearray(drawn + held)
             return b""
         self._line = bytearray(held)  # No progress bar is this long, so it can go.
         return drawn
-
-    def unfinished(self) -> bytes:
-        line = bytes(self._line)
-        return clean(line[: unfinished_sequence_at(line)])

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.results.capture import Capture
+from customtools_mcp.results.output_file import OutputFile
 from customtools_mcp.results.redaction import NO_SECRETS, Secrets
 
 
@@ -17,6 +18,7 @@ class Outcome:
     duration_ms: int = 0
     notices: list[str] = field(default_factory=list)
     secrets: Secrets = NO_SECRETS
+    file: OutputFile | None = None  # For `output.file`.
 
     @property
     def code(self) -> Code | None:

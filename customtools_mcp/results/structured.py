@@ -1,34 +1,91 @@
-"""stdout as JSON, held to its schema."""
+"""Output as JSON, held to its schema."""
 
 import math
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
 from customtools_mcp.definitions import output_schema
+from customtools_mcp.definitions.diagnostics import dotted
+from customtools_mcp.definitions.model import Output
+from customtools_mcp.definitions.tree import KeyPath
 from customtools_mcp.failures import Code, Failure
+from customtools_mcp.results.result import NOTES_KEY
 
 MAX_DEPTH = 64
+_LARGEST_EXACT_INTEGER = 2**53 - 1  # In JavaScript, which most clients are written in.
 
 
-def structured_content(stdout: str, schema: output_schema.Schema | None) -> dict[str, Any]:
+class Structured(NamedTuple):
+    value: Any
+    fields: dict[str, Any]  # The value as MCP carries it.
+    has_large_integers: bool
+
+    def with_notes(self, notes: list[str]) -> dict[str, Any]:
+        """The fields, after all that a model would miss if its client shows nothing else."""
+        if self.has_large_integers:
+            notes = [*notes, "[exact integers, which a client may round]", *_large_integers(self.fields, ())]
+        if not notes:
+            return self.fields
+        key = NOTES_KEY
+        if key in self.fields:
+            notes = [*notes, f"[the program's own {key}]", str(self.fields[key])]
+        return {key: None, **self.fields} | {key: "\n".join(notes)}
+
+
+def parse(text: str, output: Output, source: str) -> Structured:
+    """`source` names the text in a failure."""
+    text, schema = text.removeprefix("\ufeff"), output.json_schema
     try:
-        value = from_json(stdout.removeprefix("\ufeff"), allow_inf_nan=False)
-        _check_sendable(value)
+        value: Any = _parse_lines(text) if output.parse == "jsonl" else from_json(text, allow_inf_nan=False)
+        has_large_integers = _survey(value)
     except ValueError as error:
-        raise Failure(Code.INVALID_JSON_OUTPUT, f"stdout is not valid JSON: {error}") from None
-    if schema is not None and (fault := output_schema.mismatch(schema, value)):
-        raise Failure(Code.OUTPUT_SCHEMA_MISMATCH, f"stdout breaks `output.schema` {fault}")
+        raise Failure(Code.INVALID_JSON_OUTPUT, f"{source} is not valid JSON: {error}") from None
+    fault = None if schema is None else output_schema.mismatch(schema, value)
+    if fault:
+        raise Failure(Code.OUTPUT_SCHEMA_MISMATCH, f"{source} breaks `output.schema` {fault}")
     is_wrapped = not isinstance(value, dict) if schema is None else output_schema.is_wrapped(schema)
-    return {"result": value} if is_wrapped else dict(value)
+    return Structured(value, {"result": value} if is_wrapped else value, has_large_integers)
 
 
-def _check_sendable(value: object) -> None:
-    level: list[Any] = [value]
+def _parse_lines(text: str) -> list[Any]:
+    values = []
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            if line.strip():
+                values.append(from_json(line, allow_inf_nan=False))
+        except ValueError as error:
+            raise ValueError(str(error).replace("at line 1 ", f"at line {number} ")) from None
+    return values
+
+
+def _survey(value: object) -> bool:
+    """Whether there is a large integer. Raises ValueError for what can't be sent."""
+    has_large_integers, level = False, [value]
     for _ in range(MAX_DEPTH + 1):
-        if any(type(each) is float and math.isinf(each) for each in level):
-            raise ValueError("a number is too large")
-        holders = (each.values() if type(each) is dict else each for each in level if type(each) in (dict, list))
-        if not (level := [item for holder in holders for item in holder]):
-            return
+        inner: list[object] = []
+        for each in level:
+            if type(each) is dict:
+                inner += each.values()
+            elif type(each) is list:
+                inner += each
+            elif type(each) is int:
+                has_large_integers |= abs(each) > _LARGEST_EXACT_INTEGER
+            elif type(each) is float and math.isinf(each):
+                raise ValueError("a number is too large")
+        if not inner:
+            return has_large_integers
+        level = inner
     raise ValueError(f"it is nested deeper than {MAX_DEPTH} levels")
+
+
+def _large_integers(value: object, path: KeyPath) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, each in value.items():
+            yield from _large_integers(each, (*path, key[:100]))
+    elif isinstance(value, list):
+        for index, each in enumerate(value):
+            yield from _large_integers(each, (*path, index))
+    elif isinstance(value, int) and abs(value) > _LARGEST_EXACT_INTEGER:
+        yield f"{dotted(path)[-200:]} = {value}"

@@ -1,25 +1,22 @@
-"""From how a call ended to the content that the model reads."""
+"""From how a call ended to the content that the model reads.
 
-import base64
-from typing import NamedTuple
+Some clients show only a result's first block, or only its start. So a result is one text, with
+the server's notes first and the program's output last.
+"""
 
-from customtools_mcp.definitions.model import Output, Tool
+from customtools_mcp.definitions.model import Tool
 from customtools_mcp.failures import Failure
-from customtools_mcp.results.capture import MOST_STDERR_SHOWN, Capture
-from customtools_mcp.results.characters import decoded, first_boundary, whole_length
+from customtools_mcp.results import excerpts, media, structured
+from customtools_mcp.results.capture import MOST_STDERR_SHOWN, Capture, Stream
+from customtools_mcp.results.characters import decoded
 from customtools_mcp.results.outcome import Outcome
-from customtools_mcp.results.redaction import Secrets
+from customtools_mcp.results.redaction import NO_SECRETS, Secrets
 from customtools_mcp.results.result import Block, Result, text_block
-from customtools_mcp.results.store import Store
-from customtools_mcp.results.structured import structured_content
 
 MAX_FAILURE_CHARACTERS = 10_000
+MOST_LINES = 1800  # opencode keeps a result's first 2,000.
 _MARKER_ROOM = 600  # For headings, omission marks and the line that names the job.
-
-
-class _Excerpt(NamedTuple):
-    text: str
-    is_cut: bool
+_NOTHING = "(no output)"
 
 
 def result_of(outcome: Outcome, tool: Tool | None) -> Result:
@@ -28,93 +25,153 @@ def result_of(outcome: Outcome, tool: Tool | None) -> Result:
             return _with_run_facts(_success(outcome, outcome.capture, tool), outcome)
         except Failure as failure:
             outcome.failure = failure
-    return _with_run_facts(_failure(outcome, tool), outcome)
+    return outcome.secrets.hide_result(_with_run_facts(_failure(outcome, tool), outcome))
 
 
-def refused(failure: Failure, secrets: Secrets) -> Result:
+def refused(failure: Failure, secrets: Secrets = NO_SECRETS) -> Result:
     """The result of a call that started nothing."""
     return result_of(Outcome("", failure, secrets=secrets), None)
 
 
+def laid_out(notes: list[str], output: str) -> Result:
+    """Notes, and then some of a program's output."""
+    return _after_notes(notes, excerpts.readable(output))
+
+
+def first_lines(data: bytes) -> bytes:
+    """As much of a page as every client shows."""
+    return excerpts.first_lines(data, MOST_LINES)
+
+
+def _after_notes(notes: list[str], output: str) -> Result:
+    if not (notes and output):
+        return Result([text_block(output or "\n".join(notes))], output=output)
+    heading = "\n".join(notes) + "\n"
+    return Result([text_block(heading + output)], output=output, note_lines=heading.count("\n"))
+
+
 def _with_run_facts(result: Result, outcome: Outcome) -> Result:
-    result.exit_code, result.signal, result.duration_ms = outcome.exit_code, outcome.signal, outcome.duration_ms
+    result.exit_code = outcome.exit_code
+    result.signal = outcome.signal
+    result.duration_ms = outcome.duration_ms
     result.job_id = outcome.job_id if result.truncated and outcome.capture else None
     return result
 
 
+class _Notes:
+    """What goes before the output of a call that succeeded."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.notices = [f"[exit code: {outcome.exit_code}]"] if outcome.exit_code else []
+        self.notices += outcome.notices
+        self.asides: list[str] = []  # Streams other than the output, each under its name.
+        self.is_cut = False
+        self._job_id = outcome.job_id
+
+    @property
+    def lines(self) -> list[str]:
+        return self.notices + self.asides
+
+    def add_aside(self, stream: Stream, limit: int, *, is_kept: bool) -> None:
+        if stream.store.size:
+            ending = excerpts.excerpt(stream.store, min(limit, MOST_STDERR_SHOWN), MOST_LINES // 3, 0)
+            self.asides += [f"[{stream.name}]", ending.text.removesuffix("\n")]
+            if ending.is_cut and is_kept:
+                self.add_cut(stream)
+
+    def add_cut(self, stream: Stream) -> None:
+        self.notices.append(_kept_line(stream, self._job_id))
+        self.is_cut = True
+
+
 def _success(outcome: Outcome, capture: Capture, tool: Tool) -> Result:
-    stdout, stderr, limit = capture.stdout.store, capture.stderr.store, tool.output_limit
-    if tool.output.parse == "binary":
-        result = Result([_binary_block(stdout.head(limit), tool.name, tool.output)])
-    else:
-        text, is_cut = _excerpt(stdout, limit)
-        result = Result.of_text(f"{_kept_line('stdout', stdout, outcome)}\n{text}" if is_cut else text or "(no output)")
-        result.truncated = is_cut
-        if tool.output.parse == "json":
-            result.structured = structured_content(text, tool.output.json_schema)
-    notes = []
-    if stderr.size:
-        errors = _excerpt(stderr, min(limit, MOST_STDERR_SHOWN), head_share=0)
-        notes += ["[stderr]", errors.text.removesuffix("\n")]
-        if errors.is_cut:
-            notes.append(_kept_line("stderr", stderr, outcome))
-            result.truncated = True
-    if outcome.exit_code:
-        notes.append(f"[exit code: {outcome.exit_code}]")
-    if notes := notes + [outcome.secrets.hide(notice) for notice in outcome.notices]:
-        result.content.append(text_block("\n".join(notes)))
+    notes = _Notes(outcome)
+    notes.add_aside(capture.stderr, tool.output_limit, is_kept=True)
+    block = None
+    if outcome.file:
+        notes.add_aside(capture.stdout, tool.output_limit, is_kept=False)
+        block = outcome.file.take(tool, capture, outcome.secrets, notes.notices)
+    elif tool.output.parse == "binary":
+        data = capture.stdout.store.head(tool.output_limit)
+        block = media.declared_block(data, str(tool.output.mime_type), tool.name)
+    result = _text_result(capture.stdout, tool, notes) if block is None else _media_result(block, notes)
+    result.truncated = notes.is_cut
     return result
+
+
+def _text_result(stream: Stream, tool: Tool, notes: _Notes) -> Result:
+    store, parsed = stream.store, None
+    if tool.output.is_json:
+        text = decoded(store.head(store.size))
+        parsed = structured.parse(text, tool.output, stream.name)
+    elif store.size <= tool.output_limit:
+        text = excerpts.whole(store).text
+    else:
+        room = MOST_LINES - sum(each.count("\n") for each in notes.asides)
+        text, is_cut = excerpts.excerpt(store, tool.output_limit, room, 0.5)
+        if is_cut:
+            notes.add_cut(stream)
+    heading = [f"[{stream.name}]"] if notes.asides else []
+    result = _after_notes(notes.lines + heading, text or _NOTHING)
+    result.output = text
+    result.structured = parsed.with_notes(notes.lines) if parsed else None
+    return result
+
+
+def _media_result(block: Block, notes: _Notes) -> Result:
+    if block["type"] == "text":
+        return _after_notes(notes.lines, block["text"])
+    if not notes.lines:
+        return Result([block])
+    words = text_block("\n".join(notes.lines))
+    # Few clients show a resource, so there the words matter more.
+    return Result([words, block] if block["type"] == "resource" else [block, words])
 
 
 def _failure(outcome: Outcome, tool: Tool | None) -> Result:
     failure, capture = outcome.failure, outcome.capture
     assert failure is not None
-    hide, share = outcome.secrets.hide, MAX_FAILURE_CHARACTERS // (5 if capture else 2)
-    lines = [f"[{failure.code}] {_clip(hide(failure.message), share)}", f"hint: {_clip(hide(failure.hint), 1000)}"]
-    notices = [_clip(hide("\n".join(outcome.notices)), 1500)] if outcome.notices else []
-    is_cut = False
+    share = MAX_FAILURE_CHARACTERS // (5 if capture else 2)
+    lines = [f"[{failure.code}] {_clip(failure.message, share)}", f"hint: {_clip(failure.hint, 1000)}"]
+    if outcome.notices:
+        lines.append(_clip("\n".join(outcome.notices), 1500))
+
+    result, sections = Result([], failure.code, is_error=True), []
     if capture and tool:
-        stdout, stderr = capture.stdout.store, capture.stderr.store
-        room = MAX_FAILURE_CHARACTERS - sum(map(len, lines + notices)) - _MARKER_ROOM
-        stdout_size = 0 if tool.output.parse == "binary" else stdout.size
-        for_stderr = min(stderr.size, max(room // 2, room - stdout_size))
-        streams = [("stdout", stdout, room - for_stderr)] * bool(stdout_size)
-        for name, store, budget in streams + [("stderr", stderr, for_stderr)] * bool(stderr.size):
+        room = MAX_FAILURE_CHARACTERS - sum(map(len, lines)) - _MARKER_ROOM
+        for stream, budget in _shares(capture, room):
             # The end of a failure's output usually says the most.
-            excerpt = _excerpt(store, min(budget, tool.output_limit), head_share=0.25)
-            lines += [f"[{name}]", excerpt.text.removesuffix("\n")]
-            if excerpt.is_cut:
-                notices.append(_kept_line(name, store, outcome))
-                is_cut = True
-    return Result([text_block("\n".join(lines + notices))], failure.code, truncated=is_cut, is_error=True)
+            text, is_cut = excerpts.excerpt(stream.store, min(budget, tool.output_limit), MOST_LINES // 2, 0.25)
+            sections += [f"[{stream.name}]", text.removesuffix("\n")]
+            if is_cut:
+                lines.append(_kept_line(stream, outcome.job_id))
+                result.truncated = True
+            if stream is capture.stdout:
+                result.output = text
+    result.content.append(text_block("\n".join(lines + sections)))
+    return result
 
 
-def _excerpt(store: Store, limit: int, head_share: float = 0.5) -> _Excerpt:
-    if store.size <= limit:
-        return _Excerpt(decoded(store.head(limit)), False)
-    head = store.head(int(limit * head_share))
-    tail = store.tail(limit - len(head))
-    head, tail = head[: whole_length(head)], tail[first_boundary(tail) :]
-    omitted = f"[… {store.size - len(head) - len(tail)} bytes omitted …]"
-    return _Excerpt("\n".join(filter(None, [decoded(head), omitted, decoded(tail)])), True)
+def _shares(capture: Capture, room: int) -> list[tuple[Stream, int]]:
+    """The streams that have output, each with its part of the room. One takes what the other leaves."""
+    stdout, stderr = capture.stdout, capture.stderr
+    for_stderr = min(stderr.store.size, max(room // 2, room - stdout.store.size))
+    shares = [(stdout, room - for_stderr), (stderr, for_stderr)]
+    return [(stream, share) for stream, share in shares if stream.store.size]
 
 
-def _kept_line(name: str, store: Store, outcome: Outcome) -> str:
-    job = f'job_output(job_id="{outcome.job_id}")'
+def _kept_line(stream: Stream, job_id: str) -> str:
+    job, store = f'job_output(job_id="{job_id}")', stream.store
+    size = f"{stream.name} was {store.size} bytes"
     if store.spill_error:
-        return f"[{name} was {store.size} bytes; saving it failed ({store.spill_error}), so {job} has only its ends]"
-    return f"[{name} was {store.size} bytes and is cut here; {job} pages through or searches all of it]"
+        return f"[{size}; saving it failed ({store.spill_error}), so {job} has only its ends]"
+    return f"[{size} and is cut here; {job} pages through or searches all of it]"
 
 
 def _clip(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[:limit]} [… {len(text) - limit} characters omitted]"
-
-
-def _binary_block(data: bytes, name: str, output: Output) -> Block:
-    if not data:
-        return text_block("(no output)")
-    encoded, kind = base64.b64encode(data).decode(), str(output.mime_type).partition("/")[0].lower()
-    if kind in ("image", "audio"):
-        return {"type": kind, "data": encoded, "mimeType": output.mime_type}
-    resource = {"uri": f"customtools://output/{name}", "mimeType": output.mime_type, "blob": encoded}
-    return {"type": "resource", "resource": resource}
+    """Between words where it can, since the start of a secret is harder to redact than all of it."""
+    if len(text) <= limit:
+        return text
+    space = text.rfind(" ", limit - 100, limit + 1)
+    end = limit if space < 0 else space
+    return f"{text[:end]} [… {len(text) - end} characters omitted]"

@@ -2,31 +2,118 @@
 
 import io
 import json
+import os
+import stat
+import sys
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
-from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
+
+import anyio
 
 from customtools_mcp import NAME
 from customtools_mcp.failures import Refusal
 
+_MAX_BYTES = 1 << 20
+_COARSEST_CLOCK_SECONDS = 2  # FAT's. A file that is younger can change and keep its times.
+_PIPE_LOOK_SECONDS = 0.1  # macOS doesn't announce that a named pipe's writer has left.
 
-def read_dotenv(file: str) -> Mapping[str, str | None]:
-    try:
-        return _parse_dotenv(Path(file).read_bytes())
-    except FileNotFoundError:
-        return {}
-    except (OSError, UnicodeError) as error:
-        raise Refusal(f"{file} can't be read: {getattr(error, 'strerror', 'it is not UTF-8')}") from None
+
+class Dotenv(NamedTuple):
+    text: str
+    entries: Mapping[str, str]
+
+
+_EMPTY = Dotenv("", {})
+
+
+class CredentialsFile:
+    """A dotenv file, or a named pipe through which a password manager serves one."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._dotenv = _EMPTY
+        self._version: tuple[int, ...] | None = None
+        self._pipe_turn = anyio.Lock()  # Two readers would each get a part.
+
+    def read(self) -> Dotenv:
+        """What it holds now. This never waits, so it refuses a pipe."""
+        with self._explained():
+            try:
+                status = os.stat(self.path)
+            except FileNotFoundError:
+                return _EMPTY
+            version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            if version != self._version:
+                self._dotenv = _parse(_read_file(self.path, status))
+                is_settled = time.time() - max(status.st_mtime, status.st_ctime) > _COARSEST_CLOCK_SECONDS
+                self._version = version if is_settled else None
+            return self._dotenv
+
+    async def fetch(self, seconds: float) -> Dotenv:
+        """What it holds now, waiting up to `seconds` if it is a pipe."""
+        if not _is_pipe(self.path):
+            return self.read()
+        with self._explained(), anyio.move_on_after(seconds):
+            async with self._pipe_turn:
+                return _parse(await _read_pipe(self.path))
+        raise Refusal(f"{self.path} is a named pipe, and gave no answer in {seconds:g} s")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeError:
+            raise Refusal(f"{self.path} can't be read: it is not UTF-8") from None
+        except OSError as error:
+            raise Refusal(f"{self.path} can't be read: {error.strerror or error}") from None
+
+
+def _is_pipe(path: str) -> bool:
+    with suppress(OSError):
+        return sys.platform != "win32" and stat.S_ISFIFO(os.stat(path).st_mode)
+    return False
+
+
+def _open_at_once(path: str, flags: int) -> int:
+    if sys.platform != "win32":
+        flags |= os.O_NONBLOCK  # It may have become a pipe since it was looked at.
+    return os.open(path, flags)
+
+
+def _read_file(path: str, status: os.stat_result) -> bytes:
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError("it is not a regular file")
+    with open(path, "rb", opener=_open_at_once) as file:
+        return file.read(_MAX_BYTES + 1) or b""
+
+
+async def _read_pipe(path: str) -> bytes:
+    content = b""
+    with open(path, "rb", buffering=0, opener=_open_at_once) as pipe:
+        while len(content) <= _MAX_BYTES:
+            with anyio.move_on_after(_PIPE_LOOK_SECONDS) as look:
+                await anyio.wait_readable(pipe.fileno())
+            data = pipe.read(_MAX_BYTES)
+            # A pipe also reads as ended before its writer has come.
+            if data == b"" and (content or not look.cancelled_caught):
+                break
+            content += data or b""
+    return content
 
 
 @lru_cache(maxsize=32)
-def _parse_dotenv(content: bytes) -> Mapping[str, str | None]:
-    from dotenv import dotenv_values
+def _parse(content: bytes) -> Dotenv:
+    from dotenv.parser import parse_stream
 
-    text = io.StringIO(content.decode(json.detect_encoding(content)), newline=None)
-    return dotenv_values(stream=text, interpolate=False)
+    if len(content) > _MAX_BYTES:
+        raise OSError("it is larger than 1 MiB")
+    text = io.StringIO(content.decode(json.detect_encoding(content)), newline=None).read()
+    bindings = parse_stream(io.StringIO(text))
+    return Dotenv(text, {each.key: each.value or "" for each in bindings if each.key})
 
 
 def from_keyring(ref: str) -> str | None:

@@ -17,6 +17,8 @@ PROBE = tool(executable=sys.executable)
         *((name, "x", False) for name in ("AWS_SECRET_ACCESS_KEY", "STRIPE_KEY", "CUSTOMTOOLS_TOKEN", "FORCE_COLOR")),
         ("DATABASE_URL", "postgres://me:pw@localhost/db", False),
         ("DATABASE_URL", "postgres://me@localhost/db", True),
+        *((name, "http://me:pw@localhost:3128", True) for name in ("HTTP_PROXY", "ALL_PROXY", "NPM_CONFIG_PROXY")),
+        ("GOPROXY", "https://me:pw@localhost", False),
         *((name, "x", True) for name in ("PWD", "OLDPWD", "SSH_AUTH_SOCK", "GIT_CONFIG_KEY_0", "GIT_AUTHOR_NAME")),
         *((name, "x", True) for name in ("TOKENIZERS_PARALLELISM", "XAUTHORITY", "KEYBOARD", "MANPATH")),
     ],
@@ -59,6 +61,18 @@ def test_what_a_launcher_added_is_undone_but_an_activated_environment_stays(plan
     assert planned(PROBE)().env["PATH"] == os.pathsep.join(path)
 
 
+@pytest.mark.windows
+def test_what_a_client_stripped_from_windows_is_put_back(planned, monkeypatch):
+    stripped = {name: os.environ[name] for name in ("PROGRAMDATA", "COMSPEC", "WINDIR", "SYSTEMROOT")}
+    for name in (*stripped, "TMP"):
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PATHEXT", ".CPL")
+    monkeypatch.setenv("TEMP", "kept")
+    env = planned(PROBE)().env
+    assert {name: env[name].lower() for name in stripped} == {name: value.lower() for name, value in stripped.items()}
+    assert (os.path.isabs(env["TMP"]), ".EXE" in env["PATHEXT"].upper(), env["TEMP"]) == (True, True, "kept")
+
+
 def install(file):
     file.parent.mkdir(exist_ok=True)
     file.write_text("#!/bin/sh\n")
@@ -93,4 +107,6 @@ def test_a_relative_program_is_beside_the_file_and_a_path_folder_in_the_workspac
 def test_windows_powershell_is_told_that_its_script_is_a_file(planned, project):
     shell, script = (install(project.config.parent / name) for name in ("powershell.exe", "run.ps1"))
     plan = planned(tool(mode="script", interpreter="./powershell.exe", script="run.ps1", args=["a; b"]))()
-    assert plan.invocation.argv == (shell, "-File", script, "a; b")
+    argv = plan.invocation.argv
+    assert (argv[0], *argv[-3:]) == (shell, "-File", script, "a; b")
+    assert {"-NoProfile", "-NonInteractive"} <= set(argv)

@@ -1,12 +1,19 @@
+import base64
+import html
 import json
+import random
+import shlex
+import subprocess
 from itertools import pairwise
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from customtools_mcp.results.redaction import Redactor, Secrets
+from customtools_mcp.results.result import Result
+from tests.support.programs import need
 
 SECRET = 'p/a"s\\s é😀<1>'
 SECRETS = Secrets({SECRET: "REF"})
@@ -17,6 +24,11 @@ DISGUISES = [
     "".join(f"\\u{unit:04x}" for unit in memoryview(SECRET.encode("utf-16")[2:]).cast("H")),
     "\x1b[1;31m".join(SECRET),
     quote(SECRET, safe=""),
+    quote(SECRET),
+    quote_plus(SECRET),
+    html.escape(SECRET),
+    repr(SECRET.encode())[2:-1],
+    json.dumps(json.dumps(SECRET, ensure_ascii=False)[1:-1], ensure_ascii=False)[1:-1],
 ]
 
 
@@ -72,3 +84,99 @@ def test_no_secret_survives_and_text_without_one_is_untouched(values, text, cuts
     assert not any(value in part for value in values for part in as_read(result).split("[redacted:R]"))
     if not any(value in as_read(text) for value in values):
         assert result == text
+
+
+TOKEN = "tk_" + base64.urlsafe_b64encode(random.Random(1).randbytes(30)).decode()
+PEM = (
+    "-----BEGIN MADE-UP KEY-----\n"
+    + base64.encodebytes(random.Random(2).randbytes(57 * 5 + 8)).decode()
+    + "-----END MADE-UP KEY-----\n"
+)
+MANY = Secrets({TOKEN: "TOKEN", PEM: "PEM", "hunter2!x": "SHORT", "pw9": "TINY"}, {"PIN=1234": "PIN=[redacted:PIN]"})
+FLOOD = b"an ordinary line of a log, with \xc3\xa9 in it\n" * 30_000
+
+
+def test_each_line_of_a_secret_is_hidden_on_its_own():
+    numbered = "".join(f"{number}: {line}\n" for number, line in enumerate(PEM.splitlines()))
+    assert MANY.hide(numbered) == "".join(f"{number}: [redacted:PEM]\n" for number in range(8))
+
+
+@given(
+    st.integers(0, len(TOKEN) - 16), st.integers(16, 50), st.integers(0, 9), st.lists(st.integers(0, 99), max_size=6)
+)
+def test_any_run_of_a_secret_is_hidden_under_one_label(start, length, indent, cuts):
+    data = f"{' ' * indent}<{TOKEN[start : start + length]}>".encode()
+    assert streamed(MANY, split(data, cuts)) == b" " * indent + b"<[redacted:TOKEN]>"
+
+
+def test_a_shorter_run_is_left_alone():
+    assert MANY.hide(f"<{TOKEN[:15]}>") == f"<{TOKEN[:15]}>"
+
+
+def test_secrets_that_begin_alike_keep_their_own_names():
+    secrets = Secrets({f"one-long-shared-prefix-{name * 9}": name for name in "AB"})
+    assert secrets.hide("one-long-shared-prefix-AAAAAAAAA one-long-shared-prefix-BBBBBBBBB") == (
+        "[redacted:A] [redacted:B]"
+    )
+
+
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode, base64.encodebytes])
+@pytest.mark.parametrize("value", [TOKEN, "hunter2!x", "???>>>???~~~"])
+def test_base64_is_hidden_at_any_alignment_and_across_a_wrap(encode, value):
+    for lead in range(70):
+        hidden = Secrets({value: "R"}).hide(encode(bytes(lead) + value.encode() + bytes(70)).decode())
+        before, after = hidden.replace("\n", "").split("[redacted:R]")
+        # Zeros are A's, so no more than the two characters that it shares with its neighbours are left.
+        assert len(before.strip("A") + after.rstrip("=").strip("A")) <= 2
+
+
+PASSWORD = 'it\'s a "p@ss"/$w0rd!&'
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize("command", ['set -x; : "$P"', 'printf %q "$P"', "declare -p P", "set | grep ^P="])
+def test_a_secret_is_hidden_as_bash_quotes_it(command):
+    done = subprocess.run([need("bash"), "-c", command], env={"P": PASSWORD}, capture_output=True, text=True)
+    printed = done.stdout + done.stderr
+    hidden = Secrets({PASSWORD: "P"}).hide(printed + shlex.quote(PASSWORD))
+    assert (hidden.count("[redacted:P]"), "w0rd" in hidden, "it" in hidden) == (2, False, False)
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        TOKEN,
+        TOKEN[5:21],
+        TOKEN[6:22],
+        "\x1b[1m".join(TOKEN),
+        PEM.splitlines()[3][9:25],
+        PEM.splitlines()[6],
+        "hunter2!x",
+        "hunter2%21x",
+        "pw9",
+        "PIN=1234",
+        base64.b64encode(b"me:" + TOKEN.encode()).decode(),
+    ],
+)
+def test_a_flood_is_redacted_like_a_line(printed):
+    for line in (f"<{printed}>\n", f" <{printed}>\n"):
+        expected = MANY.hide(line).encode()
+        assert b"[redacted:" in expected
+        assert streamed(MANY, [FLOOD, line.encode(), FLOOD]) == FLOOD + expected + FLOOD
+
+
+def test_a_finished_line_is_not_held_back_and_a_prompt_can_be_previewed():
+    redactor = Redactor(MANY)
+    assert redactor.feed(b"listening on tk\n") == b"listening on tk\n"
+    assert redactor.feed(b"name: tk") + redactor.finish(interrupted=True) == b"name: tk"
+    assert redactor.feed(TOKEN[2:9].encode()) + redactor.finish(interrupted=True) == b"[redacted:TOKEN]"
+
+
+def test_a_result_is_redacted_and_made_safe_to_send():
+    result = Result.of_text(f"{TOKEN} \ud800\0")
+    result.structured = {"_customtools": f"[{TOKEN}]", "count": 1}
+    MANY.hide_result(result)
+    assert (result.text, result.structured) == (
+        "[redacted:TOKEN] ?␀",
+        {"_customtools": "[[redacted:TOKEN]]", "count": 1},
+    )

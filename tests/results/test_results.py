@@ -1,6 +1,5 @@
 """Results as a client gets them, from real programs."""
 
-import base64
 import re
 import sys
 
@@ -16,14 +15,12 @@ def result_of(project, source, **keys):
     return project.serve().call("probe")
 
 
-def test_stdout_is_exact_and_the_rest_goes_in_a_second_block(project):
+def test_stdout_is_exact_and_follows_the_notes_in_one_block(project):
     source = rf"{WRITE}(b' a\r\n\x1b[1m\xff'); sys.stderr.write('\x1b[31m1%\r99%\n'); sys.exit(1)"
     reply = result_of(project, source, successCodes=[0, 1])
-    assert (reply.text, reply.notes, reply["isError"]) == (
-        " a\r\n\x1b[1m\ufffd",
-        "[stderr]\n99%\n[exit code: 1]",
-        False,
-    )
+    (block,) = reply["content"]
+    assert block["text"] == "[exit code: 1]\n[stderr]\n99%\n[stdout]\n a\r\n\x1b[1m\ufffd"
+    assert (reply.text, reply["isError"]) == (" a\r\n\x1b[1m\ufffd", False)
     assert reply.run | {"durationMs": 0} == {
         "code": None,
         "exitCode": 1,
@@ -31,6 +28,7 @@ def test_stdout_is_exact_and_the_rest_goes_in_a_second_block(project):
         "durationMs": 0,
         "truncated": False,
         "jobId": None,
+        "noteLines": 4,
     }
 
 
@@ -38,7 +36,7 @@ def test_stdout_is_exact_and_the_rest_goes_in_a_second_block(project):
     ("data", "output", "text"),
     [
         (b"", {}, "(no output)"),
-        (b"\xed\xa0\x80\0", {}, "\ufffd\ufffd\ufffd\0"),
+        (b"\xed\xa0\x80\0", {}, "\ufffd\ufffd\ufffd␀"),
         (b"\x1b[1ma\x1b[0m\r\nb\rc", {"parse": "terminal"}, "a\nc"),
         ("中文".encode("gbk"), {"encoding": "gbk"}, "中文"),
         ("é😀".encode("utf-16"), {"encoding": "utf-16"}, "é😀"),
@@ -54,7 +52,7 @@ def test_long_output_shows_its_ends_and_can_be_paged_and_searched(project):
     project.define(python_tool(f"{WRITE}(''.join(f'é line {{n}}\\n' for n in range(20_000)).encode())"))
     client = project.serve()
     reply = client.call("probe")
-    first_line, rest = reply.text.split("\n", 1)
+    first_line, rest = reply.notes, reply.text
     head, omitted, tail = re.split(r"\n\[… (\d+) bytes omitted …\]\n", rest)
     assert (str(len(whole.encode())) in first_line, reply.job_id in first_line, reply.run["truncated"]) == (True,) * 3
     assert (whole.startswith(head), whole.endswith(tail)) == (True, True)
@@ -114,8 +112,8 @@ def test_a_full_disk_fails_no_call(project):
     project.define(python_tool("print('start' + 'x' * 1_000_000 + 'end')"))
     client = project.serve(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10)))
     reply = client.call("probe")
-    assert (reply.code, "saving it failed" in reply.text, reply.text.endswith("end\n")) == (None, True, True)
-    assert "\nstartxxx" in reply.text
+    assert (reply.code, "saving it failed" in reply.notes, reply.text.endswith("end\n")) == (None, True, True)
+    assert reply.text.startswith("startxxx")
     assert "bytes were dropped" in client.call("job_output", job_id=reply.job_id, offset=500_000).notes
 
 
@@ -145,14 +143,6 @@ def test_json_is_checked_published_and_wrapped(project):
     )
     for text in ("", "{} {}", "NaN", "1e999", '"\\ud800"', "[" * 100 + "]" * 100, "[" * 100_000):
         assert client.call("free", text=text).code == "INVALID_JSON_OUTPUT", text[:10]
-
-
-@pytest.mark.parametrize(("mime_type", "kind"), [("image/png", "image"), ("audio/wav", "audio"), ("a/b", "resource")])
-def test_binary_output_is_whole(project, mime_type, kind):
-    reply = result_of(project, f"{WRITE}(bytes(range(256)) * 500)", output={"parse": "binary", "mimeType": mime_type})
-    (block,) = reply["content"]
-    data = block["resource"]["blob"] if kind == "resource" else block["data"]
-    assert (block["type"], base64.b64decode(data)) == (kind, bytes(range(256)) * 500)
 
 
 @pytest.mark.posix

@@ -1,0 +1,63 @@
+"""What a model should know about a finished program, that its output doesn't tell."""
+
+import os
+import re
+
+from customtools_mcp.failures import Code
+from customtools_mcp.plans.plan import Plan
+from customtools_mcp.results.capture import Capture
+from customtools_mcp.results.characters import decoded
+from customtools_mcp.results.outcome import Outcome
+
+_MOST_NAMES = 8
+_ENDING_BYTES = 2048
+_NOT_SIGNED_IN = re.compile(
+    r"""\b40[13]\b | unauthori[sz]ed | authenticat | credential | forbidden | access\ denied | api[ _-]?key
+      | (?:log(?:ged)?|sign(?:ed)?)[ -]?in\b | password | \bauth\b
+      | (?:no|missing|invalid|bad|needs?|requires?)\ (?:\w+\ ){0,2}(?:token|key|secret)
+      | (?:token|key|secret)\ (?:\w+\ )?(?:missing|required|needed|unset|not\ set|not\ found)""",
+    re.VERBOSE,
+)
+_ALSO_KNOWN_AS = {"gh": "github", "glab": "gitlab", "az": "azure", "psql": "pgpassword", "terraform": "tf"}
+_DRAWN_OVER = (
+    "[stdout had carriage returns, and only the text after the last on each line is shown. "
+    "If they part rows, turn them into newlines first, or use `parse: text`]"
+)
+
+
+def closing_notices(plan: Plan, outcome: Outcome) -> list[str]:
+    capture, notices = outcome.capture, []
+    if capture and capture.stdout.has_drawn_over:
+        notices.append(_DRAWN_OVER)
+    if capture and plan.withheld and outcome.code is Code.PROCESS_EXIT:
+        names = _missed_variables(plan, capture)
+        if names:
+            notices.append(_withheld_notice(names))
+    return notices
+
+
+def _missed_variables(plan: Plan, capture: Capture) -> list[str]:
+    """Those of the withheld variables that could be why it failed, likeliest first."""
+    given = {credential.env for credential in plan.tool.credentials}
+    withheld = [name for name in plan.withheld if name not in given and name not in plan.env]
+    ending = decoded(capture.stdout.store.tail(_ENDING_BYTES) + b"\n" + capture.stderr.store.tail(_ENDING_BYTES))
+    command = " ".join(each[:_ENDING_BYTES] for each in plan.invocation.argv[1:100])
+    named = set(re.findall(r"\w+", f"{ending} {command} {plan.tool.command}"))
+    if named.intersection(withheld):
+        return [name for name in withheld if name in named]
+
+    program = os.path.basename(plan.invocation.script or plan.invocation.argv[0]).lower()
+    words = {re.split(r"[-_.]", program)[0], plan.tool.name.partition("_")[0]}
+    words |= {_ALSO_KNOWN_AS.get(word, word) for word in words}
+    related = [name for name in withheld if name.lower().partition("_")[0] in words]
+    if _NOT_SIGNED_IN.search(ending.lower()):
+        return related or withheld
+    return related
+
+
+def _withheld_notice(names: list[str]) -> str:
+    listed = ", ".join(names[:_MOST_NAMES])
+    if len(names) > _MOST_NAMES:
+        listed += f" and {len(names) - _MOST_NAMES} more"
+    remedy = f"the user can add `passEnv: [{names[0] if len(names) == 1 else 'NAME'}]` to the tool"
+    return f"[withheld from its environment as secret: {listed}. If it needs that, {remedy}]"
