@@ -18,6 +18,21 @@ class Shell(Execution):
     )
     max_timeout_ms: Timeout = key(600_000, "The longest timeout that a call may ask for.")
     enable_run_in_background: bool = key(True, "Let the model start commands as jobs.")
+    interactive: bool = key(True, "Let the model start a job on a terminal, and type into it with `job_input`.")
+
+    @property
+    def offers_terminal(self) -> bool:
+        return self.interactive and self.enable_run_in_background
+
+    @property
+    def has_network(self) -> bool:
+        is_unconfined = self.sandbox == "danger-full-access" and "network" not in self.model_fields_set
+        return self.network or is_unconfined
+
+    @property
+    def wider_modes(self) -> tuple[SandboxMode, ...]:
+        mode = "workspace-write" if self.sandbox == "workspace-write-partial" else self.sandbox
+        return SANDBOX_MODES[SANDBOX_MODES.index(mode) + 1 :]
 
 
 class CmdShell(Shell):
@@ -44,22 +59,6 @@ _DESCRIPTIONS = {
 
 def shell_as_tool(name: str, shell: Shell) -> Tool:
     """The shell as an ordinary tool that lacks only its `command`, which each call supplies."""
-    parameters: dict[str, Any] = {
-        "command": {"type": "string", "required": True, "minLength": 1},
-        "description": {"type": "string", "description": "What it does, in a few words, for the user"},
-        "workdir": {"type": "string", "description": "The folder to run in"},
-        "timeoutMs": {"type": "integer", "min": 1, "description": f"At most {shell.max_timeout_ms}"},
-    }
-    description = f"{_DESCRIPTIONS[name]} Each call is a new shell. Sandbox: {shell.sandbox}"
-    network = shell.network or (shell.sandbox == "danger-full-access" and "network" not in shell.model_fields_set)
-    description += "." if network else ", no network."
-    if wider := SANDBOX_MODES[SANDBOX_MODES.index(shell.sandbox) + 1 :]:
-        parameters["sandbox_permissions"] = {
-            "type": "string",
-            "enum": wider,
-            "description": "A wider sandbox for this call, after a denial. The user must approve it",
-        }
-        parameters["justification"] = {"type": "string", "description": "Why the wider sandbox is needed"}
     output = {"parse": "terminal"}
     if isinstance(shell, CmdShell) and shell.set_code_page and shell.code_page != 65001:
         output["encoding"] = f"cp{shell.code_page}"
@@ -68,13 +67,52 @@ def shell_as_tool(name: str, shell: Shell) -> Tool:
             **shell.model_dump(by_alias=True, include=set(Execution.model_fields)),
             "name": name,
             "title": name.title(),
-            "description": description,
+            "description": f"{_DESCRIPTIONS[name]} Each call is a new shell. {_rules(shell)}",
             "mode": _MODES[name],
-            "parameters": parameters,
+            "parameters": _parameters(shell),
             "output": output,
-            "network": network,
+            "network": shell.has_network,
+            "interactive": False,
             "concurrency": "parallel",
             "background": shell.enable_run_in_background,
             "timeoutMs": min(shell.timeout_ms, shell.max_timeout_ms),
         }
     )
+
+
+def _parameters(shell: Shell) -> dict[str, Any]:
+    parameters: dict[str, Any] = {
+        "command": {"type": "string", "required": True, "minLength": 1},
+        "description": {"type": "string", "description": "What it does, in a few words, for the user"},
+        "workdir": {"type": "string", "description": "The folder to run in"},
+        "timeoutMs": {"type": "integer", "min": 0, "description": f"At most {shell.max_timeout_ms}"},
+    }
+    if shell.offers_terminal:
+        description = "Run it as a job on a terminal, to type into with job_input"
+        parameters["interactive"] = {"type": "boolean", "description": description}
+    if shell.wider_modes:
+        parameters["sandbox_permissions"] = {
+            "type": "string",
+            "enum": [shell.sandbox, *shell.wider_modes],
+            "description": "A wider sandbox for this call, after a denial. The user must approve it",
+        }
+        parameters["justification"] = {"type": "string", "description": "Why the wider sandbox is needed"}
+    return parameters
+
+
+def _rules(shell: Shell) -> str:
+    """What the model should know before it meets the sandbox."""
+    sentences = [f"Sandbox: {shell.sandbox}." if shell.has_network else f"Sandbox: {shell.sandbox}, no network."]
+    if shell.sandbox == "danger-full-access":
+        return sentences[0]
+    temp = {"linux": "/tmp", "win32": "%TEMP%"}.get(sys.platform, "$TMPDIR")
+    writable = [] if shell.sandbox == "read-only" else ["the workspace", *shell.writable_roots]
+    sentences.append(f"It can write only {', '.join([*writable, f'a private {temp}'])}, which lasts between calls.")
+    if sys.platform == "win32":
+        return " ".join(sentences)
+    if writable:
+        sentences.append("Git works, but its config and hooks, and editor and agent settings, are read-only.")
+    sentences.append("Credentials are hidden.")
+    if not shell.has_network and sys.platform == "linux":
+        sentences.append("localhost is shared by these calls, but is not the user's.")
+    return " ".join(sentences)

@@ -14,13 +14,21 @@ def specialise(definition: Definition, values: Mapping[str, Value]) -> tuple[Def
     tool, shell = definition.tool, definition.shell
     assert shell is not None
     changes: dict[str, object] = {"command": values["command"]}
-    if workdir := values.get("workdir"):
+    workdir = values.get("workdir")
+    if workdir:
         changes["cwd"] = os.path.join(tool.folder, os.path.expanduser(str(workdir)))
-    if isinstance(timeout := values.get("timeoutMs"), int):
+    timeout = values.get("timeoutMs")
+    if timeout and isinstance(timeout, int):  # Models send 0 for "as usual".
         changes["timeout_ms"] = min(timeout, shell.max_timeout_ms)
+    if values.get("interactive"):
+        changes["interactive"] = True
+
     justification = None
-    if wider := values.get("sandbox_permissions"):
-        if not (justification := str(values.get("justification", "")).strip()):
+    mode = values.get("sandbox_permissions")
+    if mode in shell.wider_modes:
+        justification = str(values.get("justification", "")).strip()
+        if not justification:
             raise Failure(Code.INVALID_ARGUMENT, "`sandbox_permissions` needs a `justification` for the user to read")
-        changes |= {"sandbox": wider, "network": tool.network or wider == "danger-full-access"}
+        changes["sandbox"] = mode
+        changes["network"] = tool.network or mode == "danger-full-access"
     return replace(definition, tool=tool.model_copy(update=changes)), justification

@@ -35,7 +35,8 @@ def tree(project):
     [
         (".", "."),
         ("dir/../dir/./file", "dir/file"),
-        ("dir/", "dir"),
+        ("dir/", "dir/"),
+        ("absent/.", "absent/"),
         ("in/file", "dir/file"),
         ("link", "link"),
         ("new/deeper", "new/deeper"),

@@ -124,7 +124,7 @@ def test_by_default_it_is_confined_to_the_workspace_without_network(plain, shell
 
 
 def test_lists_its_parameters(plain, shell):
-    names = {"command", "description", "workdir", "timeoutMs", "run_in_background"}
+    names = {"command", "description", "workdir", "timeoutMs", "run_in_background", "interactive"}
     assert parameters(plain[1], shell).keys() == names | {"sandbox_permissions", "justification"}
 
 

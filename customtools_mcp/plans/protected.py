@@ -1,0 +1,85 @@
+"""What other programs later run, and so neither a confined program nor a writable `path` value may change."""
+
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from customtools_mcp.definitions.sources import links_and_target
+
+# The one list. A name counts in any folder. A repository's own files are found through `repositories`.
+PROTECTED = (
+    # MCP clients
+    *(".mcp.json", ".claude", ".claude.json", ".cursor", ".codex", ".gemini", ".zed", ".goose"),
+    *(".opencode", "opencode.json", "opencode.jsonc", ".windsurf", ".devin", ".codeium"),
+    *(".cline", ".clinerules/hooks", ".agents/plugins"),
+    *(".copilot", ".github/mcp.json", ".github/hooks", ".github/copilot"),
+    *(".config/opencode", ".config/zed", ".config/goose", ".config/Code", ".config/Claude"),
+    # Editors
+    *(".vscode", ".idea"),
+    # Git, and the hook managers that it calls
+    *(".gitconfig", ".config/git", ".githooks", ".husky", ".pre-commit-config.yaml"),
+    *("lefthook.yml", ".lefthook.yml", "lefthook-local.yml", ".lefthook"),
+    # Shells and logins
+    *(".envrc", ".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout"),
+    *(".bash_aliases", ".zshenv", ".zprofile", ".zshrc", ".zlogin", ".zlogout"),
+    *(".config/fish", ".config/powershell", ".config/autostart", ".config/systemd"),
+    *("Library/LaunchAgents", ".ssh"),
+)
+# Packages ship their authors' editor settings, and nobody opens a project there.
+DEPENDENCY_FOLDERS = ("node_modules", "site-packages")
+
+
+def folded(path: str) -> str:
+    """One spelling for the names that some file systems take to be the same."""
+    return unicodedata.normalize("NFC", path).casefold()
+
+
+_FOLDED = frozenset(map(folded, PROTECTED))
+_FIRST_PARTS = frozenset(name.partition("/")[0] for name in _FOLDED)
+LAST_PARTS = frozenset(name.rpartition("/")[2] for name in _FOLDED)
+
+
+def has_protected_name(path: str) -> bool:
+    parent, name = os.path.split(folded(path))
+    return name in _FOLDED or f"{os.path.basename(parent)}/{name}" in _FOLDED
+
+
+def holds_protected_names(path: str) -> bool:
+    """Whether this is a folder such as `.github`, of which only some entries are protected."""
+    name = folded(os.path.basename(path))
+    return name.startswith(".") and name in _FIRST_PARTS
+
+
+def is_in_dependencies(path: str, root: str) -> bool:
+    return any(name in DEPENDENCY_FOLDERS for name in path[len(root) :].split(os.sep))
+
+
+def protected_in(folder: str) -> Iterator[str]:
+    """The protected paths that exist directly in a folder."""
+    for entry in _entries(folder):
+        if has_protected_name(entry.path):
+            yield entry.path
+        elif folded(entry.name) in _FIRST_PARTS:
+            yield from (inner.path for inner in _entries(entry.path) if has_protected_name(inner.path))
+
+
+def with_their_links(paths: Iterable[str]) -> Iterator[str]:
+    """Each path, and each symlink directly in it: what a hook leads to is a hook as well."""
+    for path in paths:
+        yield path
+        yield from (entry.path for entry in _entries(path) if entry.is_symlink())
+
+
+def steps_to(path: str) -> list[str]:
+    """Each symlink on the way to an absolute path, then where it ends."""
+    if os.path.realpath(path) == path and not os.path.islink(path):
+        return [path]
+    return [str(step) for step in links_and_target(Path(path))]
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        return list(entries)
+    return []

@@ -1,0 +1,163 @@
+"""Where a git repository keeps what makes git run a program. It is read here without running git."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+# In a git folder. `commondir` says where the other three are to be read from.
+OWN_FILES = ("config", "config.worktree", "hooks", "commondir")
+
+_LARGEST_CONFIG = 1_000_000
+_DEEPEST_INCLUDE = 10  # As in git.
+_SECTION = re.compile(r'\s*\[([\w.-]+)(?:\s+"(?:[^"\\]|\\.)*")?\]')
+_SETTING = re.compile(r"\s*([A-Za-z][\w-]*)\s*(?:=(.*)|[#;].*)?")
+_VALUE_PART = re.compile(r'"((?:[^"\\]|\\.)*)"|[#;].*|((?:[^"\\#;]|\\.)+)')
+# What `git init`, `clone`, `submodule` and `worktree` write, and who the author is.
+_PLAIN_KEY = re.compile(
+    r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks"
+    r"|precomposeunicode|autocrlf|sparsecheckout|sparsecheckoutcone)"
+    r"|extensions\.(objectformat|refstorage|worktreeconfig|relativeworktrees)"
+    r"|remote\.(url|fetch|tagopt|mirror|promisor|partialclonefilter)|submodule\.(url|active)"
+    r"|branch\.(remote|merge|rebase|vscode-merge-base)|user\.(name|email)|lfs\.repositoryformatversion"
+)
+_COMMAND_KEY = re.compile(
+    r".*\.(fsmonitor|sshcommand|editor|pager|askpass|clean|smudge|process|textconv|command"
+    r"|external|driver|cmd|helper|program)|alias\..*"
+)
+
+
+class Repository(NamedTuple):
+    top: str
+    git_folder: str  # As its pointer file spells it, which may lead through symlinks.
+    common_folder: str  # For a linked worktree, the main one's git folder.
+
+    @classmethod
+    def at(cls, top: str) -> "Repository | None":
+        marker = os.path.join(top, ".git")
+        if os.path.isdir(marker):
+            git_folder = marker
+        else:
+            pointer = read_small(marker)
+            if not pointer.startswith("gitdir: "):
+                return None
+            git_folder = _followed(top, pointer.removeprefix("gitdir: "))
+        return cls(top, git_folder, _followed(git_folder, read_small(os.path.join(git_folder, "commondir"))))
+
+    @classmethod
+    def around(cls, folder: str) -> "Repository | None":
+        while True:
+            found = cls.at(folder)
+            if found or folder == os.path.dirname(folder):
+                return found
+            folder = os.path.dirname(folder)
+
+    def is_genuine(self) -> bool:
+        """Whether its git folder is known to belong to it. Anyone can write a pointer to another's."""
+        marker = os.path.join(self.top, ".git")
+        git_folder, common = os.path.realpath(self.git_folder), os.path.realpath(self.common_folder)
+        if git_folder != common:
+            way_back = _followed(git_folder, read_small(os.path.join(git_folder, "gitdir")))
+            is_listed = os.path.dirname(git_folder) == os.path.join(common, "worktrees")
+            return is_listed and os.path.realpath(way_back) == marker
+        config = settings_in(os.path.join(git_folder, "config"))
+        tops = [_followed(git_folder, value) for key, value in config if key == "core.worktree"]
+        return git_folder == marker or self.top in map(os.path.realpath, tops)
+
+    def own_files(self) -> list[str]:
+        folders = dict.fromkeys((self.git_folder, self.common_folder))
+        return [os.path.join(folder, name) for folder in folders for name in OWN_FILES]
+
+    def named_files(self, environ: Mapping[str, str]) -> Iterator[str]:
+        """What its config, or the user's, names: included files, a hooks folder, and scripts."""
+        yield from self._named_by(os.path.join(self.common_folder, "config"))
+        yield from self._named_by(os.path.join(self.git_folder, "config.worktree"))
+        xdg = environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        personal = environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig")
+        for file in (personal, os.path.join(xdg, "git", "config"), "/etc/gitconfig"):
+            yield from self._named_by(file)
+
+    def _named_by(self, file: str, depth: int = 0) -> Iterator[str]:
+        for key, value in settings_in(file):
+            if key in ("include.path", "includeif.path") and value and depth < _DEEPEST_INCLUDE:
+                included = _followed(os.path.dirname(file), os.path.expanduser(value))
+                yield included
+                yield from self._named_by(included, depth + 1)
+            elif key == "core.hookspath" and value:
+                yield _followed(self.top, os.path.expanduser(value))
+            elif _COMMAND_KEY.fullmatch(key):
+                words = (os.path.expanduser(word.strip("!'\"")) for word in value.split()[:2])
+                yield from filter(os.path.isfile, (_followed(self.top, word) for word in words))
+
+
+def is_plain_config(file: str) -> bool:
+    """Whether git would run nothing, and write nowhere else, on account of it."""
+    status = os.lstat(file)
+    if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST_CONFIG or not os.access(file, os.R_OK):
+        return False
+    # Git's reading of a continued line or a lone CR may not be ours.
+    if re.search(r"\\\r?\n|\r(?!\n)|::", read_small(file)):
+        return False
+    return all(_PLAIN_KEY.fullmatch(key) or _is_own_top(file, key, value) for key, value in settings_in(file))
+
+
+def _is_own_top(file: str, key: str, value: str) -> bool:
+    """A submodule's config names the folder whose pointer leads to it."""
+    git_folder = os.path.dirname(file)
+    if key != "core.worktree":
+        return False
+    repository = Repository.at(_followed(git_folder, value))
+    return repository is not None and repository.git_folder == git_folder
+
+
+def settings_in(file: str) -> tuple[tuple[str, str], ...]:
+    """Keys are `section.name` in lower case, with no subsection. What can't be read has the key `?`."""
+    return _parse(read_small(file))
+
+
+@lru_cache(maxsize=256)
+def _parse(text: str) -> tuple[tuple[str, str], ...]:
+    settings = []
+    section = ""
+    for whole_line in re.sub(r"\\\r?\n", "", text).split("\n"):
+        line = whole_line.strip()
+        header = _SECTION.match(line)
+        if header:
+            section, line = header[1].partition(".")[0], line[header.end() :].strip()
+        if not line or line.startswith(("#", ";")):
+            continue
+        setting = _SETTING.fullmatch(line)
+        if setting:
+            settings.append((f"{section}.{setting[1]}".lower(), _unquoted(setting[2] or "")))
+        else:
+            settings.append(("?", line))
+    return tuple(settings)
+
+
+def _unquoted(value: str) -> str:
+    text = "".join(quoted or bare for quoted, bare in _VALUE_PART.findall(value))
+    return re.sub(r"\\(.)", r"\1", text.strip())
+
+
+def read_small(file: str, most: int = _LARGEST_CONFIG) -> str:
+    """The start of a regular file, or nothing. A named pipe in its place must not hold the server up."""
+    try:
+        descriptor = os.open(file, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
+    except (OSError, ValueError):
+        return ""
+    try:
+        status = os.fstat(descriptor)
+        content = os.read(descriptor, min(status.st_size, most)) if stat.S_ISREG(status.st_mode) else b""
+    finally:
+        os.close(descriptor)
+    return content.decode("utf-8-sig", "surrogateescape")
+
+
+def _followed(folder: str, path: str) -> str:
+    """Tidied, unless a symlink before a `..` makes the tidy spelling another place."""
+    whole = os.path.join(folder, path.rstrip("\r\n").partition("\0")[0])
+    tidy = os.path.normpath(whole)
+    is_same = os.pardir not in whole or os.path.realpath(tidy) == os.path.realpath(whole)
+    return tidy if is_same else whole
