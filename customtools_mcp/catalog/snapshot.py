@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from customtools_mcp.catalog.changes import tightens
 from customtools_mcp.definitions.diagnostics import Diagnostic, Problem, errors_among, report, suggest
-from customtools_mcp.definitions.documents import Declaration, Definition, Document, read_document
+from customtools_mcp.definitions.documents import Declaration, Definition, Document, beside, read_document
 from customtools_mcp.definitions.model import ServerSettings
 from customtools_mcp.definitions.sources import Contents, Sources
-from customtools_mcp.definitions.tree import Map, Node, Seq, child
+from customtools_mcp.definitions.tree import Map, Node, child
+from customtools_mcp.definitions.variables import mentioned
 from customtools_mcp.failures import Code, Failure, Refusal
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.state.host import Host
@@ -136,21 +137,28 @@ class Snapshot:
 
     @cached_property
     def credentials_files(self) -> list[str]:
-        one_for_each = {(each.file, each.settings.credentials_file): each for each in self._last_good()}
-        return list(dict.fromkeys(filter(None, (each.credentials_file for each in one_for_each.values()))))
+        """Those of invalid files too: a typo must not open them to every other tool."""
+        named = [(each.file, each.settings.credentials_file) for each in self._last_good()]
+        named += [(file, document.settings.credentials_file) for file, document in self.documents.items()]
+        for document in self._faulty_documents():
+            named += [(document.file, path) for path in mentioned("credentialsFile", document.source.text)]
+        return list(dict.fromkeys(beside(file, path) for file, path in dict.fromkeys(named) if path))
 
     @cached_property
     def credential_refs(self) -> set[str]:
-        """Those of invalid tools too: a typo must not hand their secrets to every other tool."""
-        refs = {credential.ref for definition in self._last_good() for credential in definition.tool.credentials}
-        for document in self.documents.values():
-            for declaration in document.declarations:
-                if isinstance(written := child(declaration.node, "credentials"), Seq):
-                    refs |= {str(ref) for each in written if isinstance(ref := child(each, "ref"), str)}
+        """Those of invalid files too, and of tools whose name another holds."""
+        declared = [each.definition for document in self.documents.values() for each in document.declarations]
+        definitions = [*self._last_good(), *filter(None, declared)]
+        refs = {ref for definition in definitions for ref in definition.tool.credential_refs}
+        for document in self._faulty_documents():
+            refs.update(mentioned("ref", document.source.text), mentioned("credential", document.source.text))
         return refs
 
     def _last_good(self) -> Iterator[Definition]:
         return (entry.last_good for entry in self.entries.values() if entry.last_good)
+
+    def _faulty_documents(self) -> Iterator[Document]:
+        return (document for document in self.documents.values() if errors_among(document.diagnostics))
 
     def planner(self, workspace: Workspace, host: Host) -> "Planner":
         from customtools_mcp.plans.paths import OffLimits
@@ -158,7 +166,8 @@ class Snapshot:
         from customtools_mcp.plans.policy import Policies
 
         off_limits = OffLimits(self.sources, self.credentials_files, host.folders)
-        return Planner(workspace, host, off_limits, Policies(self.served, workspace, host), self.credential_refs)
+        policies = Policies(self.served, workspace, host, off_limits)
+        return Planner(workspace, host, off_limits, policies, self.credential_refs)
 
     def entry(self, name: str) -> Entry:
         """For a name that a person typed."""

@@ -125,7 +125,7 @@ def _read(given: str) -> tuple[str, bytes | OSError]:
     if given.startswith(BASE64_PREFIX):
         return "proposal", _from_base64(given)
     if os.path.exists(given):
-        return given, read_file(Path(given))
+        return given, read_file(Path(given), may_wait=True)
     if not any(mark in given for mark in ("\n", "{", ": ")):
         raise Refusal(f"there is no file {given}")
     return "text", os.fsencode(given)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from customtools_mcp.cli.output import tell
-from customtools_mcp.definitions.sources import Sources, project_definitions
+from customtools_mcp.definitions.sources import FIRST_FILE, Sources, project_definitions
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.host import Host
 
@@ -21,7 +21,7 @@ def load(config: tuple[Path, ...], workspace: Path | None = None) -> "Snapshot":
     host = Host.current()
     sources = Sources.choose(config, host)
     point_out_project(sources, workspace or Path(host.cwd))
-    return Snapshot.load(sources)
+    return Snapshot(sources).following(sources.read(takes_pipes=True))
 
 
 def point_out_project(sources: Sources, folder: Path) -> None:
@@ -50,13 +50,20 @@ def complete_tool_name(context: click.Context, _parameter: click.Parameter, star
     return [name for name in Snapshot.load(sources).entries if name.startswith(start)]
 
 
-config = click.option(
-    "--config",
-    "-c",
-    "config",
-    multiple=True,
-    type=click.Path(path_type=Path),
-    help="A definitions file or a folder of them; repeatable. Default: $CUSTOMTOOLS_CONFIG, else your own tools.yaml.",
+def _as_paths_to_write(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> tuple[Path, ...]:
+    """A Path forgets its final slash, which is all that marks a folder that isn't there yet."""
+    paths = []
+    for text in given:
+        is_a_new_folder = text.endswith(("/", os.sep)) and not os.path.exists(os.path.expanduser(text))
+        paths.append(Path(text, FIRST_FILE) if is_a_new_folder else Path(text))
+    return tuple(paths)
+
+
+_CONFIG_HELP = "A definitions file or a folder of them; repeatable. Default: $CUSTOMTOOLS_CONFIG, else your own tools.yaml."
+
+config = click.option("--config", "-c", multiple=True, type=click.Path(path_type=Path), help=_CONFIG_HELP)
+config_to_write = click.option(
+    "--config", "-c", multiple=True, type=click.Path(), callback=_as_paths_to_write, help=_CONFIG_HELP
 )
 workspace = click.option(
     "--workspace",

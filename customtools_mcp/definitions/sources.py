@@ -1,6 +1,8 @@
 """Which files hold the definitions, and what is in them right now."""
 
+import errno
 import os
+import stat
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +13,7 @@ from customtools_mcp.state.host import Host
 SUFFIXES = (".yaml", ".yml", ".json")
 MAX_FILE_BYTES = 20_000_000
 PROJECT_FOLDER = ".customtools"
+FIRST_FILE = "tools.yaml"  # In a folder of definitions.
 
 Contents = dict[Path, bytes | OSError]
 
@@ -43,12 +46,14 @@ class Sources(NamedTuple):
                 found.setdefault(os.path.realpath(file), file)
         return list(found.values())
 
-    def read(self) -> Contents:
-        return {file: read_file(file) for file in self.files()}
+    def read(self, *, takes_pipes: bool = False) -> Contents:
+        """Only a command that ends may wait for a pipe, and only for one that was named."""
+        return {file: read_file(file, may_wait=takes_pipes and file in self.paths) for file in self.files()}
 
     def file_for_new_tools(self) -> Path:
         first = self.paths[0]
-        return first / "tools.yaml" if first.is_dir() else first
+        is_a_new_folder = first.name == PROJECT_FOLDER and not first.exists()
+        return first / FIRST_FILE if first.is_dir() or is_a_new_folder else first
 
 
 def project_definitions(folder: Path) -> Path | None:
@@ -62,16 +67,23 @@ def is_definitions_name(name: str) -> bool:
     return name.lower().endswith(SUFFIXES) and not name.startswith(".")
 
 
-def read_file(file: Path) -> bytes | OSError:
+def read_file(file: Path, *, may_wait: bool = False) -> bytes | OSError:
     """The file's bytes, or just enough of them to show that it is too large. An absent file is an empty one."""
     try:
-        with file.open("rb") as opened:
-            size = os.fstat(opened.fileno()).st_size or MAX_FILE_BYTES
-            return opened.read(min(size, MAX_FILE_BYTES) + 1)
+        with open(file, "rb", opener=None if may_wait else _without_waiting) as opened:
+            status = os.fstat(opened.fileno())
+            if not may_wait and not stat.S_ISREG(status.st_mode):
+                return OSError(errno.EINVAL, "it is not a regular file", str(file))
+            return opened.read(min(status.st_size or MAX_FILE_BYTES, MAX_FILE_BYTES) + 1)
     except FileNotFoundError:
         return b""
     except OSError as error:
         return error
+
+
+def _without_waiting(path: str, flags: int) -> int:
+    """An `opener`. Without it, opening a named pipe would wait for a writer."""
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
 
 
 def inode(file: Path | str) -> int | None:
