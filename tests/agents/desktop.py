@@ -1,0 +1,86 @@
+"""One person's machine, on which real agent clients run: a scratch home, a clean environment and no network.
+
+with Desktop(home, workspace) as desktop:
+    desktop.run("install", "codex")
+    with desktop.agent("codex") as model:
+        assert "clean" in model.call("git_status").text
+"""
+
+import os
+import signal
+import subprocess
+import tempfile
+import threading
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from tests.agents.clients import CLIENTS
+from tests.agents.model import Model
+from tests.agents.network import Network
+from tests.support.programs import need_node_package
+from tests.support.project import COMMAND
+
+
+class Desktop(ExitStack):
+    def __init__(self, home, workspace, **variables):
+        super().__init__()
+        self.home = home
+        self.workspace = workspace
+        (home / "tmp").mkdir(parents=True)
+        self.environment = {
+            "HOME": str(home),
+            "TMPDIR": str(home / "tmp"),
+            "PATH": os.environ["PATH"],
+            "LANG": "C.UTF-8",
+            **variables,
+        }
+        self.network = self.enter_context(closing(Network()))
+
+    def run(self, *arguments):
+        """A command of this product, in the workspace. Returns all that it printed."""
+        with self.start([*COMMAND, *arguments], stdout=subprocess.PIPE) as process:
+            printed, _ = process.communicate()
+        assert process.returncode == 0, printed
+        return printed
+
+    def start(self, argv, *, stdout, cwd=None, variables=None):
+        return subprocess.Popen(
+            self.network.inside(argv),
+            cwd=cwd or self.workspace,
+            env=self.environment | (variables or {}),
+            stdin=subprocess.DEVNULL,
+            stdout=stdout,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    @contextmanager
+    def agent(self, name, *, cwd=None):
+        """Start a client, and yield its model once that has been asked. At the end the client exits by itself."""
+        client = CLIENTS[name]
+        need_node_package(client.package)
+        program = need_node_package(".bin") / client.program
+        with ExitStack() as stack:
+            model = stack.enter_context(closing(Model(client.provider, self.network.listen())))
+            log = stack.enter_context(tempfile.NamedTemporaryFile(dir=self.home, suffix=".log"))
+            arguments, variables = client.prepare(self.home, cwd or self.workspace, model.url)
+            process = self.start([program.absolute(), *arguments], stdout=log, cwd=cwd, variables=variables)
+            stack.callback(_end, process)
+            threading.Thread(target=_report_end, args=[process, Path(log.name), model], daemon=True).start()
+            model.wait_for_turn()
+            yield model
+            model.finish()
+            assert process.wait(60) == 0, Path(log.name).read_text()
+
+
+def _report_end(process, log, model):
+    process.wait()
+    with suppress(FileNotFoundError):
+        model.client_ended(log.read_text())
+
+
+def _end(process):
+    if process.poll() is None:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
