@@ -4,8 +4,9 @@ These models check shape only. pydantic skips cross-field validators once a fiel
 """
 
 import codecs
+from contextlib import suppress
 from functools import cache
-from typing import Annotated, Any, ClassVar, Literal, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 from pydantic.alias_generators import to_camel
@@ -13,7 +14,7 @@ from pydantic.functional_validators import field_validator, model_validator
 
 from customtools_mcp.definitions import patterns
 from customtools_mcp.definitions.tree import NULLS, Text, is_null, to_json
-from customtools_mcp.definitions.values import from_json_text, read_value
+from customtools_mcp.definitions.values import from_json_text, items_of, read_object, read_scalar, read_value
 from customtools_mcp.failures import Code
 
 Mode: TypeAlias = Literal["executable", "script", "bash", "powershell", "cmd"]
@@ -43,8 +44,8 @@ def _none_or_many(value: object) -> object:
     return [] if is_null(value) and value != "~" else _one_or_many(value)
 
 
-def _json_value(value: object) -> object:
-    return from_json_text(value or None) if isinstance(value, str) else to_json(value)
+def _schema(value: object) -> object:
+    return None if value in (None, "", "null") else read_object(value)
 
 
 def _arguments(value: object) -> object:
@@ -65,7 +66,7 @@ Elements: TypeAlias = Annotated[tuple[Word, ...], BeforeValidator(_none_or_many)
 Variable: TypeAlias = Annotated[str, Field(pattern=VARIABLE_NAME)]
 Variables: TypeAlias = Annotated[tuple[Variable, ...], BeforeValidator(_one_or_many)]
 Pattern: TypeAlias = Annotated[str, AfterValidator(patterns.checked)]
-JsonSchema: TypeAlias = Annotated[dict[str, Any] | None, BeforeValidator(_json_value)]
+JsonSchema: TypeAlias = Annotated[dict[str, Any] | None, BeforeValidator(_schema)]
 Count: TypeAlias = Annotated[int, Field(ge=0)]
 Timeout: TypeAlias = Annotated[int, Field(ge=1000, le=600_000)]
 
@@ -157,6 +158,14 @@ class Parameter(Model):
     def scalar_type(self) -> Literal[ScalarType, "object"]:
         return self.items if self.type == "array" else self.type
 
+    @property
+    def must_be_given(self) -> bool:
+        return self.required and self.default is None
+
+    @property
+    def is_free_text(self) -> bool:
+        return self.scalar_type in ("string", "path", "object") and not self.enum and self.pattern is None
+
     @field_validator("default")
     @classmethod
     def _typed_default(cls, value: object, info: ValidationInfo) -> object:
@@ -172,7 +181,7 @@ class Parameter(Model):
         if "type" not in info.data or "items" not in info.data:
             return ()
         kind = info.data["items" if info.data["type"] == "array" else "type"]
-        return tuple(choices) if isinstance(choices := read_value(list(values), "array", kind), list) else ()
+        return tuple(items_of(read_value(list(values), "array", kind)))
 
     @field_validator("min", "max")
     @classmethod
@@ -210,6 +219,13 @@ class Piece(Model):
     omit_if_empty: bool = key(False, "Add nothing for an empty string.")
     allow_leading_dash: bool = key(False, "Let the value start with `-`, which a program may read as an option.")
     allow_response_file: bool = key(False, "Let the value start with `@`, which a program may read as a file to load.")
+
+    @property
+    def separator(self) -> str:
+        """What stands between an array's items where they make one text."""
+        if self.join is not None:
+            return self.join
+        return "\n" if self.stdin else " "
 
 
 class Credential(Model):
@@ -361,6 +377,18 @@ class Tool(Execution, Identity):
     keep_children: bool = key(False, "Leave what it started running when it exits normally.")
     examples: tuple[Example, ...] = key((), "Sample calls, which double as smoke tests.")
 
+    @model_validator(mode="after")
+    def _take_choices_from_maps(self) -> Self:
+        for piece in self.args:
+            parameter = self.parameters.get(str(piece.arg)) if piece.map else None
+            if piece.map and parameter and not parameter.enum:
+                with suppress(ValueError):  # A rule reports the key, with its place.
+                    choices = tuple(read_scalar(text, parameter.scalar_type) for text in piece.map)
+                    parameter = parameter.model_copy(update={"enum": choices})
+                    parameter.model_fields_set.remove("enum")  # The author didn't write it.
+                    self.parameters[str(piece.arg)] = parameter
+        return self
+
     @property
     def folder(self) -> str:
         """The fixed `cwd`, or the workspace if the model picks a folder in it."""
@@ -394,6 +422,13 @@ class Tool(Execution, Identity):
     def output_limit(self) -> int:
         is_default = "max_output_bytes" not in self.model_fields_set
         return 1_000_000 if is_default and self.output.must_be_whole else self.max_output_bytes
+
+
+class Toolkit(Model):
+    """How a bundled toolkit is used."""
+
+    only: Words | None = key(None, "The tools to serve. All of them by default.")
+    tools: dict[str, dict[str, Any]] = key({}, "Keys to set on its tools, by the tool's name.")
 
 
 class FileSettings(Model):

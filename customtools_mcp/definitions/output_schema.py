@@ -1,16 +1,23 @@
-"""A tool's `output.schema`: checking it, publishing it, and holding output to it. Nothing is ever fetched."""
+"""A tool's `output.schema`, as clients get it. Some fail the whole tool list over one schema."""
 
 from collections.abc import Iterator
 from copy import deepcopy
-from typing import Any, NoReturn
 
-from customtools_mcp.definitions.diagnostics import dotted
+from customtools_mcp.definitions import patterns
+from customtools_mcp.definitions.json_schema import Schema, mismatch
 
-Schema = dict[str, Any]
+__all__ = ["NOTES_KEY", "Schema", "is_wrapped", "mismatch", "published"]
 
-_LONGEST_MESSAGE = 200
-_HOLD_DATA = ("const", "enum", "default", "examples")
-_HOLD_NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
+# In structured content, the key for the server's notes: stderr, an exit code, notices.
+NOTES_KEY = "_customtools"
+
+_REFUSE_OTHER_KEYS = ("additionalProperties", "unevaluatedProperties")
+_MAY_REFUSE_ANY_KEY = ("propertyNames", "patternProperties", "maxProperties", "const", "enum", "not")
+_APPLY_IN_PLACE = ("$ref", "$dynamicRef", "allOf", "anyOf", "oneOf", "if", "dependentSchemas", "dependencies")
+_HOLD_DATA = ("const", "enum", "default", "examples", "dependentRequired")
+_HOLD_NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies")
+# With these, what a reference means depends on where the schema stands.
+_SCOPES = ("$id", "id", "$dynamicRef", "$recursiveRef")
 
 
 def is_wrapped(schema: Schema) -> bool:
@@ -19,57 +26,63 @@ def is_wrapped(schema: Schema) -> bool:
 
 
 def published(schema: Schema) -> Schema:
+    """The schema of the structured content. One that clients would misread is only enforced here."""
     schema = deepcopy(schema)
-    if not is_wrapped(schema):
-        # Some clients fail the whole tool list over a property whose schema is true or false.
-        for name, inner in schema.get("properties", {}).items():
-            if isinstance(inner, bool):
-                schema["properties"][name] = {} if inner else {"not": {}}
-        return schema
+    if is_wrapped(schema):
+        return _wrapped(schema)
+    if not (_has_common_patterns(schema) and _can_take_notes(schema)):
+        return {"type": "object"}
+    if any(keyword in schema for keyword in _REFUSE_OTHER_KEYS):
+        schema.setdefault("properties", {})[NOTES_KEY] = {"type": "string"}
+    for name, inner in schema.get("properties", {}).items():
+        if isinstance(inner, bool):
+            schema["properties"][name] = {} if inner else {"not": {}}
+    return schema
+
+
+def _wrapped(schema: Schema) -> Schema:
     schema.pop("$id", None)
-    for inner in _subschemas(schema):
-        if (reference := inner.get("$ref", "")) == "#" or reference.startswith("#/"):
-            inner["$ref"] = f"#/properties/result{reference[1:]}"
     dialect = {"$schema": schema.pop("$schema")} if "$schema" in schema else {}
+    if not (_has_common_patterns(schema) and _can_move(schema)):
+        schema = {}
+    for inner in _subschemas(schema):
+        reference = inner.get("$ref")
+        if isinstance(reference, str) and reference[:2] in ("#", "#/"):
+            inner["$ref"] = f"#/properties/result{reference[1:]}"
     return {**dialect, "type": "object", "properties": {"result": schema}, "required": ["result"]}
 
 
-def fault_in(schema: Schema) -> str | None:
-    """Why the schema can't be used."""
-    try:
-        _validator(schema)
-    except ValueError as error:
-        return _worded(error)
-    return None
+def _can_take_notes(schema: Schema) -> bool:
+    """Whether naming the notes' key among its properties is enough to let it through."""
+    if NOTES_KEY in schema.get("properties", {}) or any(keyword in schema for keyword in _MAY_REFUSE_ANY_KEY):
+        return False
+    if not any(keyword in schema for keyword in _APPLY_IN_PLACE):
+        return True
+    closing = {*_REFUSE_OTHER_KEYS, *_MAY_REFUSE_ANY_KEY}
+    return not any(closing & inner.keys() for inner in _subschemas(schema))
 
 
-def mismatch(schema: Schema, value: object) -> str | None:
-    """The first way in which `value` breaks the schema."""
-    try:
-        _validator(schema).validate(value)
-    except ValueError as error:
-        return _worded(error)
-    return None
+def _can_move(schema: Schema) -> bool:
+    for inner in _subschemas(schema):
+        reference = inner.get("$ref")
+        if isinstance(reference, str) and (not reference.startswith("#") or reference.startswith("#%")):
+            return False
+        if any(isinstance(inner.get(keyword), str) for keyword in _SCOPES):
+            return False
+    return True
 
 
-def _validator(schema: Schema) -> Any:
-    import jsonschema_rs
-
-    def refuse(_uri: str) -> NoReturn:
-        raise ValueError("none is ever fetched")
-
-    linear_time = jsonschema_rs.RegexOptions()
-    return jsonschema_rs.validator_for(schema, retriever=refuse, pattern_options=linear_time, validate_formats=False)
-
-
-def _worded(error: ValueError) -> str:
-    message = str(getattr(error, "message", error))
-    if len(message) > _LONGEST_MESSAGE:  # It starts with the whole value, and ends with what is wrong.
-        message = f"… {message[-_LONGEST_MESSAGE:]}"
-    return f"at {dotted(('$', *getattr(error, 'instance_path', ())))}: {message}"
+def _has_common_patterns(schema: Schema) -> bool:
+    found = []
+    for inner in _subschemas(schema):
+        found.append(inner.get("pattern"))
+        if isinstance(inner.get("patternProperties"), dict):
+            found += inner["patternProperties"]
+    return all(patterns.compiles_everywhere(each) for each in found if isinstance(each, str))
 
 
 def _subschemas(schema: object) -> Iterator[Schema]:
+    """Unknown keywords count too, since a reference may lead there. So a value may be of any type."""
     if isinstance(schema, list):
         for item in schema:
             yield from _subschemas(item)

@@ -1,63 +1,43 @@
-"""What the models look like from outside: input schemas for clients, the file's schema for editors, and exports."""
+"""What the models look like from outside: the file's schema for editors, and exports."""
 
 import json
-from collections.abc import Mapping
-from typing import Any, cast
+from typing import cast
 
 from pydantic.json_schema import models_json_schema
 
-from customtools_mcp.definitions.model import FileSettings, Model, Parameter, ServerSettings, Tool
+from customtools_mcp.definitions.json_schema import Schema
+from customtools_mcp.definitions.model import FileSettings, Model, ServerSettings, Tool, Toolkit
 from customtools_mcp.definitions.shells import SHELLS
 
-Schema = dict[str, Any]
+__all__ = ["Schema", "export", "file_schema", "model_schemas"]
 
 _TEXT = ["string", "number", "boolean"]  # An editor sees `3.10` as a number, where we see text.
-
-
-def input_schema(parameters: Mapping[str, Parameter]) -> Schema:
-    """The plain kind of schema that every client takes: flat, one type a property, no references or unions."""
-    schema: Schema = {"type": "object", "properties": {name: _property(each) for name, each in parameters.items()}}
-    if required := [name for name, each in parameters.items() if each.required and each.default is None]:
-        schema["required"] = required
-    return {**schema, "additionalProperties": False}
-
-
-def _property(parameter: Parameter) -> Schema:
-    is_path = parameter.scalar_type == "path"
-    schema = {
-        "type": "string" if is_path else parameter.scalar_type,
-        "enum": list(parameter.enum) or None,
-        "pattern": parameter.pattern and f"^(?:{parameter.pattern})$",
-        "minimum": parameter.min,
-        "maximum": parameter.max,
-        "minLength": parameter.min_length,
-        "maxLength": parameter.max_length,
-    }
-    if parameter.type == "array":
-        schema = {"type": "array", "items": _given(schema)}
-        schema |= {"minItems": parameter.min_items, "maxItems": parameter.max_items}
-    description = parameter.description or ("Relative to the working directory" if is_path else None)
-    return _given({**schema, "description": description, "default": parameter.default})
-
-
-def _given(schema: Schema) -> Schema:
-    return {keyword: value for keyword, value in schema.items() if value is not None}
 
 
 def export(tool: Tool) -> Schema:
     """The definition as JSON data that loads as the same tool."""
     data = tool.written()
     if "args" in data:
-        data["args"] = [piece["literal"] if piece.keys() == {"literal"} else piece for piece in data["args"]]
+        data["args"] = list(map(_shortened, data["args"]))
     for parameter in data.get("parameters", {}).values():
-        if isinstance(default := parameter.get("default"), str) and default.startswith('"'):
+        default = parameter.get("default")
+        if isinstance(default, str) and default.startswith('"'):
             parameter["default"] = json.dumps(default)  # Or it would be read back as JSON text.
     return data
 
 
+def _shortened(piece: Schema) -> Schema | str:
+    if piece.keys() == {"literal"}:
+        return str(piece["literal"])
+    for key in ("concat", "file"):
+        if piece.get(key):
+            piece[key] = list(map(_shortened, piece[key]))
+    return piece
+
+
 def model_schemas() -> dict[str, Schema]:
     """Each model's keys, types, defaults and help, by the model's name."""
-    models: list[type[Model]] = [Tool, FileSettings, ServerSettings, *SHELLS.values()]
+    models: list[type[Model]] = [Tool, Toolkit, FileSettings, ServerSettings, *SHELLS.values()]
     definitions = models_json_schema([(model, "validation") for model in models])[1]["$defs"]
     for definition in definitions.values():
         for key, schema in definition.get("properties", {}).items():
@@ -90,10 +70,16 @@ def file_schema() -> Schema:
         },
         "additionalProperties": False,
     }
+    use = {
+        "description": "Bundled toolkits to serve: a name, a list of names, or settings by name.",
+        "type": ["object", "array", "string", "null"],
+        "items": {"type": "string"},
+        "additionalProperties": {"anyOf": [{"$ref": "#/$defs/Toolkit"}, {"type": "null"}]},
+    }
     settings = definitions.pop("FileSettings")["properties"] | definitions.pop("ServerSettings")["properties"]
     whole = {
         "type": "object",
-        "properties": {"$schema": {"type": "string"}, "tools": tools, **settings, "shells": shells},
+        "properties": {"$schema": {"type": "string"}, "use": use, "tools": tools, **settings, "shells": shells},
         "patternProperties": {"^x-": {}},
         "additionalProperties": False,
     }
@@ -107,12 +93,17 @@ def file_schema() -> Schema:
 
 def _as_people_write(schema: Schema) -> Schema:
     """Allow the shorthands that the loader allows: any scalar for text, one item for a list, JSON text for a value."""
-    if schema.get("type") == "string" and "enum" not in schema:
+    if schema.get("type") == "string" and not schema.keys() & {"enum", "const"}:
         return {**schema, "type": _TEXT}
     if schema.get("type") == "array" and schema["items"].get("type") in ("string", "integer"):
         return {**schema, "type": ["array", *_TEXT], "items": _as_people_write(schema["items"])}
+    if "anyOf" in schema:
+        return {**schema, "anyOf": list(map(_as_people_write, schema["anyOf"]))}
     if schema.get("additionalProperties") is True:
         return {**schema, "type": ["object", "string"]}
-    if by_name := schema.get("patternProperties"):
-        return {**schema, "patternProperties": {name: _as_people_write(each) for name, each in by_name.items()}}
+    if isinstance(schema.get("additionalProperties"), dict):
+        return {**schema, "additionalProperties": _as_people_write(schema["additionalProperties"])}
+    if "patternProperties" in schema:
+        by_name = {name: _as_people_write(each) for name, each in schema["patternProperties"].items()}
+        return {**schema, "patternProperties": by_name}
     return schema

@@ -1,14 +1,22 @@
-"""Values into slots. A value only ever becomes part of an argv element, of stdin, or of a variable."""
+"""Values into slots. A value only ever becomes part of an argv element, a private file, stdin or a variable."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
+from customtools_mcp.definitions.arguments import check_not_pattern
 from customtools_mcp.definitions.model import Parameter, Piece
-from customtools_mcp.definitions.slots import Slot
-from customtools_mcp.definitions.values import Scalar, Value, as_text, compact_json
+from customtools_mcp.definitions.slots import Slot, misreading
+from customtools_mcp.definitions.values import Scalar, Value, as_text, compact_json, items_of
+from customtools_mcp.plans.private_files import CredentialRef, Placeholder, PrivateFile
 
 Confine = Callable[[str, Parameter], str]
+
+# Whatever some reader takes for the end of a line or of a file.
+_BREAK = r"[\x00-\x08\n-\x1f\x7f\x85\u2028\u2029]"
+# Escapes and closed quotes, or else a quote that is still open.
+_QUOTES = r"""\\.|"(?:\\.|[^"\\])*"|'[^']*'|(["'])"""
 
 
 @dataclass
@@ -16,6 +24,8 @@ class Filled:
     argv: list[str] = field(default_factory=list)
     variables: dict[str, str | None] = field(default_factory=dict)  # None unsets one.
     stdin: str | None = None
+    files: list[PrivateFile] = field(default_factory=list)
+    paths: list[tuple[str, str]] = field(default_factory=list)  # Each parameter's, as the program gets them.
     faults: list[str] = field(default_factory=list)
 
 
@@ -26,21 +36,11 @@ class _Refused(Exception):
 def fill(
     slots: Iterable[Slot], parameters: Mapping[str, Parameter], values: Mapping[str, Value], confine: Confine
 ) -> Filled:
-    filled, filler = Filled(), _Filler(parameters, values, confine)
+    filled = Filled()
+    filler = _Filler(filled, parameters, values, confine)
     for slot in slots:
-        piece = slot.piece
         try:
-            if slot.kind != "variable":
-                filled.argv += slot.words if piece.flag is None or values.get(piece.flag) else ()
-            elif piece.env:
-                filled.variables[piece.env] = next(iter(filler.elements(slot)), None)
-            elif piece.stdin == "json":
-                filled.stdin = compact_json(filler.json_value(piece.arg))
-            elif piece.stdin:
-                elements = filler.elements(slot)
-                filled.stdin = ("" if piece.suffix else "\n").join(elements) if elements else None
-            else:
-                filled.argv += [word for element in filler.elements(slot) for word in (*slot.words, element)]
+            filler.add(slot)
         except _Refused as refused:
             filled.faults.append(str(refused))
     return filled
@@ -48,65 +48,141 @@ def fill(
 
 @dataclass
 class _Filler:
+    filled: Filled
     parameters: Mapping[str, Parameter]
     values: Mapping[str, Value]
     confine: Confine
 
-    def elements(self, slot: Slot) -> list[str]:
-        piece = slot.piece
-        if piece.concat:
-            element = None
-            for part in slot.parts:
-                text = part.literal if part.arg is None else self._text(part, self.values.get(part.arg), slot, element)
-                element = element if text is None else (element or "") + text
-            return [] if element is None else [element]
-        value = self.values.get(str(piece.arg))
-        each = value if slot.repeats and isinstance(value, list) else [value]
-        return [text for item in each if (text := self._text(piece, item, slot)) is not None]
+    def add(self, slot: Slot) -> None:
+        if slot.kind == "literal":
+            self.filled.argv += slot.words
+        elif slot.kind == "switch":
+            for value in items_of(self.values.get(slot.piece.flag or str(slot.piece.arg))):
+                self.filled.argv += slot.choices[value]
+        elif slot.kind == "file":
+            self._add_file(slot)
+        elif slot.target == "argv":
+            for element in self._elements(slot):
+                self.filled.argv += (*slot.words, element)
+        elif slot.piece.env:
+            elements = self._elements(slot)
+            self.filled.variables[slot.piece.env] = elements[0] if elements else None
+        else:
+            self.filled.stdin = self._stdin(slot)
 
-    def json_value(self, name: str | None) -> object:
+    def _stdin(self, slot: Slot) -> str | None:
+        if slot.piece.stdin == "json":
+            return compact_json(self._json_value(slot.piece.arg))
+        elements = self._elements(slot)
+        separator = "" if slot.piece.suffix else "\n"
+        return separator.join(elements) if elements else None
+
+    def _add_file(self, slot: Slot) -> None:
+        parts: list[str | CredentialRef] = []
+        fixed = ""  # The author's own text so far.
+        for part in slot.parts:
+            if part.credential:
+                parts.append(CredentialRef(part.credential))
+            elif part.literal is not None:
+                parts.append(part.literal)
+                fixed += part.literal
+            else:
+                text = self._text(part, self.values.get(str(part.arg)), slot)
+                if text is None:
+                    continue
+                if len(slot.parts) > 1 or part.prefix or part.suffix:
+                    self._keep_in_place(part, text, fixed + part.prefix)
+                parts.append(text)
+                fixed += part.prefix + part.suffix
+        if parts:
+            label = f"<file {len(self.filled.files) + 1}>"
+            prefix = slot.piece.prefix
+            self.filled.argv += (*slot.words, Placeholder(prefix + label))
+            self.filled.files.append(PrivateFile(label, prefix, tuple(parts)))
+
+    def _keep_in_place(self, part: Piece, text: str, before: str) -> None:
+        """Refuse a value that would leave its line of a file, or the quotes that it stands in."""
+        if self.parameters[str(part.arg)].enum:
+            return
+        text = text.removeprefix(part.prefix).removesuffix(part.suffix)
+        if re.search(_BREAK, text):
+            raise _Refused(f"`{part.arg}` must be one line, without control characters")
+        line = before.rpartition("\n")[2]
+        open_quotes = [mark for mark in re.findall(_QUOTES, line) if mark]
+        for mark in open_quotes:
+            if mark in text or "\\" in text:
+                raise _Refused(f"`{part.arg}` stands in quotes, so it must not contain {mark} or \\")
+
+    def _elements(self, slot: Slot) -> list[str]:
+        if slot.piece.concat:
+            return self._concatenated(slot)
+        value = self.values.get(str(slot.piece.arg))
+        items = value if slot.repeats and isinstance(value, list) else [value]
+        texts = [self._text(slot.piece, item, slot) for item in items]
+        return [text for text in texts if text is not None]
+
+    def _concatenated(self, slot: Slot) -> list[str]:
+        texts: list[str] = []
+        for part in slot.parts:
+            text = part.literal
+            if part.arg is not None:
+                text = self._text(part, self.values.get(part.arg), slot, before="".join(texts))
+            if text is not None:
+                texts.append(text)
+        return ["".join(texts)] if texts else []
+
+    def _json_value(self, name: str | None) -> object:
         """One value, or all of them."""
         if name is None:
-            return {each: self.json_value(each) for each in self.values if each in self.parameters}
+            return {each: self._json_value(each) for each in self.values if each in self.parameters}
         value = self.values.get(name)
+        if value is None or isinstance(value, dict):
+            return value
         if isinstance(value, list):
             return [self._confined(name, item) for item in value]
-        return value if value is None or isinstance(value, dict) else self._confined(name, value)
+        return self._confined(name, value)
 
-    def _text(self, piece: Piece, value: Value | None, slot: Slot, before: str | None = None) -> str | None:
-        name = str(piece.arg)
+    def _text(self, piece: Piece, value: Value | None, slot: Slot, before: str = "") -> str | None:
         if value is None or value == [] or (value == "" and piece.omit_if_empty):
             return None
-        lead = (before or "") + piece.prefix if slot.target == "argv" else None
+        name, suffix = str(piece.arg), piece.suffix
+        is_in_argv = slot.target == "argv" and slot.kind != "file"
+        lead = before + piece.prefix if is_in_argv else None
         if piece.as_json or isinstance(value, dict):
-            return piece.prefix + self._guarded(piece, value, compact_json(self.json_value(name)), lead) + piece.suffix
-        if isinstance(value, list):
-            separator = piece.join if piece.join is not None else "\n" if piece.stdin else " "
-            items = (self._guarded(piece, item, as_text(self._confined(name, item)), lead) for item in value)
-            return piece.prefix + separator.join(items) + piece.suffix
-        if self.parameters[name].scalar_type == "path" and slot.target != "stdin":
+            text = self._guarded(piece, value, compact_json(self._json_value(name)), lead)
+        elif isinstance(value, list):
+            texts = [self._guarded(piece, item, as_text(self._confined(name, item)), lead) for item in value]
+            text = piece.separator.join(texts)
+        elif self.parameters[name].scalar_type == "path" and not self._suffix_ends_line(piece, slot):
             # The suffix is part of the file's name, so it is confined along with the value.
-            return piece.prefix + self._guarded(piece, value, str(self._confined(name, f"{value}{piece.suffix}")), lead)
-        return piece.prefix + self._guarded(piece, value, as_text(self._confined(name, value)), lead) + piece.suffix
+            text = self._guarded(piece, value, str(self._confined(name, f"{value}{suffix}")), lead)
+            suffix = ""
+        else:
+            text = self._guarded(piece, value, as_text(self._confined(name, value)), lead)
+        return piece.prefix + text + suffix
+
+    @staticmethod
+    def _suffix_ends_line(piece: Piece, slot: Slot) -> bool:
+        return slot.target == "stdin" or (slot.kind == "file" and "\n" in piece.suffix)
 
     def _confined(self, name: str, value: Scalar) -> Scalar:
-        if (parameter := self.parameters[name]).scalar_type != "path":
+        parameter = self.parameters[name]
+        if parameter.scalar_type != "path":
             return value
         try:
-            return self.confine(str(value), parameter)
+            path = self.confine(str(value), parameter)
+            check_not_pattern(parameter, path)  # Another spelling may have hidden it.
         except ValueError as error:
             raise _Refused(f"`{name}` {error}") from None
+        self.filled.paths.append((name, path))
+        return path
 
     def _guarded(self, piece: Piece, value: Value, text: str, lead: str | None) -> str:
         """`lead` is what stands before the text in its argv element, or None outside argv."""
         if piece.encode:
-            text = quote(text, safe="") if text not in (".", "..") else "%2E" * len(text)
-        parameter = self.parameters[str(piece.arg)]
-        if lead is None or not text.startswith(("-", "@")) or value in parameter.enum:
-            return text
-        if text.startswith("@") and not piece.allow_response_file:
-            raise _Refused(f"`{piece.arg}` must not start with @, which the program could read as a file of arguments")
-        may_be_negative = parameter.min is not None and parameter.min < 0
-        if text.startswith("-") and not (piece.allow_leading_dash or lead.strip("-") or may_be_negative):
-            raise _Refused(f"`{piece.arg}` must not start with -, which the program could read as an option")
+            text = text.replace(".", "%2E") if text in (".", "..") else quote(text, safe="")
+        if lead is not None:
+            risk = misreading(piece, self.parameters[str(piece.arg)], value, text, lead)
+            if risk:
+                raise _Refused(f"`{piece.arg}` {risk}")
         return text

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from customtools_mcp.definitions.model import Tool
 from customtools_mcp.plans.policy import Policy
+from customtools_mcp.plans.private_files import CredentialRef, Placeholder, PrivateFile
 
 # Stands in argv for the batch file, which gets its name only when the call starts.
 BATCH_FILE = "<batch file>"
@@ -40,19 +41,51 @@ class Plan(NamedTuple):
     policy: Policy | None  # None is unconfined.
     background: bool
     escalation: str | None = None  # Why a shell call wants more than its settings allow.
+    files: tuple[PrivateFile, ...] = ()
+    new_folders: tuple[str, ...] = ()  # To be made, where missing, just before the program starts.
+    output_file: str | None = None  # Resolved before the program ran.
+    needs_approval: bool = False  # By its definition. A wider sandbox, or none, needs it too.
+    approval_preview: tuple[str, ...] | None = None  # The argv whose output the question shows.
+
+    def argv_with(self, paths: Sequence[str]) -> tuple[str, ...]:
+        """argv, given where each of `files` was written."""
+        argv = list(self.invocation.argv)
+        positions = [index for index, element in enumerate(argv) if isinstance(element, Placeholder)]
+        for position, file, path in zip(positions, self.files, paths, strict=True):
+            argv[position] = file.prefix + path
+        return tuple(argv)
 
     def facts(self) -> dict[str, Any]:
         batch, policy = self.invocation.batch, self.policy
+        credentials = {each.env: str(CredentialRef(each.ref)) for each in self.tool.credentials}
         return {
             "tool": self.tool.name,
             "argv": list(self.invocation.argv),
-            **({"batchFile": batch.content.decode()} if batch else {}),
+            **_those_set(
+                batchFile=batch and batch.content.decode(),
+                files={file.label: file.redacted() for file in self.files},
+            ),
             "cwd": self.cwd,
             "stdin": None if self.stdin is None else self.stdin.decode("utf-8", "surrogateescape"),
-            "env": {**self.variables, **{each.env: f"[redacted:{each.ref}]" for each in self.tool.credentials}},
+            "env": {**self.variables, **credentials},
             "withheld": list(self.withheld),
             "sandbox": policy.mode if policy else "danger-full-access",
             "network": policy.network if policy else True,
             "writable": list(policy.writable) if policy else [],
             "timeoutMs": None if self.background else self.tool.timeout_ms,
+            **_those_set(
+                hide=list(self.tool.hide),
+                reveal=list(self.tool.reveal),
+                newFolders=list(self.new_folders),
+                outputFile=self.output_file,
+                interactive=self.tool.interactive,
+                readyWhen=self.tool.ready_when,
+                lock=self.tool.lock,
+                needsApproval=self.needs_approval,
+                approvalPreview=list(self.approval_preview or ()),
+            ),
         }
+
+
+def _those_set(**facts: object) -> dict[str, object]:
+    return {key: value for key, value in facts.items() if value}

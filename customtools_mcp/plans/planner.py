@@ -2,19 +2,45 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
-from customtools_mcp.definitions.arguments import RUN_IN_BACKGROUND, parameters_of, read_arguments, refuse_if_any
+from customtools_mcp.definitions.arguments import (
+    RUN_IN_BACKGROUND,
+    check_not_pattern,
+    parameters_of,
+    read_arguments,
+    refuse_if_any,
+)
 from customtools_mcp.definitions.documents import Definition
+from customtools_mcp.definitions.model import Choice, Tool
+from customtools_mcp.definitions.values import Value
 from customtools_mcp.failures import Code, Failure
+from customtools_mcp.plans import conditions
 from customtools_mcp.plans.environment import Inheritance, spelled
-from customtools_mcp.plans.filling import fill
+from customtools_mcp.plans.filling import Filled, fill
 from customtools_mcp.plans.modes import MODES, cmd
-from customtools_mcp.plans.paths import Confiner, OffLimits
+from customtools_mcp.plans.paths import OffLimits
 from customtools_mcp.plans.plan import Invocation, Plan
 from customtools_mcp.plans.policy import Policies
+from customtools_mcp.plans.programs import is_installed, locate, places_of
 from customtools_mcp.plans.shell_calls import specialise
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.state.host import Host
+
+
+@dataclass
+class _Environment:
+    whole: dict[str, str]
+    withheld: tuple[str, ...]
+    stated: dict[str, str] = field(default_factory=dict)  # The part that the definition and the call set.
+
+    def set(self, variables: Mapping[str, str | None]) -> None:
+        for name, value in variables.items():
+            if value is None:
+                self.whole.pop(spelled(name), None)
+                self.stated.pop(spelled(name), None)
+            else:
+                self.whole[spelled(name)] = self.stated[spelled(name)] = value
 
 
 class Planner:
@@ -37,24 +63,33 @@ class Planner:
         if definition.shell:
             refuse_if_any(faults)
             definition, escalation = specialise(definition, values)
-        tool = definition.tool
-        cwd = self.workspace.resolve(tool.folder)
-        if not os.path.isdir(cwd):
-            raise Failure(Code.CWD_UNAVAILABLE, f"there is no folder {cwd} to run in")
-        confiner = Confiner(tool, self.workspace, self.off_limits)
-        filled = fill(definition.slots, tool.parameters, values, confiner.confine)
-        refuse_if_any(faults + filled.faults)
 
-        env, withheld, variables = self._environment(definition)
-        env |= variables
-        invocation = MODES[tool.mode].invoke(definition, filled.argv, env)
+        cwd = base = self.workspace.resolve(definition.tool.folder)
+        if not os.path.isdir(base):
+            raise Failure(Code.CWD_UNAVAILABLE, f"there is no folder {base} to run in")
+        passed, choice = values, definition.tool.cwd
+        if isinstance(choice, Choice):
+            if choice.arg in values:
+                cwd = self._picked_folder(definition, choice.arg, values[choice.arg], faults)
+                definition = replace(definition, tool=definition.tool.model_copy(update={"cwd": cwd}))
+            # Paths are now relative to that folder, its own included.
+            passed = {**values, choice.arg: "."}
+
+        tool = definition.tool
+        filled = fill(definition.slots, tool.parameters, passed, self.policies.confiner(definition).confine)
+        refuse_if_any(faults + filled.faults)
+        needs_approval = conditions.needs_approval(definition, passed, cwd, base)
+
+        environment = self._environment(definition)
+        invocation = self._invoke(definition, filled.argv, cwd, environment)
         cmd.check_directory(invocation, cwd)
-        for name, value in {**filled.variables, **invocation.variables}.items():
-            if value is None:
-                env.pop(spelled(name), None)
-                variables.pop(spelled(name), None)
-            else:
-                env[spelled(name)] = variables[spelled(name)] = value
+        environment.set(filled.variables)
+        environment.set(invocation.variables)
+        policy = self.policies.of(definition, invocation, environment.whole)
+        if policy is None:
+            environment.whole |= self.policies.safer_variables(definition, environment.whole)
+
+        wants_job = tool.background is True and bool(values.get(RUN_IN_BACKGROUND))
         return Plan(
             tool=tool,
             values=values,
@@ -62,29 +97,93 @@ class Planner:
             cwd=cwd,
             workspace=self.workspace.path,
             stdin=None if filled.stdin is None else filled.stdin.encode("utf-8", "surrogateescape"),
-            variables=variables,
-            env=env,
-            withheld=withheld,
-            policy=self.policies.of(definition, invocation, env),
-            background=tool.background == "always" or (tool.background is True and bool(values.get(RUN_IN_BACKGROUND))),
+            variables=environment.stated,
+            env=environment.whole,
+            withheld=environment.withheld,
+            policy=policy,
+            background=wants_job or tool.is_always_job,
             escalation=escalation,
+            files=tuple(filled.files),
+            new_folders=_new_folders(tool, filled, cwd),
+            output_file=_output_file(tool, filled, cwd),
+            needs_approval=needs_approval,
+            approval_preview=_approval_preview(definition, environment.whole) if needs_approval else None,
         )
 
     def bare_invocation(self, definition: Definition) -> Invocation:
         """The invocation without any argument. It fails as a call would if the program or script is missing."""
-        env, _, variables = self._environment(definition)
-        return MODES[definition.tool.mode].invoke(definition, [], env | variables)
+        cwd = self.workspace.resolve(definition.tool.folder)
+        return self._invoke(definition, [], cwd, self._environment(definition))
 
-    def _environment(self, definition: Definition) -> tuple[dict[str, str], tuple[str, ...], dict[str, str]]:
-        """What the child inherits, the names that it doesn't, and what its definition sets."""
+    def bare_environment(self, definition: Definition) -> dict[str, str]:
+        """The child's environment, less what a call adds."""
+        return self._environment(definition).whole
+
+    def missing_needs(self, definition: Definition) -> list[str]:
+        """The programs under `needs` that the child would not find."""
+        if not definition.tool.needs:
+            return []
+        env = self.bare_environment(definition)
+        return [program for program in definition.tool.needs if not is_installed(program, definition, env)]
+
+    def places_of_needs(self, definition: Definition) -> list[str]:
+        """The paths that change when a program under `needs` comes or goes."""
+        if not definition.tool.needs:
+            return []
+        env = self.bare_environment(definition)
+        return [place for program in definition.tool.needs for place in places_of(program, definition, env)]
+
+    def _picked_folder(self, definition: Definition, name: str, value: Value, faults: list[str]) -> str:
+        limits = {"kind": "directory", "must_exist": True, "absolute": True}
+        parameter = definition.tool.parameters[name].model_copy(update=limits)
+        try:
+            folder = os.path.realpath(self.policies.confiner(definition).confine(str(value), parameter))
+            check_not_pattern(parameter, folder.removeprefix(self.workspace.path + os.sep))
+        except ValueError as error:
+            raise Failure(Code.INVALID_ARGUMENT, "\n".join([*faults, f"`{name}` {error}"])) from None
+        return folder
+
+    def _environment(self, definition: Definition) -> _Environment:
         tool, settings = definition.tool, definition.settings
-        env, withheld = self._inheritance.for_child((*settings.pass_env, *tool.pass_env))
+        environment = _Environment(*self._inheritance.for_child((*settings.pass_env, *tool.pass_env)))
         if tool.defaults_to_utf8:
-            env["PYTHONIOENCODING"] = "utf-8"
-        if tool.can_become_job:
-            env["PYTHONUNBUFFERED"] = "1"  # Or a job's output would show only at its end.
-        variables = {spelled(name): value for name, value in (*settings.env.items(), *tool.env.items())}
+            environment.whole["PYTHONIOENCODING"] = "utf-8"
+        environment.set(settings.env)
+        environment.set(tool.env)
         if settings.path:
-            rest = variables.get("PATH", env.get("PATH", os.defpath))
-            variables["PATH"] = os.pathsep.join([*map(self.workspace.resolve, settings.path), rest])
-        return env, withheld, variables
+            folders = [*map(self.workspace.resolve, settings.path), environment.whole.get("PATH", os.defpath)]
+            environment.set({"PATH": os.pathsep.join(folders)})
+        return environment
+
+    def _invoke(self, definition: Definition, args: list[str], cwd: str, environment: _Environment) -> Invocation:
+        tool = definition.tool
+        if tool.mode == "executable" and str(tool.executable).startswith(("project:", "bundled:")):
+            from customtools_mcp.plans import toolkit_programs
+
+            call = toolkit_programs.Call(args, cwd, environment.whole, lambda: self.policies.hidden(definition))
+            definition, command = toolkit_programs.resolve(definition, call)
+            environment.set(command.variables)
+            args = command.args
+        return MODES[tool.mode].invoke(definition, args, environment.whole)
+
+
+def _new_folders(tool: Tool, filled: Filled, cwd: str) -> tuple[str, ...]:
+    folders = []
+    for name, path in filled.paths:
+        if tool.parameters[name].create_parents and os.path.dirname(path):
+            folders.append(os.path.realpath(os.path.join(cwd, os.path.dirname(path))))
+    return tuple(dict.fromkeys(folders))
+
+
+def _output_file(tool: Tool, filled: Filled, cwd: str) -> str | None:
+    for name, path in filled.paths:
+        if name == tool.output.file:
+            return os.path.realpath(os.path.join(cwd, path))
+    return None
+
+
+def _approval_preview(definition: Definition, env: Mapping[str, str]) -> tuple[str, ...] | None:
+    if not definition.tool.approval_preview:
+        return None
+    program, *arguments = definition.tool.approval_preview
+    return locate(program, definition, env), *arguments

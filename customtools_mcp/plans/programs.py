@@ -16,11 +16,33 @@ def locate(program: str, definition: Definition, env: Mapping[str, str]) -> str:
     if not os.path.dirname(program):
         return on_path(program, env) or _missing(f"`{program}` was not found on PATH", env)
     path = os.path.normpath(program) if os.path.isabs(program) else definition.beside_file(program)
-    if found := runnable(path, env):
+    found = runnable(path, env)
+    if found:
         return found
     if os.path.isfile(path):
         raise Failure(Code.SPAWN_FAILED, f"{path} is not executable", "Run chmod +x on it, or use mode script.")
-    raise Failure(Code.EXECUTABLE_NOT_FOUND, f"there is no program at {path}")
+    message = f"there is no program at {path}"
+    first, *rest = program.split()
+    if rest and runnable(definition.beside_file(first), env):
+        hint = f"Name the program alone, as `{first}`, and put the rest in `args: [{', '.join(rest)}]`."
+        raise Failure(Code.EXECUTABLE_NOT_FOUND, message, hint)
+    raise Failure(Code.EXECUTABLE_NOT_FOUND, message)
+
+
+def is_installed(program: str, definition: Definition, env: Mapping[str, str]) -> bool:
+    try:
+        locate(program, definition, env)
+    except Failure:
+        return False
+    return True
+
+
+def places_of(program: str, definition: Definition, env: Mapping[str, str]) -> list[str]:
+    """Where `locate` looks: each folder, and the program's path in it."""
+    if os.path.dirname(program):
+        path = definition.beside_file(program)
+        return [os.path.dirname(path), path]
+    return [place for folder in search_path(env) for place in (folder, folder + os.sep + program)]
 
 
 def first_found(names: tuple[str, ...], env: Mapping[str, str]) -> str:

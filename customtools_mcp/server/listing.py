@@ -1,30 +1,48 @@
 """What the server offers a client, as plain JSON data. It needs no SDK, so it can be answered before that is loaded."""
 
+from collections.abc import Collection
 from typing import Any
 
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions import output_schema
 from customtools_mcp.definitions.arguments import parameters_of
+from customtools_mcp.definitions.input_schema import input_schema
 from customtools_mcp.definitions.model import Tool
-from customtools_mcp.definitions.schemas import input_schema
 from customtools_mcp.server.builtins import BUILTINS, Builtin
 from customtools_mcp.server.offer import Offer
 
 _DEFERRED = "The user's own tools are not listed: find them with custom_tools_search."
+_MOST_NAMED = 40
 
 
-def offer_of(snapshot: Snapshot) -> Offer:
+def offer_of(snapshot: Snapshot, without: Collection[str] = ()) -> Offer:
+    served = {name: each for name, each in snapshot.served.items() if name not in without}
     is_deferred = snapshot.settings.defer_loading
-    tools = [listed(each.tool) for each in snapshot.served.values() if each.shell or not is_deferred]
+    tools = [listed(each.tool) for each in served.values() if each.shell or not is_deferred]
     tools += [_listed_builtin(name, builtin) for name, builtin in BUILTINS.items() if builtin.is_offered(snapshot)]
-    texts = [document.settings.instructions for document in snapshot.documents.values()]
-    return Offer(tools, "\n\n".join(filter(None, [*texts, _DEFERRED if is_deferred else None])) or None)
+    return Offer(tools, _instructions(snapshot, list(served)))
+
+
+def _instructions(snapshot: Snapshot, names: list[str]) -> str | None:
+    written = [document.settings.instructions for document in snapshot.documents.values()]
+    texts = [text for text in written if text]
+    if not texts and names:
+        texts.append(_summary(names))
+    if snapshot.settings.defer_loading:
+        texts.append(_DEFERRED)
+    return "\n\n".join(texts) or None
+
+
+def _summary(names: list[str]) -> str:
+    """Some clients show the model nothing else of a server until it searches for tools."""
+    named = ", ".join(names[:_MOST_NAMED])
+    if len(names) > _MOST_NAMED:
+        named += f" and {len(names) - _MOST_NAMED} more"
+    return f"Runs the commands that the user set up for you: {named}. Prefer these tools where they fit."
 
 
 def listed(tool: Tool) -> dict[str, Any]:
-    description = f"{tool.description}\n\nWhen to use: {tool.when_to_use}" if tool.when_to_use else tool.description
-    if tool.background == "always":
-        description += "\n\nIt runs as a job: the call returns a job id for job_output and job_kill."
+    description = _description(tool)
     entry: dict[str, Any] = {"name": tool.name, "description": description}
     entry["inputSchema"] = input_schema(parameters_of(tool))
     if tool.title:
@@ -37,9 +55,22 @@ def listed(tool: Tool) -> dict[str, Any]:
         "idempotentHint": tool.idempotent,
         "openWorldHint": tool.open_world,
     }
-    if annotations := {name: value for name, value in hints.items() if value is not None}:
+    annotations = {name: value for name, value in hints.items() if value is not None}
+    if annotations:
         entry["annotations"] = annotations
     return entry
+
+
+def _description(tool: Tool) -> str:
+    paragraphs = [tool.description]
+    if tool.when_to_use:
+        paragraphs.append(f"When to use: {tool.when_to_use}")
+    if tool.interactive:
+        paragraphs.append("It runs as a job on a terminal: type into it with job_input.")
+    elif tool.is_always_job:
+        when = ", once it is ready," if tool.ready_when else ""
+        paragraphs.append(f"It runs as a job: the call returns{when} a job id for job_output and job_kill.")
+    return "\n\n".join(paragraphs)
 
 
 def _listed_builtin(name: str, builtin: Builtin) -> dict[str, Any]:

@@ -5,8 +5,9 @@ import jsonschema
 import pytest
 
 from customtools_mcp.definitions import output_schema
+from customtools_mcp.definitions.input_schema import input_schema
 from customtools_mcp.definitions.reading import parse
-from customtools_mcp.definitions.schemas import export, file_schema, input_schema
+from customtools_mcp.definitions.schemas import export, file_schema
 from customtools_mcp.definitions.tree import to_json
 from customtools_mcp.server.authoring import EXAMPLES
 from customtools_mcp.toolkits import toolkit_files
@@ -39,9 +40,19 @@ def test_the_input_schema_is_the_plain_kind():
     ) == {
         "type": "object",
         "properties": {
-            "files": {"type": "array", "items": {"type": "string"}, "minItems": 1, "description": "Which"},
-            "word": {"type": "string", "pattern": "^(?:a|b)$", "default": "a"},
-            "count": {"type": "integer", "enum": [0, 2], "minimum": 0},
+            "files": {
+                "type": "array",
+                "items": {"type": "string"},
+                "minItems": 1,
+                "description": "Which (at least 1 item)",
+            },
+            "word": {
+                "type": "string",
+                "pattern": "^(?:a|b)$",
+                "default": "a",
+                "description": 'must match a|b; default "a"',
+            },
+            "count": {"type": "integer", "minimum": 0, "description": "one of 0, 2; at least 0"},
         },
         "required": ["files"],
         "additionalProperties": False,

@@ -86,7 +86,8 @@ def test_every_problem_is_in_one_message(planned):
         '"fiel" is not a parameter. Did you mean `file`? The parameters are: count, word, file.',
         '`count` must be an integer, not "x"',
         "`file` is required",
-        "`word` must not start with -, which the program could read as an option",
+        "`word` must not start with -, which the program could read as an option "
+        "(its definition lacks `allowLeadingDash`)",
     ]
 
 

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from customtools_mcp.definitions.diagnostics import Problem, nearest
 from customtools_mcp.definitions.model import Tool
-from customtools_mcp.definitions.rules import commands, parameters, pieces, shape, tools
+from customtools_mcp.definitions.rules import commands, guards, habits, output, parameters, pieces, structure, tools
 from customtools_mcp.definitions.slots import Slot, compile_slots
 from customtools_mcp.definitions.tree import Map, Node
 
@@ -22,17 +22,31 @@ _Rules = list[tuple[Callable[[Tool], Iterable[Problem]], set[str]]]
 _FOUNDATIONS: _Rules = [
     (tools.paths_are_whole, set()),
     (tools.mode_has_its_keys, _PROGRAM_KEYS),
+    (tools.folder_is_a_path, {"parameters"}),
+    (parameters.schemas_are_valid, set()),
     (pieces.each_is_coherent, _BINDING_KEYS),
 ]
 _RULES: _Rules = [
     (tools.name_is_free, set()),
     (tools.program_has_no_arguments, _PROGRAM_KEYS),
-    (tools.output_is_coherent, {"output"}),
-    (tools.confinement_is_coherent, {"sandbox"}),
+    (tools.job_is_coherent, set()),
+    (tools.lock_is_coherent, set()),
+    (output.is_coherent, {"output"}),
+    (output.file_is_a_path, {"output", "parameters"}),
+    (guards.confinement_is_coherent, {"sandbox", "network"}),
+    (guards.approval_is_coherent, {"approval", "parameters"}),
     (parameters.limits_fit_types, set()),
-    (parameters.examples_fit, {"parameters", "background"}),
+    (parameters.relations_can_hold, set()),
+    (parameters.values_in_the_file_fit, {"parameters", "background"}),
+    (habits.nothing_awaits_a_shell, _PROGRAM_KEYS),
 ]
-_SLOT_RULES = [pieces.all_parameters_are_used, pieces.targets_are_distinct, commands.values_stay_data]
+_SLOT_RULES = [
+    pieces.all_parameters_are_used,
+    pieces.targets_are_distinct,
+    pieces.defaults_can_be_passed,
+    pieces.files_keep_their_shape,
+    commands.values_stay_data,
+]
 
 
 class Verdict(NamedTuple):
@@ -43,31 +57,40 @@ class Verdict(NamedTuple):
 
 
 def judge(node: Node) -> Verdict:
-    problems: list[Problem] = []
-    faulty: set[str] = set()
     try:
         tool = Tool.model_validate(node)
     except ValidationError as error:
-        problems = shape.explain(error, Tool, node)
+        problems = structure.explain(error, Tool, node)
         if not isinstance(node, Map):
             return Verdict(None, (), problems)
         faulty = {str(detail["loc"][0]) for detail in error.errors()}
-        tool = Tool.model_validate({**_STAND_INS, **{key: node[key] for key in node if key not in faulty}})
-        for unknown in faulty - Tool.attributes().keys():
-            meant = nearest(unknown, Tool.attributes())
-            faulty |= {meant} if meant else _PROGRAM_KEYS | _BINDING_KEYS
+        sound = {key: node[key] for key in node if key not in faulty}
+        return _apply_rules(Tool.model_validate(_STAND_INS | sound), problems, faulty | _meant_by(faulty))
+    return _apply_rules(tool, [], set())
 
+
+def _meant_by(faulty: set[str]) -> set[str]:
+    """The keys that the unknown ones may stand for."""
+    meant = set()
+    for unknown in faulty - Tool.attributes().keys():
+        guess = nearest(unknown, Tool.attributes())
+        meant |= {guess} if guess else _PROGRAM_KEYS | _BINDING_KEYS
+    return meant
+
+
+def _apply_rules(tool: Tool, problems: list[Problem], faulty: set[str]) -> Verdict:
     for rule, keys in _FOUNDATIONS:
-        for problem in rule(tool) if not faulty & keys else ():
-            problems.append(problem)
-            if problem.severity == "error":
-                faulty.add(str(problem.path[0]))
-    problems += [problem for rule, keys in _RULES if not faulty & keys for problem in rule(tool)]
+        if faulty.isdisjoint(keys):
+            for problem in rule(tool):
+                problems.append(problem)
+                if problem.severity == "error":
+                    faulty.add(str(problem.path[0]))
+    for rule, keys in _RULES:
+        if faulty.isdisjoint(keys):
+            problems += rule(tool)
     slots = () if faulty & _BINDING_KEYS else compile_slots(tool)
-    if not faulty & (_BINDING_KEYS | _PROGRAM_KEYS):
-        problems += [problem for slot_rule in _SLOT_RULES for problem in slot_rule(tool, slots)]
-    return Verdict(None if _any_error(problems) else tool, slots, problems, tool)
-
-
-def _any_error(problems: list[Problem]) -> bool:
-    return any(problem.severity == "error" for problem in problems)
+    if faulty.isdisjoint(_BINDING_KEYS | _PROGRAM_KEYS | {"cwd"}):
+        for slot_rule in _SLOT_RULES:
+            problems += slot_rule(tool, slots)
+    is_valid = all(problem.severity != "error" for problem in problems)
+    return Verdict(tool if is_valid else None, slots, problems, tool)

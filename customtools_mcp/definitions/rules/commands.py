@@ -56,10 +56,6 @@ def _live_code(command: str) -> str:
     return _INERT.sub(outside, command)
 
 
-def _width(slot: Slot) -> int:
-    return len(slot.words) + bool(slot.parts)
-
-
 def _positions_hold(code: str, in_argv: list[Slot]) -> Iterator[Problem]:
     highest = max(map(int, _POSITION.findall(code)), default=0)
     # Such a command walks its arguments, or has set its own.
@@ -67,34 +63,41 @@ def _positions_hold(code: str, in_argv: list[Slot]) -> Iterator[Problem]:
         return
     position = 1
     for slot in in_argv[:-1]:
-        if (slot.optional or slot.repeats) and position <= highest:
+        if (slot.optional or slot.repeats or len(slot.widths) > 1) and position <= highest:
             message = f"`{slot.names[0]}` may vanish or repeat, which moves the pieces after it to another ${position}"
             hint = "Make it required or give it a default, put it last, or pass it as {arg: NAME, env: VAR}."
             yield Problem("POSITION_SHIFT", ("command",), message, hint)
             return
-        position += _width(slot)
+        position += max(slot.widths)
 
 
 def _nothing_is_evaluated(code: str, tool: Tool, slots: tuple[Slot, ...]) -> Iterator[Problem]:
-    stretches = _EVALUATED.findall(_SUBSTITUTION.sub("", code))
-    evaluated = [" ".join(_COMPARISON.findall(each)) if each.startswith("[[") else each for each in stretches]
+    evaluated = []
+    for stretch in _EVALUATED.findall(_SUBSTITUTION.sub("", code)):
+        is_test = stretch.startswith("[[")
+        evaluated.append(" ".join(_COMPARISON.findall(stretch)) if is_test else stretch)
+    if not evaluated:
+        return
     position = 0
-    for slot in slots if evaluated else ():
-        position += _width(slot) if slot.target == "argv" else 0
-        free = [name for name in slot.names if _is_free_text(name, tool)]
-        if not free or slot.target == "stdin":
+    for slot in slots:
+        if slot.target == "argv":
+            position += max(slot.widths)
+        free = [name for name in slot.names if tool.parameters[name].is_free_text]
+        if not free or slot.target == "stdin" or slot.kind == "file":
             continue
-        variable = re.escape(slot.piece.env) if slot.piece.env else rf"(?:{position}|[@*])"
-        copies = re.findall(rf"""\b(\w+)="?\$\{{?{variable}(?!\w)""", code)
-        names = [*copies, *([variable] if slot.piece.env else [])]
-        expanded = rf"\$\{{?(?:{'|'.join([variable, *copies])})(?!\w)"
-        bare = rf"\b(?:{'|'.join(names)})\b" if names else expanded  # Arithmetic needs no $.
-        if any(re.search(expanded, each) or ("eval" not in each and re.search(bare, each)) for each in evaluated):
+        if _reaches(slot, position, code, evaluated):
             message = f"`{free[0]}` reaches `eval` or bash arithmetic, which would run it as code"
             hint = "Make it an integer, give it an `enum` or a `pattern`, or don't evaluate it."
             yield Problem("VALUE_EVALUATED", ("command",), message, hint)
 
 
-def _is_free_text(name: str, tool: Tool) -> bool:
-    parameter = tool.parameters[name]
-    return parameter.scalar_type in ("string", "path") and not parameter.enum and parameter.pattern is None
+def _reaches(slot: Slot, position: int, code: str, evaluated: list[str]) -> bool:
+    variable = re.escape(slot.piece.env) if slot.piece.env else rf"(?:{position}|[@*])"
+    copies = re.findall(rf"""\b(\w+)="?\$\{{?{variable}(?!\w)""", code)
+    names = [*copies, variable] if slot.piece.env else copies
+    expanded = rf"\$\{{?(?:{'|'.join([variable, *copies])})(?!\w)"
+    bare = rf"\b(?:{'|'.join(names)})\b" if names else expanded  # Arithmetic needs no $.
+    for stretch in evaluated:
+        if re.search(expanded, stretch) or ("eval" not in stretch and re.search(bare, stretch)):
+            return True
+    return False

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from customtools_mcp.definitions import output_schema
+from customtools_mcp.definitions import patterns
 from customtools_mcp.definitions.diagnostics import Problem
-from customtools_mcp.definitions.model import Execution, Tool
+from customtools_mcp.definitions.model import Choice, Tool
+from customtools_mcp.definitions.rules.findings import KEEP_ONE, as_warning, conflict, not_a_path
+from customtools_mcp.definitions.rules.guards import confinement_is_coherent as confinement_is_coherent
 from customtools_mcp.definitions.shells import SHELLS
 from customtools_mcp.definitions.tree import KeyPath
 
@@ -30,10 +32,12 @@ def name_is_free(tool: Tool) -> Iterator[Problem]:
 
 
 def paths_are_whole(tool: Tool) -> Iterator[Problem]:
-    paths: dict[KeyPath, object] = {
-        (key,): getattr(tool, key) for key in ("executable", "interpreter", "script", "cwd")
-    }
-    paths |= {("writableRoots", index): root for index, root in enumerate(tool.writable_roots)}
+    paths: dict[KeyPath, object] = {}
+    for key in ("executable", "interpreter", "script", "cwd"):
+        paths[(key,)] = getattr(tool, key)
+    for key, listed in (("writableRoots", tool.writable_roots), ("hide", tool.hide), ("reveal", tool.reveal)):
+        for index, each in enumerate(listed):
+            paths[key, index] = each
     texts: dict[KeyPath, object] = {("args", index): piece.literal for index, piece in enumerate(tool.args)}
     texts |= {("env", name): value for name, value in tool.env.items()}
     for name, parameter in tool.parameters.items():
@@ -51,13 +55,15 @@ def mode_has_its_keys(tool: Tool) -> Iterator[Problem]:
     needed, allowed = MODE_KEYS[tool.mode]
     given = [key for key in ("executable", "interpreter", "script", "command") if getattr(tool, key)]
     strays = [key for key in given if key not in needed + allowed]
-    for key in strays[:1]:
+    if strays:
+        key = strays[0]
         modes = [mode for mode, keys in MODE_KEYS.items() if key in keys[0]]
         hint = f"Set `mode` to {' or '.join(modes)}, or use {' and '.join(f'`{each}`' for each in needed)} instead."
         if key == "command":
             hint += "\nFor a program: `executable: git` and `args: [log, {arg: revision}]`."
         yield Problem("WRONG_MODE", (key,), f"`{key}` has no meaning in mode {tool.mode}", hint, at_key=True)
-    for key in needed if not strays else ():
+        return
+    for key in needed:
         if key not in given:
             hint = str(Tool.model_fields[key].description)
             yield Problem("MISSING_KEY", (key,), f"mode {tool.mode} needs `{key}`", hint)
@@ -66,38 +72,57 @@ def mode_has_its_keys(tool: Tool) -> Iterator[Problem]:
 def program_has_no_arguments(tool: Tool) -> Iterator[Problem]:
     for key in ("executable", "interpreter"):
         program, *rest = (getattr(tool, key) or "").split() or [""]
-        if rest and (rest[0].startswith("-") or not re.search(r"[/\\]", program)):
-            rest = [re.sub(r"^(?:\{+|<<)(\w+)(?:\}+|>>)$", r"{arg: \1}", word) for word in rest]
-            hint = f"Write `{key}: {program}` and `args: [{', '.join(rest)}]`."
-            if key == "interpreter":
-                hint = f"Use mode executable, with `executable: {program}` and `args: [{', '.join(rest)}, SCRIPT]`."
-            yield Problem("EXECUTABLE_HAS_ARGUMENTS", (key,), f"`{key}` names a program, without arguments", hint)
+        if _has_arguments(program, rest):
+            yield _split_it(key, program, rest)
+        elif rest and all(re.fullmatch(r"[a-z][a-z:_-]*", word) for word in rest):
+            yield as_warning(_split_it(key, program, rest))  # It may be a file's name, with a space in it.
+    programs: dict[KeyPath, str] = {("needs", index): each for index, each in enumerate(tool.needs)}
+    if tool.approval_preview:
+        programs["approvalPreview", 0] = tool.approval_preview[0]
+    for path, text in programs.items():
+        program, *rest = text.split() or [""]
+        if _has_arguments(program, rest):
+            hint = f"Write a list: [{', '.join([program, *rest])}]."
+            yield Problem("EXECUTABLE_HAS_ARGUMENTS", path, "this item names one program, without arguments", hint)
 
 
-def output_is_coherent(tool: Tool) -> Iterator[Problem]:
-    output = tool.output
-    if output.json_schema is not None:
-        if not output.is_json:
-            yield conflict(("output", "schema"), "`schema` needs `parse: json`")
-        elif fault := output_schema.fault_in(output.json_schema):
-            yield Problem("INVALID_SCHEMA", ("output", "schema"), fault, "Write a self-contained JSON Schema.")
-    if output.parse == "binary":
-        if not output.mime_type:
-            yield Problem("MISSING_KEY", ("output", "mimeType"), "binary output needs `mimeType`", "Such as image/png.")
-        if tool.can_become_job:
-            yield conflict(("output", "parse"), "a job's output is read as text, so it can't be binary")
-    elif output.mime_type:
-        yield conflict(("output", "mimeType"), "`mimeType` needs `parse: binary`")
+def _has_arguments(program: str, rest: list[str]) -> bool:
+    return bool(rest) and (rest[0].startswith("-") or not re.search(r"[/\\]", program))
 
 
-def confinement_is_coherent(tool: Execution) -> Iterator[Problem]:
-    if tool.writable_roots and tool.sandbox not in ("workspace-write", "workspace-write-partial", "inherit"):
-        yield conflict(("writableRoots",), "`writableRoots` needs `sandbox: workspace-write`")
-    if isinstance(tool, Tool) and tool.keep_children and (tool.sandbox != "danger-full-access" or not tool.network):
-        yield conflict(("keepChildren",), "nothing outlives a call in the sandbox")
+def _split_it(key: str, program: str, rest: list[str]) -> Problem:
+    pieces = ", ".join(re.sub(r"^(?:\{+|<<)(\w+)(?:\}+|>>)$", r"{arg: \1}", word) for word in rest)
+    hint = f"Write `{key}: {program}` and `args: [{pieces}]`."
+    if key == "interpreter":
+        hint = f"Use mode executable, with `executable: {program}` and `args: [{pieces}, SCRIPT]`."
+    return Problem("EXECUTABLE_HAS_ARGUMENTS", (key,), f"`{key}` names a program, without arguments", hint)
 
 
-def conflict(
-    path: KeyPath, message: str, hint: str = "Remove this key, or change the one that it depends on."
-) -> Problem:
-    return Problem("CONFLICTING_KEYS", path, message, hint, at_key=True)
+def folder_is_a_path(tool: Tool) -> Iterator[Problem]:
+    if not isinstance(tool.cwd, Choice):
+        return
+    name, path = tool.cwd.arg, ("cwd", "arg")
+    problem = not_a_path(path, name, tool)
+    if problem:
+        yield problem
+        return
+    parameter = tool.parameters[name]
+    if parameter.kind == "file" or parameter.must_not_exist or parameter.create_parents:
+        hint = f"Remove `kind: file`, `mustNotExist` and `createParents` from `{name}`."
+        yield conflict(path, "a program can only run in a folder that exists", hint)
+
+
+def job_is_coherent(tool: Tool) -> Iterator[Problem]:
+    if tool.interactive and tool.background is True:
+        yield conflict(("background",), "an interactive tool is always a job", KEEP_ONE)
+    if tool.detach_after_ms is not None and tool.is_always_job and tool.background != "always":
+        cause = "interactive" if tool.interactive else "readyWhen"
+        yield conflict(("detachAfterMs",), f"`{cause}` makes it a job from its start", KEEP_ONE)
+    if tool.ready_when is not None and patterns.found_in(tool.ready_when, ""):
+        hint = "Write what the program prints once it is ready, such as `Listening on`."
+        yield Problem("INVALID_VALUE", ("readyWhen",), "matches before anything is printed", hint)
+
+
+def lock_is_coherent(tool: Tool) -> Iterator[Problem]:
+    if tool.lock and tool.concurrency == "parallel":
+        yield conflict(("lock",), "calls that share a `lock` can't be `parallel`", KEEP_ONE)

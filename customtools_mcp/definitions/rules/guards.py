@@ -1,0 +1,55 @@
+"""Rules on confinement and approval. A guard that would silently do nothing is an error."""
+
+from collections.abc import Iterator
+
+from customtools_mcp.definitions.arguments import check_limits
+from customtools_mcp.definitions.diagnostics import Problem
+from customtools_mcp.definitions.model import Condition, Execution, Parameter, Tool
+from customtools_mcp.definitions.rules.findings import KEEP_ONE, as_warning, conflict, unknown_parameter
+from customtools_mcp.definitions.tree import KeyPath
+from customtools_mcp.definitions.values import read_scalar
+
+
+def confinement_is_coherent(execution: Execution) -> Iterator[Problem]:
+    is_tool = isinstance(execution, Tool)
+    inherits = is_tool and execution.interactive and execution.stated_sandbox is None
+    is_confined = inherits or execution.sandbox != "danger-full-access" or not execution.network
+    if execution.writable_roots and not inherits and execution.sandbox in ("read-only", "danger-full-access"):
+        yield conflict(("writableRoots",), "`writableRoots` needs `sandbox: workspace-write`")
+    if execution.hide and not is_confined:
+        yield conflict(("hide",), "only a sandbox can hide a path", "Set `sandbox` to `workspace-write`, say.")
+    # With no stated sandbox, it may still inherit one.
+    if execution.reveal and not is_confined and execution.stated_sandbox:
+        yield as_warning(conflict(("reveal",), "nothing is hidden outside a sandbox"))
+    for index, path in enumerate(execution.reveal):
+        if path in execution.hide:
+            yield conflict(("reveal", index), f"{path} is also under `hide`", KEEP_ONE)
+    if isinstance(execution, Tool) and execution.keep_children and is_confined:
+        yield conflict(("keepChildren",), "nothing outlives a call in the sandbox")
+
+
+def approval_is_coherent(tool: Tool) -> Iterator[Problem]:
+    if tool.approval_preview and "approval" not in tool.model_fields_set:
+        problem = conflict(("approvalPreview",), "nobody is asked, so nobody sees it", "Add `approval: always`.")
+        yield as_warning(problem)
+    if not isinstance(tool.approval, Condition):
+        return
+    for name, texts in tool.approval.when.items():
+        path = ("approval", "when", name)
+        if name in tool.parameters:
+            yield from _can_match(path, tool.parameters[name], texts)
+        else:
+            yield unknown_parameter(path, name, tool)._replace(at_key=True)
+
+
+def _can_match(path: KeyPath, parameter: Parameter, texts: tuple[str, ...]) -> Iterator[Problem]:
+    hint = "No call could match this, so none would ask. List values that the parameter can have."
+    if not texts:
+        yield Problem("INVALID_VALUE", path, "lists no value", hint)
+    for text in texts:
+        try:
+            value = read_scalar(text, parameter.scalar_type)
+            if parameter.scalar_type != "path":  # A folder stands for what lies in it.
+                check_limits(parameter, value)
+        except ValueError as error:
+            yield Problem("INVALID_VALUE", path, str(error), hint)

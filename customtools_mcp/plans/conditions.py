@@ -1,0 +1,70 @@
+"""`approval: {when: …}`. Values are compared by what they mean, so that no other spelling slips past."""
+
+import os
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+
+from customtools_mcp.definitions.documents import Definition
+from customtools_mcp.definitions.model import Piece
+from customtools_mcp.definitions.values import Scalar, Value, as_text, items_of, read_scalar
+from customtools_mcp.plans.workspace import is_within
+
+
+def needs_approval(definition: Definition, values: Mapping[str, Value], cwd: str, base: str) -> bool:
+    """`base` is the tool's own folder, which differs from `cwd` if the model picks that. Paths must be confined."""
+    condition = definition.tool.approval
+    if isinstance(condition, str):
+        return condition == "always"
+    for name, texts in condition.when.items():
+        parameter = definition.tool.parameters[name]
+        pieces = [part for slot in definition.slots for part in slot.parts if part.arg == name]
+        given = items_of(values.get(name, False if parameter.type == "boolean" else None))
+        if parameter.type == "array":
+            given = _as_the_program_splits(given, pieces)
+        if parameter.scalar_type == "path":
+            suffixes = {"", *(piece.suffix for piece in pieces)}
+            listed = _resolved(texts, suffixes, {base, cwd})
+            if any(_covers(each, path) for path in _resolved(given, suffixes, {cwd}) for each in listed):
+                return True
+        else:
+            meanings = {_meaning(read_scalar(text, parameter.scalar_type)) for text in texts}
+            if not meanings.isdisjoint(map(_meaning, given)):
+                return True
+    return False
+
+
+def _as_the_program_splits(items: Sequence[Scalar], pieces: Iterable[Piece]) -> list[Scalar]:
+    """Once items are joined, one that holds the separator is several."""
+    found = list(items)
+    for piece in pieces:
+        if piece.separator and not (piece.repeat or piece.as_json):
+            for item in items:
+                if isinstance(item, str):
+                    found += item.split(piece.separator)
+    return found
+
+
+def _meaning(value: Scalar) -> Scalar:
+    text = _folded(as_text(value)).strip()
+    with suppress(ValueError):
+        return read_scalar(text, "number")
+    return text
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _resolved(paths: Sequence[Scalar], suffixes: set[str], folders: set[str]) -> set[str]:
+    names = [os.path.expanduser(f"{path}{suffix}") for path in paths for suffix in suffixes]
+    return {os.path.realpath(os.path.join(folder, name)) for folder in folders for name in names}
+
+
+def _covers(listed: str, path: str) -> bool:
+    if is_within(_folded(path), _folded(listed)):
+        return True
+    try:
+        return os.path.samefile(listed, path)  # A hard link.
+    except OSError:
+        return False
