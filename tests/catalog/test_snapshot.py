@@ -80,6 +80,10 @@ def test_the_first_of_two_tools_or_settings_serves():
         ({"executable": "dir", "timeoutMs": 5000, "env": {"A": "b"}}, False),
         ({"parameters": {"p": PATH | {"description": "New", "default": "."}}}, False),
         ({"output": {"parse": "text"}}, False),
+        ({"parameters": {"p": PATH, "q": {"type": "string"}}, "args": [{"arg": "p"}, {"arg": "q"}]}, False),
+        ({"parameters": {"p": PATH | {"roots": ["a", "b", "c"]}}}, False),
+        ({"parameters": {"p": PATH, "q": PATH | {"required": True}}, "args": [{"arg": "p"}, {"arg": "q"}]}, True),
+        ({"hide": ["secrets"]}, True),
         ({"enabled": False}, True),
         ({"approval": "always"}, True),
         ({"network": False}, True),
@@ -91,6 +95,25 @@ def test_the_first_of_two_tools_or_settings_serves():
 )
 def test_which_edits_are_breaking(edit, breaks):
     assert is_breaking(after(GOOD).served["probe"], after(GOOD | edit).served.get("probe")) == breaks
+
+
+@pytest.mark.parametrize(
+    ("tight", "loose"),
+    [
+        ({"type": "integer", "min": 1, "max": 5}, {"type": "integer", "min": 0, "max": 5}),
+        ({"type": "integer", "max": 0}, {"type": "integer"}),
+        ({"type": "string", "enum": ["a"]}, {"type": "string", "enum": ["a", "b"]}),
+        ({"type": "string", "pattern": "a+", "required": True}, {"type": "string"}),
+        ({"type": "array", "items": "path", "maxItems": 2}, {"type": "array", "items": "path", "maxItems": 3}),
+        ({"type": "path", "mustExist": True, "kind": "file"}, {"type": "path"}),
+    ],
+)
+def test_a_looser_limit_is_compatible_and_a_tighter_one_is_not(tight, loose):
+    tight, loose = (
+        after(tool(executable="ls", parameters={"p": each}, args=[{"arg": "p"}])).served["probe"]
+        for each in (tight, loose)
+    )
+    assert (is_breaking(tight, loose), is_breaking(loose, tight)) == (False, True)
 
 
 @pytest.mark.parametrize(
