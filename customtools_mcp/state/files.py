@@ -70,8 +70,9 @@ def _copy_access(source: Path, draft: Path) -> None:
 
 def _replace(draft: Path, target: Path) -> None:
     # Windows refuses while anything, even a reader or a virus scanner, has the target open.
-    for _ in range(40 if sys.platform == "win32" else 0):
-        with suppress(PermissionError):
-            return os.replace(draft, target)
-        time.sleep(0.025)
+    if sys.platform == "win32":
+        for _ in range(40):
+            with suppress(PermissionError):
+                return os.replace(draft, target)
+            time.sleep(0.025)
     return os.replace(draft, target)

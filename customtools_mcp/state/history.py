@@ -11,27 +11,35 @@ from typing import Any
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.files import locked
 from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.journal import abandoned_rows
 
 MAX_FILE_BYTES = 4_000_000
 _NAMES = ("history.jsonl", "history.1.jsonl")  # Newest first.
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
+_LATEST_TIME = 30_000_000_000  # Every system can print a date up to here.
 
 
 class History:
+    """Never fails: a full disk must not fail a call."""
+
     def __init__(self, folders: Folders) -> None:
         self._folders = folders
         self._file, self._older = (folders.state / name for name in _NAMES)
 
     def record(self, entry: dict[str, Any]) -> None:
-        """Never fails: a full disk must not fail a call."""
-        # The break comes first, so that a line cut short by a full disk doesn't take the next one with it.
-        line = b"\n" + json.dumps(entry).encode()
+        self._add(json.dumps(entry).encode())
+
+    def recover(self) -> None:
+        """Add the calls that were running when their server was killed."""
+        for row in abandoned_rows(self._folders):
+            self._add(row)
+
+    def _add(self, row: bytes) -> None:
         # Only POSIX makes an append atomic.
-        with (
-            suppress(OSError, Refusal),
-            locked(self._file, self._folders) if sys.platform == "win32" else nullcontext(),
-        ):
-            if self._append(line) > MAX_FILE_BYTES:
+        lock = locked(self._file, self._folders) if sys.platform == "win32" else nullcontext()
+        with suppress(OSError, Refusal), lock:
+            # The break comes first, so that a line cut short by a full disk doesn't take the next one with it.
+            if self._append(b"\n" + row) > MAX_FILE_BYTES:
                 self._rotate()
 
     def _append(self, line: bytes) -> int:
@@ -52,12 +60,27 @@ class History:
 
 
 def recent_calls(folders: Folders) -> Iterator[dict[str, Any]]:
-    """Newest first."""
+    """Newest first. A line that isn't a call is skipped."""
+    History(folders).recover()
     for name in _NAMES:
         for line in reversed(_lines(folders.state / name)):
-            with suppress(ValueError):
-                if isinstance(entry := json.loads(line), dict):
+            with suppress(ValueError, RecursionError):
+                entry = json.loads(line)
+                if _is_a_call(entry):
                     yield entry
+
+
+def _is_a_call(entry: object) -> bool:
+    match entry:
+        case {
+            "time": int(time) | float(time),
+            "tool": str(),
+            "arguments": dict(),
+            "code": str() | None,
+            "durationMs": int(),
+        }:
+            return 0 <= time < _LATEST_TIME
+    return False
 
 
 def _lines(file: Path) -> list[bytes]:

@@ -143,11 +143,13 @@ def test_history_can_be_turned_off(project):
 @pytest.mark.posix
 def test_history_is_private_capped_and_survives_a_torn_line():
     state, log = Path(os.environ["CUSTOMTOOLS_STATE"]), history.History(Folders.current())
+    call = {"time": 1, "tool": "probe", "arguments": {}, "code": None, "durationMs": 0}
     for number in range(10_000):
-        log.record({"number": number, "padding": "x" * 1000})
+        log.record({**call, "number": number, "padding": "x" * 900})
     with open(state / "history.jsonl", "ab") as file:
-        file.write(b'\n{"torn')
-    log.record({"number": 10_000})
+        file.write(b'\n{}\n[1]\n{"tool": 1, "time": NaN}\n{"torn')
+    log.record({**call, "time": 1e99})
+    log.record({**call, "number": 10_000})
     numbers = [call["number"] for call in history.recent_calls(Folders.current())]
     assert (numbers, len(numbers) > 3800) == (list(range(10_000, 10_000 - len(numbers), -1)), True)
     files = [file.stat() for file in state.glob("history*")]
