@@ -29,7 +29,10 @@ class Code(StrEnum):
     PROCESS_EXIT = "PROCESS_EXIT", "The program ran and reported failure; its output says why."
     PROCESS_SIGNALED = "PROCESS_SIGNALED", "The program crashed, or something outside this server killed it."
     OUTPUT_LIMIT = "OUTPUT_LIMIT", "Ask for less output, or have the user raise the limit."
-    INVALID_JSON_OUTPUT = "INVALID_JSON_OUTPUT", "stdout must hold one JSON value and nothing else, or for `jsonl` one a line."
+    INVALID_JSON_OUTPUT = (
+        "INVALID_JSON_OUTPUT",
+        "stdout must hold one JSON value and nothing else, or for `jsonl` one a line.",
+    )
     INVALID_OUTPUT = "INVALID_OUTPUT", "The program reported success, but did not give what its definition promises."
     OUTPUT_SCHEMA_MISMATCH = "OUTPUT_SCHEMA_MISMATCH", "A person must bring the program and `output.schema` in line."
     SANDBOX_UNAVAILABLE = "SANDBOX_UNAVAILABLE", "Nothing ran. `customtools-mcp doctor` shows what the sandbox needs."

@@ -1,98 +1,129 @@
-"""All that stands between a call's arrival and its start: plan, credentials, sandbox, approval and turn."""
+"""All that stands between a call's arrival and its start: plan, acceptance, credentials, fence, approval and turn."""
 
 from customtools_mcp.calls import approval
+from customtools_mcp.calls.approval_preview import run_preview
 from customtools_mcp.calls.call import Call, Phase
 from customtools_mcp.calls.caller import Caller, Waiter
 from customtools_mcp.calls.clearance import Clearance
+from customtools_mcp.calls.runner import Runner
 from customtools_mcp.calls.secrets import Vault
-from customtools_mcp.calls.turns import Turns
-from customtools_mcp.catalog.catalog import Catalog
+from customtools_mcp.catalog.acceptance import Change
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.plan import Plan
-from customtools_mcp.plans.workspace import Workspace
-from customtools_mcp.sandbox.backend import Sandbox
-from customtools_mcp.sandbox.fence import Fence, Unenforceable
+from customtools_mcp.sandbox.fence import Unenforceable
 from customtools_mcp.state.approvals import Request
 from customtools_mcp.state.host import Host
 
 
 class Admission:
-    """One connection's. The catalog, the turns and the sandbox are the runner's."""
+    """One connection's, since plans and credentials come from its host."""
 
-    def __init__(self, catalog: Catalog, workspace: Workspace, host: Host, turns: Turns, sandbox: Sandbox) -> None:
+    def __init__(self, runner: Runner, host: Host, *, trust_edits: bool) -> None:
         self.vault = Vault(host.environ)
-        self._catalog = catalog
-        self._workspace = workspace
+        self._runner = runner
         self._host = host
-        self._turns = turns
-        self._sandbox = sandbox
-        self.adopt(catalog.snapshot)
+        self._trust_edits = trust_edits
+        self.adopt(runner.snapshot)
 
     def adopt(self, snapshot: Snapshot) -> None:
-        self._planner = snapshot.planner(self._workspace, self._host)
+        self.planner = snapshot.planner(self._runner.workspace, self._host)
         self.vault.learn(snapshot.credential_refs, snapshot.credentials_files)
 
     async def admit(self, call: Call, caller: Caller, waiter: Waiter) -> Clearance:
         """Return once the call may start. It then holds a turn."""
-        plan = self._planner.plan(call.definition, call.arguments)
+        plan = self.planner.plan(call.definition, call.arguments)
+        changes = [] if self._trust_edits else self._runner.acceptance.changes_for(call.definition)
+        self._runner.turns.join(call, plan)
+
         clearance, approved = Clearance(plan, self.vault.secrets()), None
-        if plan.tool.credentials or plan.policy or plan.escalation or plan.tool.approval == "always":
+        if changes or plan.tool.credential_refs or plan.policy or plan.escalation or plan.needs_approval:
             with call.stoppable():
-                clearance, approved = await self._clear(call, plan, caller)
+                if changes:
+                    plan = await self._have_accepted(call, plan, changes, caller)
+                clearance = await self._equipped(call, plan)
+                approved = await self._have_approved(call, clearance, caller)
             call.raise_if_stopped()
 
         call.enter(Phase.QUEUED)
-        has_waited = await self._turns.take(call, clearance.plan, waiter)
+        has_waited = await self._runner.turns.take(call, waiter)
+        if has_waited or approved:
+            with call.stoppable():
+                clearance = await self._checked_again(call, clearance, approved)
         call.raise_if_stopped()
-        if has_waited:  # An earlier call may have put a symlink where one of its paths leads.
-            plan = self._planner.plan(call.definition, call.arguments)
-            clearance = await self._confirm(call, clearance._replace(plan=plan), approved)
         return clearance
 
-    async def _clear(self, call: Call, plan: Plan, caller: Caller) -> tuple[Clearance, Request | None]:
-        """Get what the call needs. The request is what a person approved, if that was one of its needs."""
-        credentials = await self.vault.resolve(call.definition)
-        fence, unconfined_because = await self._fence(call, plan)
-        clearance = Clearance(plan, self.vault.secrets(credentials), fence, credentials)
-        if not (plan.tool.approval == "always" or plan.escalation or unconfined_because):
-            return clearance, None
+    async def _have_accepted(self, call: Call, plan: Plan, changes: list[Change], caller: Caller) -> Plan:
+        """Nothing of a changed definition may act before this, not even its `approvalPreview`."""
+        request = approval.request_for_changes(plan, changes, self.vault.secrets())
+        await self._ask(call, request, caller, only_at_terminal=self._runner.acceptance.was_terminal_only())
+        self._runner.acceptance.accept(changes)
+        self._runner.on_change()
+        if self._runner.acceptance.changes_for(call.definition):
+            raise _void("the definitions have changed again since the user was asked")
+        return self.planner.plan(call.definition, call.arguments)
 
-        request = approval.request_for(plan, unconfined_because, clearance.secrets)
-        may_ask = self._catalog.snapshot.settings.approval_via == "client"
+    async def _equipped(self, call: Call, plan: Plan) -> Clearance:
+        credentials = await self.vault.resolve(call.definition)
+        return await self._fenced(call, Clearance(plan, self.vault.secrets(credentials), None, credentials))
+
+    async def _fenced(self, call: Call, clearance: Clearance) -> Clearance:
+        policy, fence, unconfined_because = clearance.plan.policy, None, None
+        try:
+            if policy:
+                fence = await self._runner.sandbox.fence(policy, self.planner.off_limits)
+        except Unenforceable as reason:
+            if not (policy and policy.may_ask):
+                raise _no_sandbox(call, str(reason)) from None
+            unconfined_because = str(reason)
+        return clearance._replace(fence=fence, unconfined_because=unconfined_because)
+
+    async def _have_approved(self, call: Call, clearance: Clearance, caller: Caller) -> Request | None:
+        """What a person approved, if the call needs that."""
+        plan, unconfined_because = clearance.plan, clearance.unconfined_because
+        if not (plan.needs_approval or plan.escalation or unconfined_because):
+            return None
+        preview = await self._preview(call, clearance)
+        request = approval.request_for(plan, unconfined_because, preview, clearance.secrets)
+        await self._ask(call, request, caller)
+
+        # A person takes time, and what they saw must still be what the file says.
+        latest = self.planner.plan(self._runner.snapshot.served.get(call.name, call.definition), call.arguments)
+        if approval.digest_of(latest, unconfined_because, preview) != request.digest:
+            raise _void("what would run has changed since the user was asked")
+        return request
+
+    async def _ask(self, call: Call, request: Request, caller: Caller, *, only_at_terminal: bool = False) -> None:
+        may_ask = self._runner.snapshot.settings.approval_via == "client" and not only_at_terminal
         call.enter(Phase.ASKING)
+        self._runner.turns.advance()
         await approval.obtain(request, caller, self._host.folders, may_ask=may_ask)
         call.enter(Phase.CLEARING)
 
-        # A person takes time. What runs must be what they saw, and still what the file says.
-        definition = self._catalog.snapshot.served.get(call.name, call.definition)
-        clearance = clearance._replace(plan=self._planner.plan(definition, call.arguments))
-        if unconfined_because:
-            notice = f"[sandbox: ran unconfined with the user's approval: {unconfined_because}]"
-            clearance = clearance._replace(notices=(notice,))
-        return await self._confirm(call, clearance, request), request
+    async def _checked_again(self, call: Call, clearance: Clearance, approved: Request | None) -> Clearance:
+        """While it waited, another call may have put a symlink where one of its paths leads, or staged a file."""
+        plan = self.planner.plan(call.definition, call.arguments)
+        if clearance.plan.policy and not plan.policy:
+            raise _void("the sandbox that it would have run in has gone from the definitions")
+        clearance = await self._fenced(call, clearance._replace(plan=plan))
+        if approved:
+            preview = await self._preview(call, clearance)
+            if approval.digest_of(plan, clearance.unconfined_because, preview) != approved.digest:
+                raise _void("what would run, or what its preview shows, has changed since the user was asked")
+        elif clearance.unconfined_because:
+            raise _no_sandbox(call, clearance.unconfined_because)
+        elif plan.needs_approval:
+            raise _void("while it waited, one of its values came to need approval")
+        return clearance
 
-    async def _confirm(self, call: Call, clearance: Clearance, approved: Request | None) -> Clearance:
-        """After a wait: the clearance with a fence for its new plan, unless that isn't what was approved."""
-        fence, unconfined_because = await self._fence(call, clearance.plan)
-        if approved is None:
-            if unconfined_because:
-                raise _no_sandbox(call, unconfined_because)
-        elif approval.digest_of(clearance.plan, unconfined_because) != approved.digest:
-            message = "what would run has changed since the user was asked"
-            raise Failure(Code.APPROVAL_REJECTED, message, "Nothing ran. Call again to have the new version approved.")
-        return clearance._replace(fence=fence)
+    async def _preview(self, call: Call, clearance: Clearance) -> approval.Preview | None:
+        if clearance.plan.approval_preview is None or clearance.unconfined_because:
+            return None
+        return await run_preview(call, clearance, self._runner.sandbox, self._host)
 
-    async def _fence(self, call: Call, plan: Plan) -> tuple[Fence | None, str | None]:
-        """The plan's fence. For a shell that can't have one, why not: a person may let it run without."""
-        if plan.policy is None:
-            return None, None
-        try:
-            return await self._sandbox.fence(plan.policy, self._planner.off_limits), None
-        except Unenforceable as reason:
-            if call.definition.shell:
-                return None, str(reason)
-            raise _no_sandbox(call, str(reason)) from None
+
+def _void(why: str) -> Failure:
+    return Failure(Code.APPROVAL_REJECTED, why, "Nothing ran. Call again to have the new version approved.")
 
 
 def _no_sandbox(call: Call, reason: str) -> Failure:

@@ -1,13 +1,16 @@
-"""Getting a person's approval for one run of exactly one plan."""
+"""Getting a person's yes: for one run of exactly one plan, or for changes to the definitions."""
 
 import hashlib
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import anyio
 
 from customtools_mcp.calls.caller import Caller, Unanswered
+from customtools_mcp.catalog.acceptance import Change
 from customtools_mcp.failures import Code, Failure, visible
 from customtools_mcp.plans.plan import Plan
 from customtools_mcp.results.redaction import Secrets
@@ -15,57 +18,107 @@ from customtools_mcp.state import approvals
 from customtools_mcp.state.approvals import Request
 from customtools_mcp.state.folders import Folders
 
+# The plan's facts that the question words in its own way, or that don't bear on the decision.
+_NOT_LISTED = {
+    "tool",
+    "env",
+    "withheld",
+    "sandbox",
+    "network",
+    "writable",
+    "hide",
+    "timeoutMs",
+    "needsApproval",
+    "approvalPreview",
+    "lock",
+    "readyWhen",
+}
 
-def digest_of(plan: Plan, unconfined_because: str | None) -> str:
+
+class Preview(NamedTuple):
+    """What a tool's `approvalPreview` printed."""
+
+    shown: str
+    digest: str  # Of all of it.
+
+
+def digest_of(plan: Plan, unconfined_because: str | None, preview: Preview | None) -> str:
     """What an approval is good for."""
     facts = plan.facts()
     del facts["withheld"]
-    script = hashlib.sha256(Path(plan.invocation.script).read_bytes()).hexdigest() if plan.invocation.script else None
-    bound = [facts, plan.workspace, script, sorted(plan.tool.pass_env), bool(unconfined_because)]
-    return hashlib.sha256(json.dumps(bound, sort_keys=True).encode()).hexdigest()
+    script = None
+    if plan.invocation.script:
+        script = hashlib.sha256(Path(plan.invocation.script).read_bytes()).hexdigest()
+    pass_env = sorted(plan.tool.pass_env)
+    return _digest([facts, plan.workspace, script, pass_env, bool(unconfined_because), preview and preview.digest])
 
 
-def request_for(plan: Plan, unconfined_because: str | None, secrets: Secrets) -> Request:
+def request_for(plan: Plan, unconfined_because: str | None, preview: Preview | None, secrets: Secrets) -> Request:
+    """The question leads with what is unusual and with the model's part, since clients may show only its start."""
     facts = secrets.hide_within(plan.facts())
     lines = [f"Run {plan.tool.name}?"]
-    if plan.values:  # First, since in a long command line the model's part is easy to miss.
-        lines.append(f"arguments: {_exactly(secrets.hide_within(plan.values))}")
-    lines.append(f"argv: {_exactly(facts['argv'])}")
-    lines += [f"{key}: {_exactly(facts[key])}" for key in ("batchFile", "cwd", "stdin") if facts.get(key) is not None]
-    lines += [f"env: {visible(name)}={_exactly(value)}" for name, value in facts["env"].items()]
     if unconfined_because:
         lines.append(f"It will run UNCONFINED, because {visible(unconfined_because)}.")
-    elif plan.policy or plan.escalation:
-        lines.append(f"sandbox: {facts['sandbox']}, network {'on' if facts['network'] else 'off'}")
     if plan.escalation:
-        lines.append(f"The model asks for this wider sandbox, saying: {_exactly(secrets.hide(plan.escalation))}")
+        why = exactly(secrets.hide(plan.escalation))
+        lines.append(f"The model asks for a wider sandbox, {facts['sandbox']}, saying: {why}")
+    if plan.values:
+        lines.append(f"arguments: {exactly(secrets.hide_within(plan.values))}")
+    if preview:
+        lines += [f"| {visible(line)}" for line in secrets.hide(preview.shown).expandtabs().splitlines()]
     if plan.background:
         lines.append("It runs in the background, with no timeout.")
-    return Request(digest_of(plan, unconfined_because), "\n".join(lines))
+    if (plan.policy or plan.escalation) and not unconfined_because:
+        lines.append(f"sandbox: {facts['sandbox']}, network {'on' if facts['network'] else 'off'}")
+    for key, value in facts.items():
+        if key not in _NOT_LISTED and value is not None:
+            lines.append(f"{key}: {exactly(value)}")
+    lines += [f"env: {visible(name)}={exactly(value)}" for name, value in facts["env"].items()]
+    return Request(digest_of(plan, unconfined_because, preview), "\n".join(lines))
+
+
+def request_for_changes(plan: Plan, changes: Sequence[Change], secrets: Secrets) -> Request:
+    lines = [f"The definitions have changed since you accepted them. Accept this, and run {plan.tool.name}?"]
+    lines += [change.describe(secrets.hide_within) for change in changes]
+    lines.append(f"argv: {exactly(secrets.hide_within(plan.facts()['argv']))}")
+    lines.append("A yes holds for this version from now on. Say no unless you made the change or expected it.")
+    versions = tuple(change.version for change in changes)
+    return Request(_digest(versions), "\n".join(lines), versions)
 
 
 async def obtain(request: Request, caller: Caller, folders: Folders, *, may_ask: bool) -> None:
+    """Return if the person says yes, now or earlier at a terminal."""
     if approvals.take_grant(request.digest, folders):
         return
     if may_ask and caller.can_ask:
         with anyio.move_on_after(approvals.LIFETIME_SECONDS), suppress(Unanswered):
             if await caller.ask(request):
                 return
+            refusal = "accept the changed definition" if request.versions else "approve this run"
             hint = f"{Code.APPROVAL_REJECTED.hint} If they saw no question, they can set `approvalVia: terminal`."
-            raise Failure(Code.APPROVAL_REJECTED, "the user did not approve this run", hint)
+            raise Failure(Code.APPROVAL_REJECTED, f"the user did not {refusal}", hint)
     raise _unavailable(request, folders)
+
+
+def exactly(value: object) -> str:
+    """A value as a person can check it, with nothing that could hide or pose as other text."""
+    return visible(json.dumps(value, ensure_ascii=False))
 
 
 def _unavailable(request: Request, folders: Folders) -> Failure:
     """Leave the request for `customtools-mcp approve`."""
     message = "this run needs a person's approval, which could not be had through the client"
+    command = f"`customtools-mcp approve {request.id}`"
+    if request.versions:
+        message = "the definitions have changed, and a person must accept that; the client could not ask them"
+        command += " or `customtools-mcp trust`"
     try:
         approvals.file_request(request, folders)
     except OSError as error:
         return Failure(Code.APPROVAL_UNAVAILABLE, message, f"The request could not be saved: {error.strerror}.")
-    hint = f"Ask the user to run `customtools-mcp approve {request.id}` in a terminal, then repeat this exact call."
+    hint = f"Ask the user to run {command} in a terminal, then repeat this exact call."
     return Failure(Code.APPROVAL_UNAVAILABLE, message, hint)
 
 
-def _exactly(value: object) -> str:
-    return visible(json.dumps(value, ensure_ascii=False))
+def _digest(facts: object) -> str:
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()

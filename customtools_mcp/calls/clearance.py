@@ -13,4 +13,10 @@ class Clearance(NamedTuple):
     secrets: Secrets
     fence: Fence | None = None
     credentials: Mapping[str, str] = {}  # By ref.
-    notices: tuple[str, ...] = ()
+    unconfined_because: str | None = None  # Why it has no fence, though its plan has a policy.
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        if self.unconfined_because is None:
+            return ()
+        return (f"[sandbox: ran unconfined with the user's approval: {self.unconfined_because}]",)

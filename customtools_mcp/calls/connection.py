@@ -9,6 +9,7 @@ from customtools_mcp.calls.runner import Runner
 from customtools_mcp.calls.running import Run
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.failures import Failure, failure_from
+from customtools_mcp.plans.planner import Planner
 from customtools_mcp.results.outcome import Outcome
 from customtools_mcp.results.redaction import Secrets
 from customtools_mcp.results.result import Result
@@ -20,11 +21,14 @@ class Connection:
     def __init__(self, runner: Runner, host: Host, *, trust_edits: bool) -> None:
         self.runner = runner
         self.host = host
-        self._trust_edits = trust_edits
-        self._admission = Admission(runner.catalog, runner.workspace, host, runner.turns, runner.sandbox)
+        self._admission = Admission(runner, host, trust_edits=trust_edits)
 
     def adopt(self, snapshot: Snapshot) -> None:
         self._admission.adopt(snapshot)
+
+    @property
+    def planner(self) -> Planner:
+        return self._admission.planner
 
     def secrets(self) -> Secrets:
         """What to hide in anything that doesn't belong to one call."""
@@ -37,7 +41,7 @@ class Connection:
         try:
             call = Call(entry.usable(name), arguments)
         except Failure as failure:
-            return refused(failure, self.secrets())
+            return refused(failure)
         notices = []
         if entry.errors:
             why = entry.errors[0].headline()
@@ -47,6 +51,7 @@ class Connection:
         runner.begin(call)
         try:
             clearance = await self._admission.admit(call, caller, waiter)
+            runner.starting(call, clearance.secrets)
             run = Run(call, clearance, runner.sandbox, self.host)
             run.notices[:0] = notices
             job_notice = await self._run(run, waiter)

@@ -1,31 +1,64 @@
 """What the history says of a call: never its output, never a secret, and only the start of a long value."""
 
+import json
 import time
 from itertools import islice
 from typing import Any
 
 from customtools_mcp.calls.call import Call
 from customtools_mcp.definitions.values import compact_json
+from customtools_mcp.failures import Code
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.results.outcome import Outcome
+from customtools_mcp.results.redaction import Secrets
+from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.history import History
+from customtools_mcp.state.journal import Journal
 
 _LONGEST_VALUE = 500
 _MOST_ARGUMENTS = 32
 
 
-def history_entry(call: Call, outcome: Outcome, workspace: Workspace) -> dict[str, Any]:
-    arguments = dict(islice(call.arguments.items(), _MOST_ARGUMENTS))
-    if outcome.secrets:
-        arguments = outcome.secrets.hide_within(arguments)
-    return {
-        "time": round(time.time(), 3),
-        "tool": call.name,
-        "arguments": {name[:64]: _shortened(value) for name, value in arguments.items()},
-        "code": outcome.code,
-        "exitCode": outcome.exit_code,
-        "durationMs": outcome.duration_ms,
-        "workspace": workspace.path,
-    }
+class Recorder:
+    def __init__(self, workspace: Workspace, folders: Folders) -> None:
+        self._workspace = workspace
+        self._history = History(folders)
+        self._journal = Journal(folders)
+        self._started: dict[str, dict[str, Any]] = {}  # By call id.
+        self._history.recover()
+
+    def starting(self, call: Call, secrets: Secrets) -> None:
+        row = self._started[call.id] = self._row(call, secrets)
+        self._journal.begin(call.id, json.dumps(row))
+
+    def ended(self, call: Call, outcome: Outcome, *, is_wanted: bool) -> None:
+        row = self._started.pop(call.id, None)
+        if is_wanted:
+            row = row or self._row(call, outcome.secrets)
+            row["time"] = round(time.time(), 3)
+            row["code"] = outcome.code
+            row["exitCode"] = outcome.exit_code
+            row["durationMs"] = outcome.duration_ms
+            self._history.record(row)
+        self._journal.end(call.id)
+
+    def close(self) -> None:
+        self._journal.close()
+
+    def _row(self, call: Call, secrets: Secrets) -> dict[str, Any]:
+        """As it stands if the server is killed before the call ends."""
+        arguments = dict(islice(call.arguments.items(), _MOST_ARGUMENTS))
+        if secrets:
+            arguments = secrets.hide_within(arguments)
+        return {
+            "time": round(time.time(), 3),
+            "tool": call.name,
+            "arguments": {name[:64]: _shortened(value) for name, value in arguments.items()},
+            "code": Code.ABORTED,
+            "exitCode": None,
+            "durationMs": 0,
+            "workspace": self._workspace.path,
+        }
 
 
 def _shortened(value: object) -> object:

@@ -10,16 +10,17 @@ from anyio.abc import TaskGroup
 from customtools_mcp.calls.call import Call, Phase
 from customtools_mcp.calls.handover import Handover
 from customtools_mcp.calls.jobs import Jobs
-from customtools_mcp.calls.recording import history_entry
+from customtools_mcp.calls.recording import Recorder
 from customtools_mcp.calls.turns import Turns
+from customtools_mcp.catalog.acceptance import Acceptance
 from customtools_mcp.catalog.catalog import Catalog
 from customtools_mcp.catalog.changes import is_breaking
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.results.outcome import Outcome
+from customtools_mcp.results.redaction import Secrets
 from customtools_mcp.sandbox.backend import Sandbox
-from customtools_mcp.state.history import History
 from customtools_mcp.state.host import Host
 
 if TYPE_CHECKING:
@@ -32,21 +33,28 @@ class Runner:
         self.workspace = workspace
         self.on_change: Callable[[], None] = lambda: None  # The snapshot or a job changed.
         self.jobs = Jobs(lambda: self.on_change())  # noqa: PLW0108
-        self.turns = Turns(catalog.snapshot.settings.max_concurrent)
+        self.turns = Turns(catalog.snapshot.settings.max_concurrent, workspace, host.folders)
         self.sandbox = Sandbox(host)
         self.handover = Handover(tasks, self.jobs, self.turns) if tasks else None
-        self._history = History(host.folders)
+        self.acceptance = Acceptance.in_workspace(catalog.snapshot, workspace, host.folders)
+        self._folders = host.folders
+        self._recorder = Recorder(workspace, host.folders)
         self._live: set[Call] = set()
 
     @classmethod
     @asynccontextmanager
     async def open(
-        cls, catalog: Catalog, workspace: Workspace, host: Host, *, detaches: bool = True
+        cls, catalog: Catalog, workspace: Workspace, host: Host, *, is_serving: bool = True
     ) -> AsyncIterator["Runner"]:
-        """No job outlives the block. Unless it `detaches`, a call that would be a job is waited for like any other."""
+        """No job outlives the block.
+
+        Unless it `is_serving`, it accepts no definitions, and a call that would be a job is waited for like any other.
+        """
         tasks = anyio.create_task_group()
-        runner = cls(catalog, workspace, host, tasks if detaches else None)
-        with catalog.subscribe(runner._adopt), closing(runner.sandbox), closing(runner.jobs):
+        runner = cls(catalog, workspace, host, tasks if is_serving else None)
+        if is_serving:
+            runner.acceptance.accept_if_first_served()
+        with catalog.subscribe(runner._adopt), closing(runner.sandbox), closing(runner.jobs), closing(runner._recorder):
             async with tasks:
                 yield runner
                 tasks.cancel_scope.cancel()
@@ -71,13 +79,17 @@ class Runner:
     def begin(self, call: Call) -> None:
         self._live.add(call)
 
+    def starting(self, call: Call, secrets: Secrets) -> None:
+        if self.snapshot.settings.history:
+            self._recorder.starting(call, secrets)
+
     def end(self, call: Call, outcome: Outcome | None) -> None:
         """Without an outcome, the call is to be made again, and isn't recorded."""
         self._live.discard(call)
         self.turns.release(call)
         call.enter(Phase.ENDED)
-        if outcome and self.snapshot.settings.history:
-            self._history.record(history_entry(call, outcome, self.workspace))
+        if outcome:
+            self._recorder.ended(call, outcome, is_wanted=self.snapshot.settings.history)
 
     def stop_all(self) -> None:
         for call in self._live:
@@ -91,5 +103,6 @@ class Runner:
         for call in self._live:
             if is_breaking(call.definition, snapshot.served.get(call.name)):
                 call.stop(Failure(Code.TOOL_RELOADING, f"{call.name} was stopped because its definition changed"))
+        self.acceptance = Acceptance.in_workspace(snapshot, self.workspace, self._folders)
         self.turns.set_limit(snapshot.settings.max_concurrent)
         self.on_change()

@@ -62,7 +62,7 @@ def add_tools(
         return replacements + appending(document, new) if new else replacements
 
     file = file_for(snapshot, tools)
-    return edit_file(file, change, folders, earlier=snapshot.documents.get(file))
+    return edit_file(file, change, folders, earlier=snapshot.documents.get(file), replaced=tools)
 
 
 def file_for(snapshot: Snapshot, names: Collection[str]) -> Path:

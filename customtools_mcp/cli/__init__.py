@@ -18,7 +18,7 @@ COMMANDS = {
     "Try tools": {"preview": "preview", "test": "preview"},
     "Change tools": {"add": "edit", "enable": "edit", "disable": "edit", "remove": "edit"},
     "Watch servers": {"status": "status", "history": "status"},
-    "Grant access": {"approve": "access", "credential": "access", "token": "access"},
+    "Grant access": {"approve": "access", "trust": "trust", "credential": "access", "token": "access"},
     "Set up your shell": {"completion": "completion"},
 }
 MODULES = {command: module for section in COMMANDS.values() for command, module in section.items()}

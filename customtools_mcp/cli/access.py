@@ -14,7 +14,7 @@ from customtools_mcp.state.host import Host
 @click.argument("request_id", metavar="[ID]", required=False)
 @options.ignored_config
 def approve(request_id: str | None) -> None:
-    """Approve one run that a client could not ask you about.
+    """Approve a run or a change that a client could not ask you about.
 
     Without ID, go through all that are waiting. The next identical call within ten minutes then runs, once.
     """
@@ -30,7 +30,8 @@ def approve(request_id: str | None) -> None:
         tell("Nothing is waiting for approval.")
     answers = []
     for request in requests:
-        answers.append(approved := confirm(f"[{request.id}] {request.facts}", "Approve one run?"))
+        approved = confirm(f"[{request.id}] {request.facts}", f"{request.label}?")
+        answers.append(approved)
         settle(request, folders, approved=approved)
         tell("Approved: have the call made again." if approved else "Not approved.")
     raise SystemExit(0 if all(answers) else 1)

@@ -1,6 +1,5 @@
 """Making real calls from a terminal."""
 
-import base64
 import sys
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeVar
@@ -30,7 +29,7 @@ class TerminalCaller:
         return has_terminal()
 
     async def ask(self, request: Request) -> bool:
-        return await anyio.to_thread.run_sync(confirm, request.facts, "Run it once?", abandon_on_cancel=True)
+        return await anyio.to_thread.run_sync(confirm, request.facts, f"{request.label}?", abandon_on_cancel=True)
 
     async def progress(self, seconds: float, message: str) -> None:
         tell(message)
@@ -40,7 +39,7 @@ def connected(snapshot: Snapshot, workspace: Workspace, host: Host, work: Callab
     outcome: list[T] = []
 
     async def main() -> None:
-        async with Runner.open(Catalog(snapshot), workspace, host, detaches=False) as runner:
+        async with Runner.open(Catalog(snapshot), workspace, host, is_serving=False) as runner:
             with runner.connect(host, trust_edits=True) as connection:
                 outcome.append(await work(connection))
 
@@ -50,11 +49,16 @@ def connected(snapshot: Snapshot, workspace: Workspace, host: Host, work: Callab
     return outcome[0]
 
 
+async def call_from_terminal(connection: Connection, name: str, arguments: Mapping[str, object]) -> Result:
+    result = await connection.call(name, arguments, TerminalCaller())
+    return connection.secrets().hide_result(result)
+
+
 def call_once(
     snapshot: Snapshot, workspace: Workspace, host: Host, name: str, arguments: Mapping[str, object], as_json: bool
 ) -> bool:
     async def work(connection: Connection) -> Result:
-        result = await connection.call(name, arguments, TerminalCaller())
+        result = await call_from_terminal(connection, name, arguments)
         if as_json:
             show_json(result.as_json())
         else:
@@ -65,19 +69,16 @@ def call_once(
 
 
 def _print(result: Result) -> None:
-    first, *notes = result.content
     if result.is_error:
-        tell(first["text"])
-    elif first["type"] != "text":
-        data = base64.b64decode(first["data"] if "data" in first else first["resource"]["blob"])
-        if sys.stdout.isatty():
-            tell(f"{len(data)} bytes of binary output; redirect it to a file")
-        else:
-            sys.stdout.buffer.write(data)
-    elif sys.stdout.isatty():
-        show(first["text"].replace("\r\n", "\n").removesuffix("\n"))
+        tell(result.text)
+        return
+    attachment = result.attachment
+    if not sys.stdout.isatty():
+        sys.stdout.buffer.write(result.output.encode() if attachment is None else attachment)
+    elif attachment is None:
+        show(result.output.replace("\r\n", "\n").removesuffix("\n") or "(no output)")
     else:
-        sys.stdout.buffer.write(first["text"].encode())
+        tell(f"{len(attachment)} bytes of binary output; redirect it to a file")
     sys.stdout.flush()
-    for note in notes:
-        tell(note["text"])
+    if result.notes:
+        tell(result.notes)

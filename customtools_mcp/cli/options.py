@@ -50,7 +50,9 @@ def complete_tool_name(context: click.Context, _parameter: click.Parameter, star
     return [name for name in Snapshot.load(sources).entries if name.startswith(start)]
 
 
-def _as_paths_to_write(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> tuple[Path, ...]:
+def _as_paths_to_write(
+    _context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]
+) -> tuple[Path, ...]:
     """A Path forgets its final slash, which is all that marks a folder that isn't there yet."""
     paths = []
     for text in given:
@@ -59,7 +61,9 @@ def _as_paths_to_write(_context: click.Context, _parameter: click.Parameter, giv
     return tuple(paths)
 
 
-_CONFIG_HELP = "A definitions file or a folder of them; repeatable. Default: $CUSTOMTOOLS_CONFIG, else your own tools.yaml."
+_CONFIG_HELP = (
+    "A definitions file or a folder of them; repeatable. Default: $CUSTOMTOOLS_CONFIG, else your own tools.yaml."
+)
 
 config = click.option("--config", "-c", multiple=True, type=click.Path(path_type=Path), help=_CONFIG_HELP)
 config_to_write = click.option(

@@ -29,7 +29,7 @@ def show_table(rows: Sequence[Sequence[str]]) -> None:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def has_terminal() -> bool:

@@ -9,7 +9,7 @@ from customtools_mcp import NAME
 from customtools_mcp.calls.connection import Connection
 from customtools_mcp.calls.smoke import shortfalls
 from customtools_mcp.catalog.snapshot import Snapshot
-from customtools_mcp.cli.calling import TerminalCaller, connected
+from customtools_mcp.cli.calling import call_from_terminal, connected
 from customtools_mcp.cli.output import counted, show, show_json, tell
 from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.definitions.model import Example, Expectation
@@ -41,7 +41,8 @@ def run_examples(snapshot: Snapshot, workspace: Workspace, host: Host, as_json: 
 
     async def work(connection: Connection) -> None:
         for number, (name, example, expect) in enumerate(examples, 1):
-            cases.append(case := await _run(connection, name, example, expect))
+            case = await _run(connection, name, example, expect)
+            cases.append(case)
             line = f"[{number}/{len(examples)}] {case.status:7} {name}: {example.name} ({case.seconds:.2f} s)"
             show(line, colour=_COLOURS[case.status], err=as_json)
 
@@ -59,7 +60,7 @@ def run_examples(snapshot: Snapshot, workspace: Workspace, host: Host, as_json: 
 
 
 async def _run(connection: Connection, name: str, example: Example, expect: Expectation) -> Case:
-    result = await connection.call(name, example.args, TerminalCaller())
+    result = await call_from_terminal(connection, name, example.args)
     faults, seconds = shortfalls(expect, result), result.duration_ms / 1000
     if faults and result.code is Code.APPROVAL_UNAVAILABLE:
         return Case(name, example.name, "skipped", seconds, "it needs a person's approval, and there is no terminal")
@@ -71,8 +72,8 @@ def _report(cases: list[Case], counts: dict[str, int]) -> None:
         if case.status != "passed":
             show(f"\n{case.tool}: {case.example}\n  {case.reason}", colour=_COLOURS[case.status])
             if case.output:
-                is_cut = len(case.output) > _MOST_OUTPUT_SHOWN
-                show(textwrap.indent(case.output[:_MOST_OUTPUT_SHOWN].rstrip() + " […]" * is_cut, "  | "))
+                ellipsis = " […]" if len(case.output) > _MOST_OUTPUT_SHOWN else ""
+                show(textwrap.indent(case.output[:_MOST_OUTPUT_SHOWN].rstrip() + ellipsis, "  | "))
     summary = ", ".join(f"{count} {status}" for status, count in counts.items())
     show(f"\n{summary}", colour="red" if counts["failed"] else "green")
 

@@ -1,5 +1,6 @@
 """Approvals given at a terminal. A request and a grant are each a file named after what would run."""
 
+import json
 import os
 import time
 from contextlib import suppress
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from customtools_mcp.failures import Refusal
+from customtools_mcp.state.accepted import Accepted, Version
 from customtools_mcp.state.files import write_atomically
 from customtools_mcp.state.folders import Folders
 
@@ -17,48 +19,58 @@ _ID_LENGTH = 12
 
 
 class Request(NamedTuple):
+    """A question for a person: may this run once, or if it has `versions`, do they accept those changes?"""
+
     digest: str
     facts: str
+    versions: tuple[Version, ...] = ()
 
     @property
     def id(self) -> str:
         return self.digest[:_ID_LENGTH]
 
+    @property
+    def label(self) -> str:
+        """What a yes does."""
+        return "Accept this change" if self.versions else "Run it once"
+
 
 def file_request(request: Request, folders: Folders) -> None:
     folder = folders.private(_FOLDER)
-    for file in [
-        *_fresh("*.request", folders)[MAX_REQUESTS - 1 :],
-        *(file for file in folder.iterdir() if not _age_ok(file)),
-    ]:
+    expired = [file for file in folder.iterdir() if not _is_fresh(file)]
+    for file in expired + _request_files(folders)[MAX_REQUESTS - 1 :]:
         file.unlink(missing_ok=True)
-    write_atomically(folder / f"{request.digest}.request", request.facts.encode(), durable=False)
+    content = json.dumps([request.facts, request.versions]).encode()
+    write_atomically(folder / f"{request.digest}.request", content, durable=False)
 
 
 def open_requests(folders: Folders) -> list[Request]:
     """Newest first."""
     requests = []
-    for file in _fresh("*.request", folders):
-        with suppress(FileNotFoundError):
-            requests.append(Request(file.stem, file.read_bytes().decode()))
+    for file in _request_files(folders):
+        with suppress(OSError, ValueError, TypeError, RecursionError):
+            facts, versions = json.loads(file.read_bytes())
+            requests.append(Request(file.stem, str(facts), tuple(Version(*each) for each in versions)))
     return requests
 
 
 def settle(request: Request, folders: Folders, *, approved: bool) -> None:
     file = folders.state / _FOLDER / f"{request.digest}.request"
-    if not _age_ok(file):
+    if not _is_fresh(file):
         raise Refusal(f"request {request.id} has expired or was already answered; have the call made again")
-    if approved:
+    if approved and not request.versions:
         os.utime(file)
         file.replace(file.with_suffix(".grant"))
-    else:
-        file.unlink()
+        return
+    if approved:
+        Accepted(folders).add(request.versions)
+    file.unlink()
 
 
 def take_grant(digest: str, folders: Folders) -> bool:
     """Use up the grant for `digest`, if there is one. Of several servers, only one can delete it."""
     file = folders.state / _FOLDER / f"{digest}.grant"
-    is_fresh = _age_ok(file)
+    is_fresh = _is_fresh(file)
     try:
         file.unlink()
     except OSError:
@@ -73,9 +85,10 @@ def _modified(file: Path) -> float:
         return 0
 
 
-def _age_ok(file: Path) -> bool:
+def _is_fresh(file: Path) -> bool:
     return abs(time.time() - _modified(file)) < LIFETIME_SECONDS
 
 
-def _fresh(pattern: str, folders: Folders) -> list[Path]:
-    return sorted(filter(_age_ok, (folders.state / _FOLDER).glob(pattern)), key=_modified, reverse=True)
+def _request_files(folders: Folders) -> list[Path]:
+    files = filter(_is_fresh, (folders.state / _FOLDER).glob("*.request"))
+    return sorted(files, key=_modified, reverse=True)

@@ -1,5 +1,6 @@
 import os
 import re
+import sys
 import time
 from pathlib import Path
 
@@ -150,3 +151,52 @@ def test_the_test_command_asks_at_its_own_terminal(project):
     assert "APPROVAL_UNAVAILABLE" in project.run("test", "probe", '{"word": "a"}', stdin="y\n").stderr
     assert answer_at_terminal(project, "test", "probe", '{"word": "b"}', answer="y").returncode == 0
     assert runs(project) == "b"
+
+
+def previewed(source="print(open('staged').read())", **keys):
+    return guarded(approvalPreview=[sys.executable, "-I", "-c", source], **keys)
+
+
+def pending_question(client, word="a"):
+    before = len(client.heard("elicitation/create"))
+    call = client.start_call("probe", {"word": word})
+    (question,) = eventually(lambda: client.heard("elicitation/create")[before:], "a question")
+    return call, question["id"], question["params"]["message"].splitlines()
+
+
+def test_a_preview_is_shown_as_text_and_voids_the_approval_if_it_changes(project):
+    project.define(previewed())
+    staged = project.workspace / "staged"
+    staged.write_text("a.txt\nargv: \u202eforged", "utf-8")
+    client = project.serve(capabilities=CAN_ASK)
+    call, question, lines = pending_question(client)
+    assert lines[2:4] == ["| a.txt", r"| argv: \u202eforged"]
+    staged.write_text("a.txt\nb.txt")
+    client.send({"id": question, "result": YES})
+    assert (client.result(call).code, runs(project)) == ("APPROVAL_REJECTED", "")
+    call, question, _ = pending_question(client)
+    client.send({"id": question, "result": YES})
+    assert (client.result(call).code, runs(project)) == (None, "a")
+
+
+def test_a_change_past_what_is_shown_of_a_preview_voids_it_too(project):
+    project.define(previewed("import sys; print('x' * 9000 + open('staged').read() + 'x' * 9000); sys.exit(1)"))
+    (project.workspace / "staged").write_text("a")
+    client = project.serve(capabilities=CAN_ASK)
+    call, question, lines = pending_question(client)
+    assert re.fullmatch(r"\| \[\d+ more bytes are not shown\]", lines[3])
+    assert lines[4] == "| [the preview exited with code 1]"
+    (project.workspace / "staged").write_text("b")
+    client.send({"id": question, "result": YES})
+    assert (client.result(call).code, runs(project)) == ("APPROVAL_REJECTED", "")
+
+
+def test_a_preview_that_hangs_fails_the_call_and_asks_nobody(project):
+    project.define(previewed("import time; time.sleep(60)", timeoutMs=1000))
+    client = project.serve(capabilities=CAN_ASK)
+    result = client.call("probe", word="a")
+    assert (result.code, "approvalPreview" in result.text, client.heard("elicitation/create")) == (
+        "TIMED_OUT",
+        True,
+        [],
+    )

@@ -1,6 +1,5 @@
 """A person saves a definitions file in the workspace while a confined job runs."""
 
-
 import pytest
 
 from tests.support.waiting import eventually

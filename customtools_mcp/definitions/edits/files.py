@@ -3,12 +3,13 @@
 import codecs
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from copy import copy
 from pathlib import Path
 
 from customtools_mcp.definitions.diagnostics import report
 from customtools_mcp.definitions.documents import Document, has_settings, read_document
+from customtools_mcp.definitions.edits.accepting import accept_edit
 from customtools_mcp.definitions.edits.drafts import Delete, Insert, Operation, Set, draft
 from customtools_mcp.definitions.edits.layout import Layout
 from customtools_mcp.definitions.edits.splicing import splice
@@ -41,10 +42,12 @@ def edit_file(
     *,
     revision: str | None = None,
     earlier: Document | None = None,
+    replaced: Collection[str] = (),
 ) -> Path:
     """Apply the operations that `change` chooses for the file as it is now, and return the real path written.
 
     With `revision`, the file must still be at it. `earlier` is a former reading, which saves time.
+    `replaced` names the tools that the person gives whole, so that nothing of their former version needs a yes.
     """
     with locked(file, folders):
         content = read_file(file)
@@ -59,10 +62,12 @@ def edit_file(
         text = splice(document.source.text, parsed, draft(parsed.root, change(document)))
         if text == document.source.text:
             return file.resolve()
-        if len(edited := _encoded_like(content, text)) > MAX_FILE_BYTES:
+        edited = _encoded_like(content, text)
+        if len(edited) > MAX_FILE_BYTES:
             raise Refusal(f"this edit would take {file} over the limit of 20 MB; nothing was written")
         if read_file(file) != content:  # Editors know nothing of our lock.
             raise Stale(f"{file} was saved by something else meanwhile; nothing was written")
+        accept_edit(document, edited, folders, replaced)
         try:
             return write_atomically(file, edited)
         except OSError as error:

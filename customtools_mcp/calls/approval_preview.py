@@ -1,0 +1,78 @@
+"""Running a tool's `approvalPreview`, as the tool itself would run: in its folder, sandbox and environment."""
+
+import hashlib
+from dataclasses import replace
+
+from customtools_mcp.calls.approval import Preview
+from customtools_mcp.calls.call import Call, Phase
+from customtools_mcp.calls.clearance import Clearance
+from customtools_mcp.calls.running import Run
+from customtools_mcp.definitions.model import Output
+from customtools_mcp.failures import Code, Failure
+from customtools_mcp.plans.modes.cmd import batch_program_quoting
+from customtools_mcp.plans.plan import Invocation, Plan
+from customtools_mcp.results.capture import Capture
+from customtools_mcp.results.characters import decoded
+from customtools_mcp.sandbox.backend import Sandbox
+from customtools_mcp.state.host import Host
+
+_MOST_SHOWN_BYTES = 6000
+_BLOCK_BYTES = 1 << 20
+
+
+async def run_preview(call: Call, clearance: Clearance, sandbox: Sandbox, host: Host) -> Preview:
+    plan = _plan_of_preview(clearance.plan)
+    own_call = Call(replace(call.definition, tool=plan.tool), {})
+    own_call.enter(Phase.QUEUED)
+    run = Run(own_call, clearance._replace(plan=plan), sandbox, host)
+    try:
+        await run.to_end(None, has_timeout=True, has_company=True)
+        outcome = run.outcome()
+        # Programs such as `kubectl diff` exit with 1 to say that there is something to see.
+        if outcome.failure and outcome.failure.code is not Code.PROCESS_EXIT:
+            message = f"nothing ran, since its `approvalPreview` failed: {outcome.failure.message}"
+            raise Failure(outcome.failure.code, message, outcome.failure.hint)
+        assert run.capture is not None
+        return _preview_of(run.capture, outcome.exit_code)
+    finally:
+        if run.capture:
+            run.capture.discard()
+
+
+def _plan_of_preview(plan: Plan) -> Plan:
+    assert plan.approval_preview is not None
+    as_plain_program = {
+        "output": Output.model_construct(parse="terminal", encoding=plan.tool.output.encoding),
+        "max_output_bytes": _MOST_SHOWN_BYTES,
+        "max_spill_bytes": type(plan.tool).model_fields["max_spill_bytes"].default,
+        "success_codes": (0,),
+        "keep_children": False,
+        "interactive": False,
+        "ready_when": None,
+    }
+    argv = plan.approval_preview
+    return plan._replace(
+        tool=plan.tool.model_copy(update=as_plain_program),
+        invocation=Invocation(argv, quoting=batch_program_quoting(argv, plan.env)),
+        stdin=None,
+        background=False,
+        files=(),
+        output_file=None,
+        new_folders=(),
+    )
+
+
+def _preview_of(capture: Capture, exit_code: int | None) -> Preview:
+    """Only stdout and the exit code bind the approval. stderr tends to hold timings."""
+    stdout = capture.stdout.store
+    digest = hashlib.sha256(str(exit_code).encode())
+    for offset in range(0, stdout.size, _BLOCK_BYTES):
+        digest.update(stdout.read(offset, _BLOCK_BYTES)[1])
+
+    lines = [decoded(stdout.head(_MOST_SHOWN_BYTES)).rstrip("\n") or "(the preview printed nothing)"]
+    if stdout.size > _MOST_SHOWN_BYTES:
+        lines.append(f"[{stdout.size - _MOST_SHOWN_BYTES} more bytes are not shown]")
+    if exit_code:
+        lines.append(f"[the preview exited with code {exit_code}]")
+        lines.append(decoded(capture.stderr.store.tail(1000)).rstrip("\n"))
+    return Preview("\n".join(filter(None, lines)), digest.hexdigest())

@@ -1,0 +1,63 @@
+"""One turn, among all of the user's servers in a workspace."""
+
+import hashlib
+import os
+from contextlib import suppress
+from functools import lru_cache
+
+from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.locks import LockFile
+
+_FOLDER = "turns"
+
+
+class SharedTurn:
+    """Whoever wants the turn first holds its gate. So a server with a long queue can't take it again and again."""
+
+    def __init__(self, workspace: str, name: str, folders: Folders) -> None:
+        self._path = _path_of(workspace, name, folders)
+        try:
+            self._turn = LockFile(self._path)
+        except FileNotFoundError:
+            folders.private(_FOLDER)
+            self._turn = LockFile(self._path)
+        self._gate: LockFile | None = None
+        self._is_marked = False
+
+    def try_take(self) -> bool:
+        self._gate = self._gate or LockFile(f"{self._path}.gate")
+        if not (self._gate.try_lock() and self._turn.try_lock()):
+            return False
+        self._leave_gate()
+        if self._turn.size():  # The last holder was killed.
+            self._turn.clear()
+        return True
+
+    def mark_as_job(self, tool: str) -> None:
+        """Tell those who want it that waiting could take for ever."""
+        with suppress(OSError):
+            self._turn.append(tool.encode())
+            self._is_marked = True
+
+    def job_in_the_way(self) -> str:
+        """The tool whose job holds it, if one does."""
+        is_next = self._gate is not None and self._gate.try_lock()
+        return self._turn.read().decode(errors="replace") if is_next else ""
+
+    def close(self) -> None:
+        self._leave_gate()
+        if self._is_marked:
+            with suppress(OSError):
+                self._turn.clear()
+        self._turn.close()
+
+    def _leave_gate(self) -> None:
+        if self._gate:
+            self._gate.close()
+            self._gate = None
+
+
+@lru_cache(maxsize=1024)
+def _path_of(workspace: str, name: str, folders: Folders) -> str:
+    key = os.fsencode(f"{os.path.normcase(workspace)}\0{name}")
+    return str(folders.state / _FOLDER / hashlib.sha256(key).hexdigest()[:32])
