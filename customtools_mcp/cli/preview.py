@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from customtools_mcp.cli import options
-from customtools_mcp.cli.output import show, show_json, tell
+from customtools_mcp.cli.output import show_json, show_table, tell
+from customtools_mcp.failures import Failure
 from customtools_mcp.state.host import Host
 
 
@@ -38,28 +39,23 @@ def preview(
 
     JSON holds the call's arguments; - reads them from stdin.
     """
-    from customtools_mcp.calls.secrets import Vault
-    from customtools_mcp.failures import Failure
+    from customtools_mcp.calls.preview import facts_of_call
     from customtools_mcp.plans.workspace import Workspace
 
     host = Host.current()
-    snapshot, vault = options.load(config), Vault(host.environ)
-    vault.learn(snapshot.credential_refs, snapshot.credentials_files)
     try:
-        definition = snapshot.entry(name).usable(name)
-        secrets = vault.secrets(vault.peek(definition))
-        facts = secrets.hide_within(
-            snapshot.planner(Workspace.choose(workspace, host), host).plan(definition, arguments).facts()
-        )
+        facts = facts_of_call(options.load(config), Workspace.choose(workspace, host), host, name, arguments)
     except Failure as failure:
-        tell(vault.secrets().hide(str(failure)), colour="red")
+        tell(str(failure), colour="red")
         raise SystemExit(1) from None
     if as_json:
         show_json(facts)
         return
+    rows = []
     for key, value in facts.items():
         if key != "tool" and value not in (None, [], {}):
-            show(f"{key + ':':11}{value if key in ('cwd', 'sandbox') else json.dumps(value, ensure_ascii=False)}")
+            rows.append([f"{key}:", value if key in ("cwd", "sandbox") else json.dumps(value, ensure_ascii=False)])
+    show_table(rows)
 
 
 @click.command(
