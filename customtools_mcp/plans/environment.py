@@ -84,6 +84,7 @@ if sys.platform == "win32":
         access = win32security.TOKEN_QUERY | win32security.TOKEN_DUPLICATE
         token = win32security.OpenProcessToken(win32api.GetCurrentProcess(), access)
         block = {name.upper(): value for name, value in win32profile.CreateEnvironmentBlock(token, False).items()}
+        block |= dict.fromkeys(("SYSTEMROOT", "WINDIR"), win32api.GetWindowsDirectory())
         return {name: value for name, value in block.items() if _SET_BY_WINDOWS.fullmatch(name)}
 
 

@@ -6,31 +6,43 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from customtools_mcp.definitions.model import Tool
+from customtools_mcp.results.backlog import Backlog
 from customtools_mcp.results.characters import decoded, first_boundary, whole_length, without_nul
 from customtools_mcp.results.cleaning import Cleaner, Cleaning, clean
+from customtools_mcp.results.filters import Filters
 from customtools_mcp.results.redaction import Redactor, Secrets
 from customtools_mcp.results.store import Store
 
 MOST_STDERR_SHOWN = 10_000
 _LONGEST_PROGRESS_LINE = 300
-_COPY_BYTES = 1 << 20
+_FLOOD_BYTES = 1 << 20
+_NO_FILTERS = Filters()
 
 
 class Stream:
-    def __init__(self, name: str, store: Store, encoding: str, cleaner: Cleaning | None, secrets: Secrets) -> None:
+    def __init__(
+        self, name: str, store: Store, encoding: str, cleaner: Callable[[], Cleaning] | None, secrets: Secrets
+    ) -> None:
         self.name = name
         self.store = store
         self.writes = 0
-        self.has_drawn_over = False  # Known once it is closed.
         self._decoder = None if encoding == "utf-8" else codecs.getincrementaldecoder(encoding)("replace")
-        self._cleaner = cleaner
-        self._redactor = Redactor(secrets) if secrets else None
+        self._secrets = secrets
+        self._new_filters = partial(_filters, cleaner, secrets)
+        self._filters = self._new_filters()
+        self.has_drawn_over = False
         self._room = sys.maxsize
         self._on_limit: Callable[[], None] | None = None
+        self._backlog_bytes = 0
         self._unfinished_character = b""
 
     def limit_to(self, size: int, on_limit: Callable[[], None]) -> None:
         self._room, self._on_limit = size, on_limit
+
+    def allow_backlog(self, on_disk: int) -> None:
+        """For a stream that nobody pages through before it ends."""
+        if self._filters.cleaner or self._filters.redactor:
+            self._backlog_bytes = on_disk
 
     def write(self, data: bytes) -> None:
         if self._room < 0:
@@ -38,32 +50,42 @@ class Stream:
         self.writes += 1
         if self._decoder:
             data = self._transcoded(data)
-        if self._cleaner:
-            data = self._cleaner.feed(data)
-        if self._redactor:
-            data = self._redactor.feed(data)
+        if self._backlog_bytes and self._is_coloured_flood(data):
+            data = self._start_backlog(data)
         # Whole characters only: a job's two streams share a store, and its reader may come at any moment.
-        data = self._unfinished_character + data
+        data = self._unfinished_character + self._filters.feed(data)
         end = whole_length(data)
         self._unfinished_character = data[end:]
         self._keep(data[:end])
 
     def close(self, *, interrupted: bool) -> None:
-        if not self.writes:
-            return
-        data = self._transcoded(b"", final=True) if self._decoder else b""
-        if self._cleaner:
-            data = self._cleaner.feed(data) + self._cleaner.unfinished()
-        if self._redactor:
-            data = self._redactor.finish(data, interrupted=interrupted)
-        self._keep(self._unfinished_character + data)
-        self.has_drawn_over = isinstance(self._cleaner, Cleaner) and self._cleaner.has_drawn_over
-        self._cleaner = self._redactor = None
+        if self.writes:
+            self._flush(self._transcoded(b"", final=True) if self._decoder else b"", interrupted=interrupted)
 
     def unfinished_line(self) -> bytes:
         """What is not yet in the store, because it may be drawn over or become part of a secret."""
-        line = self._cleaner.unfinished() if self._cleaner else b""
-        return self._redactor.finish(line, interrupted=True) if self._redactor else line
+        return self._filters.rest(interrupted=True)
+
+    def _flush(self, data: bytes, *, interrupted: bool) -> None:
+        filters = self._filters
+        data = filters.feed(data) if data else b""
+        self._keep(self._unfinished_character + data + filters.rest(interrupted=interrupted))
+        if isinstance(filters.cleaner, Cleaner):
+            self.has_drawn_over = filters.cleaner.has_drawn_over
+        self._filters, self._unfinished_character = _NO_FILTERS, b""
+
+    def _is_coloured_flood(self, data: bytes) -> bool:
+        return self.store.size > max(_FLOOD_BYTES, self.store.in_memory) and b"\x1b" in data and b"\n" in data
+
+    def _start_backlog(self, data: bytes) -> bytes:
+        """Finish the line that is under way, and return the rest of `data`."""
+        line, newline, rest = data.partition(b"\n")
+        self._flush(line + newline, interrupted=False)
+        self.store = Backlog(self.store, self._backlog_bytes, self._new_filters)
+        self._backlog_bytes = 0
+        if self._secrets:  # They must not reach the disk meanwhile.
+            self._filters = Filters(redactor=Redactor(self._secrets, is_hasty=True))
+        return rest
 
     def _transcoded(self, data: bytes, *, final: bool = False) -> bytes:
         assert self._decoder
@@ -79,6 +101,12 @@ class Stream:
             self._room -= len(data)
             if self._room < 0 and self._on_limit:
                 self._on_limit()
+
+
+def _filters(cleaner: Callable[[], Cleaning] | None, secrets: Secrets) -> Filters:
+    if not (cleaner or secrets):
+        return _NO_FILTERS
+    return Filters(cleaner() if cleaner else None, Redactor(secrets) if secrets else None)
 
 
 class Capture:
@@ -106,8 +134,8 @@ class Capture:
         if cleaner is None and (is_chatter or output.parse == "terminal"):
             cleaner = Cleaner
         encoding = "utf-8" if output.parse == "binary" and not is_chatter else output.encoding
-        self.stdout = Stream("stdout", self._first_store(), encoding, cleaner() if cleaner else None, secrets)
-        self.stderr = Stream("stderr", second_store, output.encoding, Cleaner(), secrets)
+        self.stdout = Stream("stdout", self._first_store(), encoding, cleaner, secrets)
+        self.stderr = Stream("stderr", second_store, output.encoding, Cleaner, secrets)
         if not background:
             _limit(self.stdout, tool, on_limit, whole=output.must_be_whole and not is_chatter)
             _limit(self.stderr, tool, on_limit, whole=False)
@@ -115,7 +143,7 @@ class Capture:
     def replace_stdout(self, name: str, chunks: Iterable[bytes], encoding: str, *, cleaned: bool) -> None:
         """Let a text file stand for stdout, to be shown and paged like it."""
         self.stdout.store.close()
-        self.stdout = Stream(name, self._first_store(), encoding, Cleaner() if cleaned else None, self._secrets)
+        self.stdout = Stream(name, self._first_store(), encoding, Cleaner if cleaned else None, self._secrets)
         for chunk in chunks:
             self.stdout.write(chunk)
         self.stdout.close(interrupted=False)
@@ -125,13 +153,8 @@ class Capture:
         log, errors = self.stdout.store, self.stderr.store
         if errors.size:
             log.append(b"[stderr]\n" if log.tail(1) in (b"", b"\n") else b"\n[stderr]\n")
-        offset = 0
-        while offset < errors.size:
-            start, data = errors.read(offset, _COPY_BYTES)
-            if start > offset:
-                log.append(b"\n[%d bytes were not kept]\n" % (start - offset))
-            log.append(data)
-            offset = start + len(data)
+        for chunk in errors.chunks():
+            log.append(chunk)
         errors.close()
         self.stderr.store = log
         return log

@@ -34,9 +34,18 @@ def _without_sequences(data: bytes) -> bytes:
 def _last_drawings(data: bytes) -> bytes:
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n")
-    if b"\r" not in data:
-        return data
-    return b"\n".join([line.rstrip(b"\r").rpartition(b"\r")[2] for line in data.split(b"\n")])
+    pieces: list[bytes] = []
+    position = 0
+    while True:
+        first_return = data.find(b"\r", position)
+        if first_return < 0:
+            return b"".join([*pieces, data[position:]]) if pieces else data
+        start = data.rfind(b"\n", 0, first_return) + 1
+        end = data.find(b"\n", first_return)
+        if end < 0:
+            end = len(data)
+        pieces += [data[position:start], data[start:end].rstrip(b"\r").rpartition(b"\r")[2]]
+        position = end
 
 
 def unfinished_sequence_at(data: bytes) -> int:

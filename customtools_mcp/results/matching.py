@@ -9,14 +9,13 @@ from functools import cached_property
 from itertools import compress, count
 from typing import NamedTuple
 
-from customtools_mcp.definitions.patterns import found_in
+from customtools_mcp.results.sieve import Sieve
 from customtools_mcp.results.spellings import spellings
 
 RUN = 16
 _WORD = 8
 _SHORTEST_LINE = 8  # Of a secret with several. A shorter one is likely to be a brace.
 _SHORTEST_TELLING_PREFIX = 4
-_ASCII = bytes(range(128)) * 2
 
 
 class Hit(NamedTuple):
@@ -97,28 +96,14 @@ class Matcher:
                     return [Hit(start, len(data), label)]
         return []
 
-    def might_hold(self, data: bytes) -> bool:
-        """A quick look for floods, at every second byte. It may be wrong when it says yes."""
-        pattern, too_short = self._sieve
-        if any(needle in data for needle in too_short):
-            return True
-        sample = data[::2]
-        return bool(pattern) and found_in(pattern, (sample if sample.isascii() else sample.translate(_ASCII)).decode())
-
     @cached_property
-    def _sieve(self) -> tuple[str, list[bytes]]:
-        """A pattern for Rust's engine, and the needles that are too short to be sampled."""
-        pieces = [each[-RUN:] for each in self._exact if len(each) >= _WORD]
+    def sieve(self) -> Sieve:
+        """It lets through any run of a value as it is, and any other spelling from two runs' length."""
+        pieces = [each[-RUN:] for each in self._exact]
         for line in self._long_lines:
             is_plain = any(line in value for value in self._values)
-            # Every run of every other spelling would make the automaton too large to be fast.
             pieces += _slices(line, RUN)[:: 1 if is_plain else RUN]
-        samples = set()
-        for piece in pieces:
-            samples.add(piece[::2])
-            samples.add(piece[1::2])
-        escaped = ("".join(f"\\x{byte & 0x7F:02x}" for byte in sample) for sample in sorted(samples))
-        return "|".join(escaped), [each for each in self._exact if len(each) < _WORD]
+        return Sieve(pieces)
 
 
 def _slices(line: bytes, length: int) -> list[bytes]:

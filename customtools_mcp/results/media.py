@@ -65,6 +65,12 @@ def block_for(data: bytes, mime_type: str, name: str) -> Block:
     return {"type": "resource", "resource": resource | {"blob": _base64(data)}}
 
 
+def describe(block: Block) -> str:
+    resource = block["resource"]
+    size = len(resource["blob"].rstrip("=")) * 3 // 4
+    return f"[attached: {resource['mimeType']}, {size} bytes]"
+
+
 def _is_text(data: bytes) -> bool:
     try:
         return "\0" not in data.decode()

@@ -80,7 +80,7 @@ class OutputFile(NamedTuple):
             mime_type = media.image_type(data) or mimetypes.guess_type(self.path)[0] or media.UNKNOWN_TYPE
             block = media.block_for(data, mime_type, tool.name)
         if block["type"] == "resource":
-            notices.append(f"[wrote {self.path}: {block['resource']['mimeType']}, {len(data)} bytes]")
+            notices.append(f"[wrote {self.path}]")
         return block
 
     def _open(self) -> BinaryIO:

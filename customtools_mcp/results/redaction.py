@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+from customtools_mcp.definitions.output_schema import NOTES_KEY
 from customtools_mcp.results.characters import without_nul
 from customtools_mcp.results.cleaning import ESCAPE_SEQUENCE
 from customtools_mcp.results.disguises import ESCAPES, LINE_WRAPS, View, has_escapes, unfinished_escape_at
 from customtools_mcp.results.matching import Hit, Matcher
-from customtools_mcp.results.result import NOTES_KEY, Result
+from customtools_mcp.results.result import Result
 
 _MOST_HELD_BYTES = 1 << 20
 _FLOOD_BYTES = 1 << 20  # From here on, a quick first look saves more than it costs to prepare.
@@ -81,8 +82,10 @@ def _encoded(text: str) -> bytes:
 class Redactor:
     """Redacts a stream. It holds back only what could still turn out to be part of a secret."""
 
-    def __init__(self, secrets: Secrets) -> None:
+    def __init__(self, secrets: Secrets, *, is_hasty: bool = False) -> None:
+        """A hasty one looks through escapes only near a secret that shows without. Another must follow it."""
         self._matcher = secrets.matcher
+        self._is_hasty = is_hasty
         self._fed = 0
         self._held = b""
         self._covered = Hit(0, 0, b"")  # The part of what is held that was replaced already.
@@ -114,6 +117,8 @@ class Redactor:
         return self._replace(data, hits, len(data))[0]
 
     def _find(self, data: bytes) -> list[Hit]:
+        if self._is_hasty and not self._matcher.sieve.might_hold(data):
+            return []
         hits = self._find_plain(data)
         if has_escapes(data):
             view = View(data[: unfinished_escape_at(data)], ESCAPES)
@@ -121,7 +126,7 @@ class Redactor:
         return hits
 
     def _find_plain(self, data: bytes) -> list[Hit]:
-        if self._fed > _FLOOD_BYTES and not self._matcher.might_hold(data):
+        if self._fed > _FLOOD_BYTES and not self._matcher.sieve.might_hold(data):
             return []
         hits = self._matcher.find(data)
         if LINE_WRAPS.search(data):

@@ -8,8 +8,6 @@ from customtools_mcp.failures import Code
 
 Block = dict[str, Any]
 
-NOTES_KEY = "_customtools"
-
 
 @dataclass(slots=True)
 class Result:

@@ -1,8 +1,11 @@
 """Bytes of any length in bounded memory: a head and a tail, and all of it in a spill file once it outgrows them."""
 
+from collections.abc import Iterator
 from typing import IO
 
 from customtools_mcp.results.characters import whole_length
+
+_CHUNK_BYTES = 1 << 18
 
 
 class Store:
@@ -10,7 +13,7 @@ class Store:
         """The spill file is a ring: past `on_disk` bytes, the newest overwrite the oldest."""
         self.size = 0
         self.spill_error: str | None = None
-        self._in_memory = in_memory
+        self.in_memory = in_memory
         self._on_disk = on_disk
         self._head = bytearray()
         self._tail = bytearray()
@@ -20,8 +23,15 @@ class Store:
     def footprint(self) -> int:
         return len(self._head) + len(self._tail) + (min(self.size, self._on_disk) if self._spill else 0)
 
+    @property
+    def kept_from(self) -> int:
+        """The offset from which nothing is missing."""
+        if self._spill:
+            return max(0, self.size - self._on_disk)
+        return self.size - len(self._tail) if self._tail else 0
+
     def append(self, data: bytes) -> None:
-        room = self._in_memory - self.size
+        room = self.in_memory - self.size
         if len(data) > room:
             self._overflow(data, is_first=room >= 0)
         if room > 0:
@@ -31,8 +41,8 @@ class Store:
     def _overflow(self, data: bytes, *, is_first: bool) -> None:
         if is_first:
             self._tail += self._head
-        self._tail += memoryview(data)[-self._in_memory :]
-        del self._tail[: -self._in_memory]
+        self._tail += memoryview(data)[-self.in_memory :]
+        del self._tail[: -self.in_memory]
         try:
             if is_first and self._on_disk:
                 import tempfile
@@ -57,6 +67,19 @@ class Store:
     def tail(self, count: int) -> bytes:
         return bytes((self._tail or self._head)[-count:]) if count else b""
 
+    async def catch_up(self) -> None:
+        """Do any work that was put off, so that `size` is final and `read` is quick."""
+
+    def chunks(self) -> Iterator[bytes]:
+        """All of it, with a mark wherever something is no longer kept."""
+        offset = 0
+        while offset < self.size:
+            start, data = self.read(offset, _CHUNK_BYTES)
+            if start > offset:
+                yield b"\n[%d bytes were not kept]\n" % (start - offset)
+            yield data
+            offset = start + len(data)
+
     def read(self, offset: int, count: int) -> tuple[int, bytes]:
         """Up to `count` bytes from the first offset, at or after `offset`, that is still kept."""
         if self._spill:
@@ -69,7 +92,8 @@ class Store:
         tail_start = self.size - len(self._tail)
         if tail_start <= len(self._head):
             return offset, bytes((self._head[:tail_start] + self._tail)[offset : offset + count])
-        if offset < (head_end := whole_length(self._head)):
+        head_end = whole_length(self._head)
+        if offset < head_end:
             return offset, bytes(self._head[offset : min(offset + count, head_end)])
         offset = max(offset, tail_start)
         return offset, bytes(self._tail[offset - tail_start :][:count])

@@ -1,24 +1,23 @@
 """Output as JSON, held to its schema."""
 
+import json
 import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
-from customtools_mcp.definitions import output_schema
+from customtools_mcp.definitions import json_schema, output_schema
 from customtools_mcp.definitions.diagnostics import dotted
 from customtools_mcp.definitions.model import Output
 from customtools_mcp.definitions.tree import KeyPath
 from customtools_mcp.failures import Code, Failure
-from customtools_mcp.results.result import NOTES_KEY
 
 MAX_DEPTH = 64
 _LARGEST_EXACT_INTEGER = 2**53 - 1  # In JavaScript, which most clients are written in.
 
 
 class Structured(NamedTuple):
-    value: Any
     fields: dict[str, Any]  # The value as MCP carries it.
     has_large_integers: bool
 
@@ -28,10 +27,11 @@ class Structured(NamedTuple):
             notes = [*notes, "[exact integers, which a client may round]", *_large_integers(self.fields, ())]
         if not notes:
             return self.fields
-        key = NOTES_KEY
+        key = output_schema.NOTES_KEY
         if key in self.fields:
             notes = [*notes, f"[the program's own {key}]", str(self.fields[key])]
-        return {key: None, **self.fields} | {key: "\n".join(notes)}
+        others = {name: value for name, value in self.fields.items() if name != key}
+        return {key: "\n".join(notes), **others}
 
 
 def parse(text: str, output: Output, source: str) -> Structured:
@@ -42,11 +42,20 @@ def parse(text: str, output: Output, source: str) -> Structured:
         has_large_integers = _survey(value)
     except ValueError as error:
         raise Failure(Code.INVALID_JSON_OUTPUT, f"{source} is not valid JSON: {error}") from None
-    fault = None if schema is None else output_schema.mismatch(schema, value)
+    fault = None if schema is None else json_schema.mismatch(schema, value)
     if fault:
         raise Failure(Code.OUTPUT_SCHEMA_MISMATCH, f"{source} breaks `output.schema` {fault}")
     is_wrapped = not isinstance(value, dict) if schema is None else output_schema.is_wrapped(schema)
-    return Structured(value, {"result": value} if is_wrapped else value, has_large_integers)
+    return Structured({"result": value} if is_wrapped else value, has_large_integers)
+
+
+def is_bare_json(text: str) -> bool:
+    try:
+        return not isinstance(json.loads(text), dict)
+    except json.JSONDecodeError:
+        return False
+    except (ValueError, RecursionError):  # Too long a number or too deep for Python, but not for others.
+        return True
 
 
 def _parse_lines(text: str) -> list[Any]:

@@ -43,6 +43,14 @@ def first_lines(data: bytes) -> bytes:
     return excerpts.first_lines(data, MOST_LINES)
 
 
+def mark_bare_json(result: Result) -> None:
+    """For Gemini CLI, which fails a call whose whole text is JSON other than an object, such as `42`."""
+    first = result.content[0]
+    if result.structured is None and first["type"] == "text" and structured.is_bare_json(first["text"]):
+        first["text"] = f"[output]\n{first['text']}"
+        result.note_lines += 1
+
+
 def _after_notes(notes: list[str], output: str) -> Result:
     if not (notes and output):
         return Result([text_block(output or "\n".join(notes))], output=output)
@@ -121,11 +129,14 @@ def _text_result(stream: Stream, tool: Tool, notes: _Notes) -> Result:
 def _media_result(block: Block, notes: _Notes) -> Result:
     if block["type"] == "text":
         return _after_notes(notes.lines, block["text"])
-    if not notes.lines:
+    lines = notes.lines
+    if "blob" in block.get("resource", {}):  # Some clients show nothing of it.
+        lines = [media.describe(block), *lines]
+    if not lines:
         return Result([block])
-    words = text_block("\n".join(notes.lines))
-    # Few clients show a resource, so there the words matter more.
-    return Result([words, block] if block["type"] == "resource" else [block, words])
+    words = text_block("\n".join(lines))
+    words_matter_more = block["type"] == "resource" and notes.lines
+    return Result([words, block] if words_matter_more else [block, words])
 
 
 def _failure(outcome: Outcome, tool: Tool | None) -> Result:

@@ -10,6 +10,8 @@ import sys
 import jsonschema
 import pytest
 
+from customtools_mcp.results.result import Result
+from customtools_mcp.results.wording import mark_bare_json
 from tests.results.pictures import GIF, JPEG, PNG, WEBP
 from tests.support.programs import need
 from tests.support.project import bash_tool, python_tool, tool
@@ -64,6 +66,13 @@ def test_a_large_integer_survives_a_client_that_rounds_numbers(project):
     assert notes.splitlines()[1:] == ["id = 9007199254740993", f"rows[0].at = {-(10**30)}"]
 
 
+def test_bare_json_can_be_marked_as_text():
+    for text, is_marked in {"42\n": True, "[1]": True, "9" * 5000: True, "{}": False, "42 files": False}.items():
+        result = Result.of_text(text)
+        mark_bare_json(result)
+        assert result.text == (f"[output]\n{text}" if is_marked else text)
+
+
 def test_json_lines_become_an_array(project):
     schema = {"type": "array", "items": {"type": "object"}}
     project.define(copier("probe", output={"parse": "jsonl", "schema": schema}))
@@ -98,7 +107,8 @@ def test_an_image_block_is_only_for_a_real_picture_under_its_true_type(project):
     for data, true_type in ((PNG, "png"), (JPEG, "jpeg"), (GIF, "gif"), (WEBP, "webp")):
         (block,) = printed(client, "png", data)["content"]
         assert block == {"type": "image", "mimeType": f"image/{true_type}", "data": base64.b64encode(data).decode()}
-        (block,) = printed(client, "png", data[:-4])["content"]
+        block, words = printed(client, "png", data[:-4])["content"]
+        assert words["text"] == f"[attached: application/octet-stream, {len(data) - 4} bytes]"
         assert (block["type"], block["resource"]["mimeType"]) == ("resource", "application/octet-stream")
     complaint = printed(client, "png", b"no display\n")
     assert (complaint.code, complaint.text.endswith("[stdout]\nno display")) == ("INVALID_OUTPUT", True)

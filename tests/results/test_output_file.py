@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 
 import pytest
 
@@ -45,7 +46,7 @@ def test_the_file_comes_back_as_what_its_bytes_are(writing):
     for encoding in ("utf-8", "utf-8-sig", "utf-16"):
         assert writing("é\n".encode(encoding), out="misnamed.png").text == "é\n"
     words, block = writing(b"%PDF-1.4\n", out="a.pdf")["content"]
-    assert words["text"].endswith("a.pdf: application/pdf, 9 bytes]")
+    assert re.fullmatch(r"\[attached: application/pdf, 9 bytes\]\n\[wrote .*a.pdf\]", words["text"])
     assert (block["resource"]["mimeType"], base64.b64decode(block["resource"]["blob"])) == (
         "application/pdf",
         b"%PDF-1.4\n",

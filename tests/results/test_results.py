@@ -1,7 +1,9 @@
 """Results as a client gets them, from real programs."""
 
+import os
 import re
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -185,3 +187,33 @@ def test_a_fault_of_our_own_is_a_result_and_the_server_goes_on(project):
     client = project.serve(env=project.patched(fault))
     assert client.call("broken", p="trap").text.startswith("[CUSTOM_TOOL_INTERNAL] ZeroDivisionError")
     assert client.call("probe").text.strip() == "fine"
+
+
+@pytest.mark.parametrize("parse", ["text", "terminal"])
+def test_a_coloured_flood_reads_the_same_at_its_end_in_its_pages_and_not_at_all_on_disk(project, parse):
+    secret = "made-up-secret-of-some-length"
+    source = rf"""
+    lines = [f"\x1b[32mok\x1b[0m é {{number}}\n" for number in range(200_000)]
+    lines[150_000] = {secret!r} + "\n"
+    lines[180_000] = lines[-2] = "\x1b[1m".join({secret!r}) + "\n"
+    {WRITE}("".join(lines).encode())
+    sys.stderr.buffer.write(b"warned")
+    """
+    project.define(python_tool(source, output={"parse": parse}))
+    client = project.serve(env={"ACME_TOKEN": secret})
+    word = "ok" if parse == "terminal" else "\x1b[32mok\x1b[0m"
+    lines = [f"{word} é {number}\n" for number in range(200_000)]
+    lines[150_000] = lines[180_000] = lines[-2] = "[redacted:ACME_TOKEN]\n"
+    whole = "".join(lines)
+
+    reply = client.call("probe")
+    head, tail = re.split(r"\n\[… \d+ bytes omitted …\]\n", reply.text)
+    assert (whole.startswith(head), whole.endswith(tail), tail.count("\n") > 500) == (True, True, True)
+    for file in Path(f"/proc/{client.process.pid}/fd").glob("*"):
+        if file.is_file() and "(deleted)" in os.readlink(file):
+            assert secret.encode() not in file.read_bytes()
+    found = client.call("job_output", job_id=reply.job_id, search="redacted").text
+    offsets = [match.start() for match in re.finditer(rb"\[redacted", whole.encode())]
+    assert found.splitlines() == [f"{offset}: [redacted:ACME_TOKEN]" for offset in offsets]
+    last = client.call("job_output", job_id=reply.job_id, offset=offsets[-1]).text
+    assert last == "".join(lines[-2:]) + "[stderr]\nwarned"

@@ -1,11 +1,13 @@
 """A program that prints 50 MB: the time against a plain pipe into a file, and the memory that it costs."""
 
+import base64
+import random
 import subprocess
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from tests.benchmarks import samples
+from tests.benchmarks import echo, samples
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.client import Client
 from tests.benchmarks.contenders import PEERS, tool
@@ -17,10 +19,12 @@ SIZE = 50_000_000
 HEAD = ("head", "-c", str(SIZE))
 PIPE = "a pipe into a file"
 SECRET = "tk_9f27c41be8d05a63"
+NO_SECRETS = {"CUSTOMTOOLS_TOKEN": ""}
 TEXTS = {"one line": samples.unbroken_text, "log lines": samples.log_line, "coloured lines": samples.coloured_line}
+CREDENTIAL = {"credentials": [{"env": "KEY", "ref": "BENCHMARK_KEY"}]}
 TREATMENTS = {
     "plain": {},
-    "with a credential": {"credentials": [{"env": "KEY", "ref": "BENCHMARK_KEY"}]},
+    "with 20 secrets": CREDENTIAL,
     "`parse: terminal`": {"output": {"parse": "terminal"}},
 }
 
@@ -29,13 +33,60 @@ def measure(bench: Bench) -> Iterator[Figure]:
     for shape, piece in TEXTS.items():
         path = samples.write_text(bench.workspace / "text", piece, SIZE, f"{SECRET} {samples.LAST_LINE}")
         yield from _flood(bench, shape, path, with_peers=piece is samples.log_line)
+    yield from _small_calls(bench)
+    yield from _other_forms(bench)
+
+
+def _small_calls(bench: Bench) -> Iterator[Figure]:
+    config = bench.save({"tools": [tool("echo")]})
+    environments = {"no secrets": NO_SECRETS, "20 secrets": secrets(20), "200 secrets": secrets(200)}
+    clients = {name: bench.start(config, env=env).connect() for name, env in environments.items()}
+    times = bench.compare({name: echo.trial(client) for name, client in clients.items()})
+    for name in ("20 secrets", "200 secrets"):
+        shown = {name: times[name], "no secrets": times["no secrets"]}
+        yield Figure(f"A call with {name} in the environment", TIME, shown, against="no secrets", at_most=1.1)
+
+
+def _other_forms(bench: Bench) -> Iterator[Figure]:
+    source = bench.workspace / "rows"
+    path = {"parameters": {"text": {"type": "path"}}}
+    client = bench.serve(
+        tool("jsonl", ("cat",), output={"parse": "jsonl"}),
+        tool("file", ("cp", str(source)), output={"file": "text"}, **path),
+    ).connect()
+    for rows in (1000, 10_000):
+        source.write_text("".join(f'{{"row": {number}, "state": "open"}}\n' for number in range(rows)))
+        trials = {
+            "`parse: jsonl`": timed(_succeeds, client, "jsonl", str(source)),
+            "`output.file`": timed(_succeeds, client, "file", "copied"),
+        }
+        for form, time in bench.compare(trials).items():
+            yield Figure(f"{rows:,} rows through {form}", TIME, {"ours": time})
+
+
+def _succeeds(client: Client, name: str, text: str) -> None:
+    result = client.call(name, text=text)
+    assert (result.run["code"], '"row": 999,' in result.text or result.run["truncated"]) == (None, True), result
+
+
+def secrets(count: int) -> dict[str, str]:
+    """Variables that look secret: tokens, hexadecimal keys, long keys, base64 and short passwords."""
+    chance, values = random.Random(count), {"BENCHMARK_KEY": SECRET}
+    for number in range(count - 1):
+        data = chance.randbytes(60)
+        text = base64.b64encode(data).decode()
+        kinds = [f"ghx_{text[:36]}", data[:16].hex(), f"sk-{text}", text[:40], f"{text[:12]}!"]
+        values[f"SERVICE{number}_TOKEN"] = kinds[number % len(kinds)]
+    return values
+
+
+def _start(bench: Bench, keys: dict[str, object]) -> Server:
+    env = secrets(20) if keys is CREDENTIAL else NO_SECRETS
+    return bench.start(bench.save({"tools": [tool("head", HEAD, **keys)]}), env=env)
 
 
 def _flood(bench: Bench, shape: str, path: Path, with_peers: bool) -> Iterator[Figure]:
-    servers = {
-        treatment: bench.start(bench.save({"tools": [tool("head", HEAD, **keys)]}), env={"BENCHMARK_KEY": SECRET})
-        for treatment, keys in TREATMENTS.items()
-    }
+    servers = {treatment: _start(bench, keys) for treatment, keys in TREATMENTS.items()}
     peers = {peer.name: peer for peer in PEERS if with_peers}
     servers |= {
         name: bench.start(bench.save(peer.document({"head": "Head"}, HEAD)), peer) for name, peer in peers.items()

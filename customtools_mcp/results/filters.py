@@ -1,0 +1,21 @@
+"""Cleaning and then redacting a stream, in that order: cleaning can bring a secret's parts together."""
+
+from typing import NamedTuple
+
+from customtools_mcp.results.cleaning import Cleaning
+from customtools_mcp.results.redaction import Redactor
+
+
+class Filters(NamedTuple):
+    cleaner: Cleaning | None = None
+    redactor: Redactor | None = None
+
+    def feed(self, data: bytes) -> bytes:
+        if self.cleaner:
+            data = self.cleaner.feed(data)
+        return self.redactor.feed(data) if self.redactor else data
+
+    def rest(self, *, interrupted: bool = False) -> bytes:
+        """What they hold back, as it would read if the stream ended here."""
+        data = self.cleaner.unfinished() if self.cleaner else b""
+        return self.redactor.finish(data, interrupted=interrupted) if self.redactor else data
