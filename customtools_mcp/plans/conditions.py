@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from customtools_mcp.definitions.documents import Definition
-from customtools_mcp.definitions.model import Piece
+from customtools_mcp.definitions.model import Choice, Piece, Tool
 from customtools_mcp.definitions.values import Scalar, Value, as_text, items_of, read_scalar
 from customtools_mcp.plans.workspace import is_within
 
@@ -19,7 +19,7 @@ def needs_approval(definition: Definition, values: Mapping[str, Value], cwd: str
     for name, texts in condition.when.items():
         parameter = definition.tool.parameters[name]
         pieces = [part for slot in definition.slots for part in slot.parts if part.arg == name]
-        given = items_of(values.get(name, False if parameter.type == "boolean" else None))
+        given = items_of(values.get(name, _meaning_of_absence(name, definition.tool)))
         if parameter.type == "array":
             given = _as_the_program_splits(given, pieces)
         if parameter.scalar_type == "path":
@@ -32,6 +32,12 @@ def needs_approval(definition: Definition, values: Mapping[str, Value], cwd: str
             if not meanings.isdisjoint(map(_meaning, given)):
                 return True
     return False
+
+
+def _meaning_of_absence(name: str, tool: Tool) -> Scalar | None:
+    if isinstance(tool.cwd, Choice) and tool.cwd.arg == name:
+        return "."
+    return False if tool.parameters[name].type == "boolean" else None
 
 
 def _as_the_program_splits(items: Sequence[Scalar], pieces: Iterable[Piece]) -> list[Scalar]:

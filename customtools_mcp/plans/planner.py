@@ -68,11 +68,10 @@ class Planner:
         if not os.path.isdir(base):
             raise Failure(Code.CWD_UNAVAILABLE, f"there is no folder {base} to run in")
         passed, choice = values, definition.tool.cwd
-        if isinstance(choice, Choice):
-            if choice.arg in values:
-                cwd = self._picked_folder(definition, choice.arg, values[choice.arg], faults)
-                definition = replace(definition, tool=definition.tool.model_copy(update={"cwd": cwd}))
+        if isinstance(choice, Choice) and choice.arg in values:
+            cwd = self._picked_folder(definition, choice.arg, values[choice.arg], faults)
             # Paths are now relative to that folder, its own included.
+            definition = replace(definition, tool=definition.tool.model_copy(update={"cwd": cwd}))
             passed = {**values, choice.arg: "."}
 
         tool = definition.tool

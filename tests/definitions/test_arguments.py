@@ -70,3 +70,75 @@ def test_a_pattern_that_would_backtrack_for_ever_does_not():
 @given(st.text(st.characters(exclude_characters="\0", exclude_categories=["Cs"])))
 def test_a_string_stays_the_very_same_string(text):
     assert read(text, type="string") == text
+
+
+def read_all(parameters, **arguments):
+    values, faults = read_arguments(
+        {name: Parameter.model_validate(each) for name, each in parameters.items()}, arguments
+    )
+    return faults or values
+
+
+@pytest.mark.parametrize(
+    ("parameter", "sent", "value"),
+    [
+        ({"type": "array", "items": "path"}, "src", ["src"]),
+        ({"type": "array", "items": "path"}, "[id].tsx", ["[id].tsx"]),
+        ({"type": "array"}, "1.10", ["1.10"]),
+        ({"type": "array", "items": "integer"}, 5, [5]),
+        ({"type": "string", "enum": ["a"]}, "", None),
+        ({"type": "string", "pattern": "a+", "default": "a"}, "", "a"),
+        ({"type": "string", "minLength": 1, "required": True}, "", "`p` must have at least 1 characters, not 0"),
+        ({"type": "object"}, '{"a": [9007199254740993]}', {"a": [9007199254740993]}),
+        ({"type": "object"}, "", None),
+    ],
+)
+def test_an_unambiguous_call_is_taken(parameter, sent, value):
+    assert read(sent, **parameter) == value
+
+
+@pytest.mark.parametrize(
+    ("parameter", "sent", "fault"),
+    [
+        ({"type": "object"}, [1], "must be a JSON object, not an array"),
+        ({"type": "object"}, '{"a": NaN}', "must not hold NaN, which JSON lacks"),
+        ({"type": "object"}, {"\ud800": 1}, "must not contain half of a surrogate pair"),
+        ({"type": "object"}, '{"a":' * 65 + "1" + "}" * 65, "must not be nested deeper than 64 levels"),
+        ({"type": "object", "schema": {"required": ["a"]}}, {}, 'breaks its schema at $: "a" is a required property'),
+        ({"type": "string", "notPattern": ";"}, "a;b", 'must not contain a match of ;, and "a;b" does'),
+        ({"type": "array", "notPattern": ";", "patternHint": "one query"}, [";"], 'item 1 can\'t be ";": one query'),
+        ({"type": "string", "pattern": "a", "patternHint": "an a"}, "b", 'can\'t be "b": an a'),
+    ],
+)
+def test_a_value_that_breaks_a_rule_is_named(parameter, sent, fault):
+    assert read(sent, **parameter) == f"`p` {fault}"
+
+
+def test_only_the_names_that_clients_add_are_ignored():
+    assert read_all({}, wait_for_previous=True, task_progress="- [ ] a", random_string="x") == {}
+    assert read_all({}, toolCallId="call_1", sessionId="s", action="sendMessage", chatInput="hi", tool="t") == {}
+    assert read_all({"toolCallId": {"type": "string"}}, toolCallId="a") == {"toolCallId": "a"}
+    assert [len(read_all({}, wait_for_previous=True, **{name: True})) for name in ("dry_run", "action")] == [1, 1]
+
+
+RELATED = {
+    "user": {"type": "string", "requires": "host"},
+    "host": {"type": "string"},
+    "all": {"type": "boolean", "conflicts": ["host", "limit"]},
+    "limit": {"type": "integer", "default": 10, "conflicts": "all"},
+}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "outcome"),
+    [
+        ({"user": "a"}, ["`user` must be given with `host`"]),
+        ({"user": "a", "host": ""}, ["`user` must be given with `host`"]),
+        ({"all": True, "host": "h"}, ["`all` and `host` must not be given together"]),
+        ({"user": "a", "host": "h", "all": False}, {"user": "a", "host": "h", "all": False, "limit": 10}),
+        ({"all": True}, {"all": True, "limit": 10}),
+        ({"all": True, "user": "", "host": "", "limit": 10}, {"all": True, "limit": 10}),
+    ],
+)
+def test_parameters_that_go_together_or_apart(arguments, outcome):
+    assert read_all(RELATED, **arguments) == outcome

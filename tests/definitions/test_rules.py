@@ -200,3 +200,127 @@ def test_sound_arithmetic_and_eval_pass(command):
 @pytest.mark.parametrize("unit", ["a", "((", "[[ ", "f(){ ", "<<'a' ", '"$(', "$# ", "[[ a -eq ", "; eval ", "${#"])
 def test_a_huge_unfinished_command_does_not_stall_the_reading(unit):
     assert codes(evaluating(unit * 300_000)) == []
+
+
+PATH = "{type: path, required: true}"
+USES_P = "args: [{arg: p}]\nparameters: {p: "
+
+
+@pytest.mark.parametrize(
+    ("body", "code", "place"),
+    [
+        ("args: [{credential: KEY}]", "CONFLICTING_KEYS", "args[0].credential"),
+        ("args: [{concat: [a, {credential: KEY}]}]", "CONFLICTING_KEYS", "args[0].concat[1].credential"),
+        ("args: [{file: []}]", "INVALID_PIECE", "args[0]"),
+        ("args: [{file: [a], env: A}]", "CONFLICTING_KEYS", "args[0].env"),
+        ("args: [{file: [{file: [a]}]}]", "CONFLICTING_KEYS", "args[0].file[0].file"),
+        ("args:\n- file:\n  - Accept: text/plain", "UNQUOTED_TEXT", "args[0].file[0]"),
+        ("args: [{file: [{arg: p}]}]\nparameters: {p: {type: array}}", "CONFLICTING_KEYS", "args[0].file[0].arg"),
+        ("args: [{map: {a: b}}]", "INVALID_PIECE", "args[0]"),
+        ("args: [{arg: p, map: {a: b}}]\nparameters: {p: {type: integer}}", "INVALID_VALUE", "args[0].map.a"),
+        ("args: [{arg: p, map: {a: b}}]\nparameters: {p: {type: path}}", "CONFLICTING_KEYS", "args[0].map"),
+        (
+            "args: [{arg: p, map: {a: b}}]\nparameters: {p: {type: string, enum: [c]}}",
+            "CONFLICTING_KEYS",
+            "args[0].map",
+        ),
+        ("args: [{arg: p, else: a}]\nparameters: {p: {type: boolean}}", "CONFLICTING_KEYS", "args[0].else"),
+        (USES_P + "{type: string, requires: q}}", "UNKNOWN_PARAMETER", "parameters.p.requires[0]"),
+        (USES_P + "{type: string, conflicts: [p]}}", "CONFLICTING_KEYS", "parameters.p.conflicts[0]"),
+        (USES_P + "{type: string, patternHint: a}}", "CONFLICTING_KEYS", "parameters.p.patternHint"),
+        (USES_P + "{type: string, notPattern: (}}", "INVALID_VALUE", "parameters.p.notPattern"),
+        (USES_P + "{type: string, schema: {}}}", "CONFLICTING_KEYS", "parameters.p.schema"),
+        (USES_P + "{type: object, schema: {type: array}}}", "INVALID_SCHEMA", "parameters.p.schema"),
+        (USES_P + "{type: object, enum: [a]}}", "INVALID_VALUE", "parameters.p.enum"),
+        (USES_P + "{type: object, default: {}, schema: {required: [a]}}}", "INVALID_DEFAULT", "parameters.p.default"),
+        (USES_P + "{type: path, mustExist: on, mustNotExist: on}}", "CONFLICTING_KEYS", "parameters.p.mustNotExist"),
+        (USES_P + "{type: path, createParents: on}}\nreadOnly: on", "CONFLICTING_KEYS", "parameters.p.createParents"),
+        ("cwd: {arg: p}", "UNKNOWN_PARAMETER", "cwd.arg"),
+        ("cwd: {arg: p}\nparameters: {p: {type: string}}", "CONFLICTING_KEYS", "cwd.arg"),
+        ("cwd: {args: p}\nparameters: {p: {type: path}}", "UNKNOWN_KEY", "cwd.args"),
+        ("approval: sometimes", "INVALID_VALUE", "approval"),
+        ("approval: {when: {}}", "INVALID_VALUE", "approval.when"),
+        ("approval: {when: {p: a}}", "UNKNOWN_PARAMETER", "approval.when.p"),
+        (
+            USES_P + "{type: string, enum: [production]}}\napproval: {when: {p: prod}}",
+            "INVALID_VALUE",
+            "approval.when.p",
+        ),
+        (USES_P + "{type: object}}\napproval: {when: {p: a}}", "INVALID_VALUE", "approval.when.p"),
+        ("approval: always\napprovalPreview: git diff", "EXECUTABLE_HAS_ARGUMENTS", "approvalPreview[0]"),
+        ("approval: always\napprovalPreview: [git, {arg: p}]", "INVALID_VALUE", "approvalPreview[1]"),
+        ("needs: docker compose", "EXECUTABLE_HAS_ARGUMENTS", "needs[0]"),
+        ("hide: [.env]", "CONFLICTING_KEYS", "hide"),
+        ("sandbox: read-only\nhide: a\nreveal: a", "CONFLICTING_KEYS", "reveal[0]"),
+        ("lock: a/b", "INVALID_VALUE", "lock"),
+        ("lock: db\nconcurrency: parallel", "CONFLICTING_KEYS", "lock"),
+        ("readyWhen: 'a*'", "INVALID_VALUE", "readyWhen"),
+        ("readyWhen: a\ndetachAfterMs: 5", "CONFLICTING_KEYS", "detachAfterMs"),
+        ("interactive: on\nargs: [{stdin: json}]", "CONFLICTING_KEYS", "args[0].stdin"),
+        ("interactive: on\noutput: {parse: jsonl}", "CONFLICTING_KEYS", "output.parse"),
+        ("interactive: on\nkeepChildren: on", "CONFLICTING_KEYS", "keepChildren"),
+        ("output: {parse: jsonl, schema: {type: object}}", "INVALID_SCHEMA", "output.schema"),
+        ("output: {file: p}", "UNKNOWN_PARAMETER", "output.file"),
+        (USES_P + "{type: path}}\noutput: {file: p}", "CONFLICTING_KEYS", "output.file"),
+        (USES_P + PATH + "}\noutput: {file: p}\nbackground: always", "CONFLICTING_KEYS", "output.file"),
+    ],
+)
+def test_a_wrong_use_is_one_error_at_its_place(body, code, place):
+    diagnostic = only_diagnostic(f"name: a\ndescription: A.\nexecutable: ls\n{body}").as_json()
+    assert (diagnostic["code"], diagnostic["path"], diagnostic["severity"]) == (code, place, "error")
+
+
+@pytest.mark.parametrize(
+    ("body", "code", "right_way"),
+    [
+        ('executable: curl\nargs: ["Bearer $TOKEN"]', "NOT_EXPANDED", "{credential: TOKEN}"),
+        ("executable: curl\nargs: [{concat: ['${API_URL}/', a]}]", "NOT_EXPANDED", "Write the value itself"),
+        ("executable: ls\nargs: [--config=~/a]", "NOT_EXPANDED", "whole path"),
+        ("executable: ls\nargs: ['|', wc]", "NOT_EXPANDED", "mode: bash"),
+        ("executable: ls\nenv: {KUBECONFIG: ~/.kube/config}", "NOT_EXPANDED", "whole path"),
+        ("executable: ls\nenv: {PATH: 'bin:$PATH'}", "NOT_EXPANDED", "`path` setting"),
+        ("executable: ls\nenv: {KEY: '%API_KEY%'}", "NOT_EXPANDED", "{env: KEY, ref: API_KEY}"),
+        ("executable: ls\ncwd: $HOME/src", "NOT_EXPANDED", "may start with ~"),
+        ("executable: ls\ncredentials: [{env: A, ref: $KEY}]", "NOT_EXPANDED", "`ref: KEY`"),
+        (f"mode: bash\ncommand: echo {{{{p}}}}\n{USES_P}{PATH}}}", "PLACEHOLDER", '"$1"'),
+        (f"executable: ls\nenv: {{A: '{{p}}'}}\n{USES_P}{PATH}}}", "PLACEHOLDER", "{arg: p}"),
+        ("executable: ls\n" + USES_P + "{type: string, default: -la}}", "INVALID_DEFAULT", "allowLeadingDash: true"),
+        ("executable: ls\n" + USES_P + "{type: integer, default: -1}}", "INVALID_DEFAULT", "allowLeadingDash: true"),
+        ("executable: ./gradlew test", "EXECUTABLE_HAS_ARGUMENTS", "`executable: ./gradlew` and `args: [test]`"),
+        ("executable: ls\napprovalPreview: [ls]", "CONFLICTING_KEYS", "approval: always"),
+        (
+            "executable: ls\nargs: [{file: [a=, {arg: p}, '&b']}]\nparameters: {p: {type: string}}",
+            "VALUE_UNESCAPED",
+            "url",
+        ),
+    ],
+)
+def test_a_habit_from_shells_and_templates_gets_a_warning_and_still_serves(body, code, right_way):
+    (declaration,) = load(f"name: a\ndescription: A.\n{body}").declarations
+    (diagnostic,) = declaration.diagnostics
+    assert (diagnostic.code, diagnostic.severity, bool(declaration.definition)) == (code, "warning", True)
+    assert right_way in diagnostic.hint
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "executable: sh\nargs: [-c, 'echo $HOME']",
+        "executable: awk\nargs: ['{print $NFS}']",
+        "executable: date\nargs: ['+%Y%m%d%H%M', 'a%C3%A9', '^a$', HEAD~/a]",
+        f"mode: bash\ncommand: p=$1; echo ${{p}}\n{USES_P}{PATH}}}",
+        "executable: ls\n" + USES_P + "{type: string, default: -la, enum: [-la, -l]}}",
+        "executable: ls\nargs: [{arg: p, prefix: --by=}]\nparameters: {p: {type: integer, default: -1}}",
+        "executable: ls\nargs: [{file: ['Name: ', {arg: p}, \"\\nA: b\"]}]\nparameters: {p: {type: string}}",
+    ],
+)
+def test_what_only_looks_like_such_a_habit_passes(body):
+    assert codes(f"name: a\ndescription: A.\n{body}") == []
+
+
+@pytest.mark.parametrize(
+    ("choices", "found"), [({"a": "-a", "b": "-b"}, []), ({"a": "-a", "b": ["-b", "1"]}, ["POSITION_SHIFT"])]
+)
+def test_a_map_of_uneven_widths_moves_positions(choices, found):
+    pieces = [{"arg": "a", "map": choices}, {"arg": "b"}]
+    assert codes(bash_tool('echo "$2"', parameters={"a": REQUIRED, "b": REQUIRED}, args=pieces)) == found
