@@ -1,7 +1,6 @@
 """Programs that are only known at the call: `project:NAME`, the project's own copy, and `bundled:NAME`, ours."""
 
 import os
-import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -11,8 +10,8 @@ from typing import NamedTuple
 
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.failures import Code, Failure
+from customtools_mcp.plans import ripgrep
 from customtools_mcp.plans.programs import first_found, on_path, runnable
-from customtools_mcp.plans.workspace import is_within
 from customtools_mcp.projects import node_tests, package_json
 
 PREFIXES = ("project:", "bundled:")
@@ -101,19 +100,7 @@ def _npm_scripts(call: Call) -> Command:
 
 
 def _ripgrep(call: Call) -> Command:
-    """Of ripgrep's globs the last one wins, so these go after the model's."""
-    secrets = [os.path.relpath(path, call.cwd) for path in call.hidden() if is_within(path, call.cwd)]
-    exclusions = [f"--iglob=!/{_as_glob(path)}" for path in secrets]
-    # A folder outside the working directory, which `roots` may open, is matched by its whole path.
-    if any(os.path.isabs(arg) for arg in call.args[-1:]):
-        exclusions += [f"--iglob=!**/{_as_glob(os.path.splitdrive(path)[1])}" for path in call.hidden()]
-    end = call.args.index("--") if "--" in call.args else len(call.args)
-    return Command("rg", [*call.args[:end], *exclusions, *call.args[end:]])
-
-
-def _as_glob(path: str) -> str:
-    literal = re.sub(r"[][*?{}, ]", r"[\g<0>]", path.replace(os.sep, "/").lstrip("/"))
-    return literal.replace("\\", "?")
+    return Command("rg", ripgrep.guarded(call.args, call.cwd, call.hidden()))
 
 
 def _npm_run(call: Call) -> Command:

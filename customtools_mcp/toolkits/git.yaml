@@ -1,50 +1,57 @@
-# Read a git repository without running its programs; stage and commit with approval
+# Read a git repository without running its programs; switch, stage and commit with approval
 tools:
   - name: git_status
-    description: >-
-      Show the branch, then a line for each changed file. The first column is what is staged, the second what is not,
-      and ?? is untracked.
+    description: Show the branch and the changed files. Column one is staged, column two unstaged, ?? untracked.
     mode: bash
     command: &git_without_programs |
       git rev-parse --git-dir >/dev/null || exit  # Outside a repository, `git diff` would take a revision for a file.
       # A repository names its own filters and hooks, so they are looked up, and each is set to nothing.
+      # The user's own filters, such as Git LFS, stay on.
       IFS=$'\n'; set -f
-      for key in $(git config --name-only --get-regexp "$PROGRAM_KEYS"); do off+=("--config-env=$key=BLANK"); done
-      BLANK= exec git "${off[@]}" -c core.fsmonitor= -c core.hooksPath=/dev/null -c core.quotePath=false "$@"
+      for entry in $(git config --show-scope --name-only --get-regexp "$PROGRAM_KEYS"); do
+        [[ $entry == global?filter.* || $entry == system?filter.* ]] || off+=("--config-env=${entry#*$'\t'}=BLANK")
+      done
+      for word; do
+        # git takes a date without a time for that day at the present time.
+        [[ $word != --since=* || $word =~ ago|hour|minute|second|now|[0-9]{9} ]] || word="--since=00:00 ${word#*=}"
+        words+=("$word")
+      done
+      BLANK= exec git "${off[@]}" -c core.fsmonitor= -c core.hooksPath=/dev/null -c core.quotePath=false "${words[@]}"
     env: &environment
-      PROGRAM_KEYS: ^(filter|hook|merge)\..*\.(clean|smudge|process|event|driver|required)$
+      PROGRAM_KEYS: ^(filter|hook|merge|lfs\.extension)\..*\.(clean|smudge|process|event|driver|required)$
       GIT_NO_LAZY_FETCH: 1  # A partial clone would fetch what it lacks, by the repository's own ssh command.
       GIT_ALLOW_PROTOCOL: no_protocol  # The same, before git 2.39.4.
-      GIT_LITERAL_PATHSPECS: 1
       GIT_OPTIONAL_LOCKS: 0
       LC_ALL: C  # Or a filter whose name isn't UTF-8 would escape the lookup.
       MSYS2_ARG_CONV_EXCL: "*"  # Git for Windows' bash rewrites arguments that look like paths.
+    sandbox: inherit  # A shell can write an index that names any file.
     readOnly: true
     openWorld: false
     concurrency: parallel
     parameters:
-      paths: {type: array, items: path, description: Only these files or folders}
+      paths: &paths {type: array, items: path, description: "Files, folders or globs"}
     args: [status, --short, --branch, --ignore-submodules=dirty, --, {arg: paths}]
     examples:
       - {name: names the branch, expect: {matches: '^## '}}
 
   - name: git_diff
-    description: Show changes as a patch. By default, those that are not staged yet; untracked files are never in it.
+    description: Show changes as a patch, by default the unstaged ones. Untracked files are left out.
     mode: bash
     command: *git_without_programs
     env: *environment
+    sandbox: inherit
     readOnly: true
     openWorld: false
     concurrency: parallel
     parameters:
-      staged: {type: boolean, description: Show what the next commit would hold}
-      revision:
+      staged: {type: boolean}
+      revision: &revision
         type: string
-        pattern: &revision '[\w@](?:[\w@.~^{}+#-]|/\w)*'
-        description: Compare with this commit (HEAD, main), or compare two (main...HEAD)
-      paths: {type: array, items: path, description: Only these files or folders}
-      stat: &stat {type: boolean, description: Only count each file's changed lines}
-      context: {type: integer, min: 0, max: 100, description: Lines around each change}
+        pattern: '[\w@](?:[\w@.~^{}+#-]|/\w)*'
+        patternHint: a branch, commit or range
+      paths: *paths
+      stat: &stat {type: boolean, description: Count each file's changed lines}
+      context: {type: integer, min: 0}
     args:
       - diff
       - --no-color
@@ -63,22 +70,23 @@ tools:
       - {name: takes no option, args: {revision: --output=x}, expect: {code: INVALID_ARGUMENT}}
 
   - name: git_log
-    description: List commits, newest first, as hash, date, author and subject.
+    description: List the history of commits, newest first.
     mode: bash
     command: *git_without_programs
     env: *environment
+    sandbox: inherit
     readOnly: true
     openWorld: false
     concurrency: parallel
     parameters:
-      revision: {type: string, pattern: *revision, description: "A branch, commit or range (main..HEAD)"}
-      paths: {type: array, items: path, description: Only commits that touch these files or folders}
-      limit: {type: integer, default: 20, min: 1, max: 1000, description: The most commits to list}
-      message: {type: string, description: Only commits whose message contains this text}
-      author: {type: string, description: Only commits whose author's name or address contains this text}
-      changed_text: {type: string, description: Only commits that add or remove this text}
-      since: {type: string, maxLength: 40, description: "Only commits after this date (2025-01-31, 2 weeks ago)"}
-      stat: {type: boolean, description: List each commit's files too}
+      revision: *revision
+      paths: *paths
+      limit: {type: integer, default: 20, min: 1, max: 1000}
+      message: {type: string, description: Text in the message}
+      author: {type: string}
+      changed_text: {type: string, description: Text that was added or removed}
+      since: {type: string, description: "2025-01-31, 2 weeks ago"}
+      stat: *stat
     args:
       - log
       - --no-color
@@ -100,16 +108,17 @@ tools:
       - {name: the last commit, args: {limit: 1}, expect: {matches: '^[0-9a-f]{4,} \d{4}-\d\d-\d\d '}}
 
   - name: git_show
-    description: Show a commit's message and patch, or with `file`, that file as it was in the commit.
+    description: Show a commit's message and patch, or with `path`, that file as it was then.
     mode: bash
     command: *git_without_programs
     env: *environment
+    sandbox: inherit
     readOnly: true
     openWorld: false
     concurrency: parallel
     parameters:
-      revision: {type: string, default: HEAD, pattern: *revision, description: "A commit, branch or tag"}
-      file: {type: path, description: Print this file's whole content instead}
+      revision: {<<: *revision, default: HEAD}
+      path: {type: path}
       stat: *stat
     args:
       - show
@@ -121,24 +130,25 @@ tools:
       - --diff-merges=first-parent
       - --format=medium
       - {flag: stat, as: --stat=200}
-      - {concat: [{arg: revision, allowResponseFile: true}, {arg: file, prefix: ":./"}]}
+      - {concat: [{arg: revision, allowResponseFile: true}, {arg: path, prefix: ":./"}]}
       - --
     examples:
       - {name: the last commit, args: {stat: true}, expect: {matches: '(?m)^commit [0-9a-f]{4,}'}}
 
   - name: git_blame
-    description: Show the commit, author and date that last changed each line of a file.
+    description: Show who last changed each line of a file, and when.
     mode: bash
     command: *git_without_programs
     env: *environment
+    sandbox: inherit
     readOnly: true
     openWorld: false
     concurrency: parallel
     parameters:
-      file: {type: path, required: true, kind: file}
+      path: {type: path, required: true, kind: file}
       start_line: {type: integer, default: 1, min: 1}
       end_line: {type: integer, min: 1}
-      revision: {type: string, pattern: *revision, description: The file as of this commit}
+      revision: *revision
     args:
       - blame
       - --no-textconv
@@ -146,50 +156,110 @@ tools:
       - {concat: [-L, {arg: start_line}, ",", {arg: end_line}]}
       - {arg: revision, allowResponseFile: true}
       - --
-      - {arg: file}
+      - {arg: path}
     examples:
-      - {name: stays in the project, args: {file: ../elsewhere}, expect: {code: INVALID_ARGUMENT}}
+      - {name: stays in the project, args: {path: ../elsewhere}, expect: {code: INVALID_ARGUMENT}}
 
-  - name: git_add
-    description: Stage new, changed or deleted files for git_commit. Name each file; folders are refused.
+  - name: git_branch
+    description: List the branches, the newest first. * marks the current one.
     mode: bash
     command: *git_without_programs
-    env:
-      <<: *environment
-      # `required` stays, so a file that needs its filter (Git LFS, git-crypt) is refused and not staged raw.
-      PROGRAM_KEYS: ^(filter|hook)\..*\.(clean|smudge|process|event)$
+    env: *environment
+    sandbox: inherit
+    readOnly: true
+    openWorld: false
+    concurrency: parallel
+    args: [branch, --list, --all, --verbose, --no-color, --sort=-committerdate]
+    examples:
+      - {name: marks the current one, expect: {matches: '(?m)^\* '}}
+
+  - name: git_switch
+    description: Switch to a branch, or create a new one at the current commit. Uncommitted changes come along.
+    mode: bash
+    # A new branch changes no file, so it needs no hook, and without hooks it needs no approval.
+    command: |
+      [[ $CREATE == true ]] || exec git switch "$1" 2>&1
+      IFS=$'\n'; set -f
+      for key in $(LC_ALL=C git config --name-only --get-regexp '^hook\..*\.event$'); do
+        off+=("--config-env=$key=BLANK")
+      done
+      BLANK= exec git "${off[@]}" -c core.fsmonitor= -c core.hooksPath=/dev/null switch --create "$1" 2>&1
+    sandbox: inherit
+    approval: {when: {create: false}}
+    readOnly: false
+    destructive: false
+    openWorld: false
+    lock: git
+    parameters:
+      branch: {type: string, required: true, pattern: '\w[\w./+#@-]*', patternHint: a branch's name}
+      create: {type: boolean, default: false}
+    args: [{arg: branch}, {arg: create, env: CREATE}]
+    examples:
+      - {name: takes no option, args: {branch: --discard-changes}, expect: {code: INVALID_ARGUMENT}}
+
+  - name: git_add
+    description: Stage new, changed or deleted files. Name each file, not its folder.
+    executable: git
+    sandbox: inherit  # It runs the repository's filters.
     approval: always
     readOnly: false
     destructive: false
-    idempotent: true
     openWorld: false
+    lock: git
     parameters:
-      # Given a folder, git would look into the submodules there, under their own config.
-      files: {type: array, items: path, kind: file, required: true, minItems: 1}
-    args: [add, --verbose, --, {arg: files}]
+      # A folder could hold a credentials file, which git_diff would then show.
+      paths: {type: array, items: path, kind: file, required: true, minItems: 1}
+    args: [--literal-pathspecs, add, --verbose, --, {arg: paths}]
     examples:
-      - {name: takes no folder, args: {files: [.]}, expect: {code: INVALID_ARGUMENT}}
+      - {name: takes no folder, args: {paths: [.]}, expect: {code: INVALID_ARGUMENT}}
+
+  - name: git_unstage
+    description: Unstage files. Their content stays as it is.
+    mode: bash
+    command: *git_without_programs
+    env: *environment
+    sandbox: inherit
+    readOnly: false
+    destructive: false
+    openWorld: false
+    lock: git
+    parameters:
+      paths: {type: array, items: path, required: true, minItems: 1}
+    args: [--literal-pathspecs, reset, --quiet, --, {arg: paths}]
+    examples:
+      - {name: stays in the project, args: {paths: [..]}, expect: {code: INVALID_ARGUMENT}}
 
   - name: git_commit
-    description: Commit what is staged. No hook runs, so run the project's checks first. The commit is not signed.
+    description: Commit the staged changes, with the repository's hooks and signing.
     mode: bash
     command: |
-      IFS=$'\n'; set -f
-      for key in $(git config --name-only --get-regexp "$PROGRAM_KEYS"); do off+=("--config-env=$key=BLANK"); done
-      off+=(-c core.fsmonitor= -c core.hooksPath=/dev/null -c maintenance.auto=false)
-      export BLANK=
       # With nothing staged, git would look into the submodules, under their own config.
-      staged=$(git "${off[@]}" diff --cached --name-only --no-relative --ignore-submodules=none) || exit
-      [[ $staged ]] || { echo "Nothing is staged: call git_add first." >&2; exit 1; }
-      exec git "${off[@]}" commit --no-gpg-sign --file=-
-    env: *environment
+      staged=$(git diff --cached --name-only --no-relative --ignore-submodules=none) || exit
+      if [[ -z $staged ]] && ! git rev-parse --quiet --verify MERGE_HEAD >/dev/null; then
+        echo "Nothing is staged: call git_add first." >&2
+        exit 1
+      fi
+      git commit --file=- && exit
+      status=$?
+      if [[ $(git config --type=bool commit.gpgSign) == true ]]; then
+        echo "Nothing was committed. Commits here are signed, which takes a key that is unlocked and in reach." >&2
+      fi
+      exit $status
+    sandbox: inherit  # Hooks are the project's own code.
     approval: always
+    # The hashes change with the staged content, which voids an approval that was given for something else.
+    approvalPreview:
+      [git, -c, core.fsmonitor=, -c, core.quotePath=false, diff, --cached, --raw, --shortstat, --abbrev=12,
+       --no-relative, --no-ext-diff, --no-textconv, --no-color, --ignore-submodules=none]
     readOnly: false
     destructive: false
-    idempotent: false
     openWorld: false
+    lock: git
+    output: {parse: terminal}
+    timeoutMs: 600000
+    detachAfterMs: 50000
     parameters:
-      message: {type: string, required: true, minLength: 1, description: "A short subject, a blank line, then why"}
+      message: {type: string, required: true, minLength: 1}
     args: [{arg: message, stdin: raw}]
     examples:
       - {name: needs a message, args: {message: ""}, expect: {code: INVALID_ARGUMENT}}

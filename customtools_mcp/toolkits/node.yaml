@@ -1,21 +1,25 @@
-# List and run the scripts of package.json with npm
+# Run the scripts and tests of package.json, with npm, pnpm, yarn or bun
 tools:
   - name: npm_scripts
-    description: List the scripts of package.json, each with its command.
-    executable: npm
+    description: List the scripts of package.json.
+    executable: bundled:npm-scripts
+    sandbox: inherit
     readOnly: true
     openWorld: false
     concurrency: parallel
     parameters:
-      package: {type: path, kind: directory, mustExist: true, description: "In a monorepo, the package's folder"}
-    args: [pkg, get, scripts, --json, --no-update-notifier, {arg: package, prefix: --workspace=}]
+      package: &package {type: path, default: ., kind: directory, mustExist: true, description: Its folder}
+    args: [{arg: package}]
     examples:
-      - {name: reads package.json, expect: {matches: '^(\{|$)'}}
+      - {name: reads package.json, expect: {matches: '^\{'}}
 
   - name: npm_run
-    description: Run a script of package.json, such as test, lint or build. Run a dev server in the background.
-    executable: npm
-    env: {CI: "true"}  # Test runners then run once, and don't watch.
+    description: Run a script of package.json with the project's package manager (npm, pnpm, yarn or bun).
+    executable: bundled:npm-run
+    env: &environment
+      CI: "true"  # Test runners then run once, and don't watch.
+      NPM_CONFIG_UPDATE_NOTIFIER: "false"
+    sandbox: inherit
     readOnly: false  # Scripts are the project's own code.
     output: {parse: terminal}
     timeoutMs: 600000
@@ -23,15 +27,25 @@ tools:
     background: true
     concurrency: parallel  # Or a dev server would keep the tests waiting.
     parameters:
-      script:
-        type: string
-        required: true
-        # Not `env`: npm supplies that script itself, and it runs its arguments as a command.
-        pattern: '\w[\w:./-]{3,}|[a-df-z][\w:]{0,2}|e[a-mo-z0-9]\w?'
-        description: A name from npm_scripts, other than env
-      paths: {type: array, items: path, mustExist: true, absolute: true, description: Files to hand to the script}
-      package: {type: path, kind: directory, mustExist: true, description: "In a monorepo, the package's folder"}
-    args: [run, --no-update-notifier, {arg: package, prefix: --workspace=}, {arg: script}, --, {arg: paths}]
+      script: {type: string, required: true}
+      paths: {type: array, items: path, mustExist: true, absolute: true, description: Files for the script}
+      package: *package
+    args: [{arg: package}, {arg: script}, {arg: paths}]
     examples:
-      - {name: runs only what is declared, args: {script: no-such-script}, expect: {code: PROCESS_EXIT}}
-      - {name: refuses npm's own env script, args: {script: env}, expect: {code: INVALID_ARGUMENT}}
+      - {name: runs only what is declared, args: {script: no-such-script}, expect: {code: INVALID_ARGUMENT}}
+
+  - name: node_test
+    description: Run the JavaScript tests, or some of them.
+    executable: bundled:node-test
+    env: *environment
+    sandbox: inherit
+    readOnly: false
+    output: {parse: terminal}
+    timeoutMs: 600000
+    detachAfterMs: 50000
+    parameters:
+      paths: {type: array, items: path, mustExist: true}
+      keyword: {type: string, description: Text in the test's name}
+    args: [{arg: keyword, prefix: --keyword=, omitIfEmpty: true, allowResponseFile: true}, {arg: paths}]
+    examples:
+      - {name: stays in the project, args: {paths: [..]}, expect: {code: INVALID_ARGUMENT}}

@@ -1,28 +1,30 @@
 # Test with pytest, lint and format with ruff, and check types with mypy
 tools:
   - name: pytest
-    description: Run the tests, or some of them. The last lines count the outcomes and give each failure's node id.
-    executable: pytest
+    description: Run the Python tests, or some of them.
+    executable: project:pytest
+    sandbox: inherit
     readOnly: false  # Tests are the project's own code.
     successCodes: [0, 1]  # 1 is "some tests failed", which is an answer.
     timeoutMs: 600000
     detachAfterMs: 50000
     parameters:
-      paths: {type: array, items: path, mustExist: true, description: Only these files or folders}
+      paths: {type: array, items: path, mustExist: true}
       node_ids:
         type: array
         items: string
         # A relative path that can't climb, since no part of it starts with a dot.
         pattern: '(?:\w[\w. -]*/)*\w[\w. -]*::.+'
-        description: Only these tests, such as tests/test_cart.py::test_total[empty]
-      keyword: {type: string, description: "Only tests whose names match (-k), such as: cart and not slow"}
-      marker: {type: string, description: "Only tests with these marks (-m), such as: not network"}
-      last_failed: {type: boolean, description: Only the tests that failed last time}
-      max_failures: {type: integer, min: 1, description: Stop after this many failures}
-      collect_only: {type: boolean, description: List the node ids and run nothing}
+        patternHint: like tests/test_cart.py::test_total
+      keyword: {type: string, description: "Text in the test's name, or a -k expression"}
+      marker: {type: string, description: A -m expression}
+      last_failed: {type: boolean}
+      max_failures: {type: integer, min: 1}
+      collect_only: {type: boolean}
     args:
       - --quiet
       - --tb=short
+      - --color=no
       - {arg: keyword, option: -k, omitIfEmpty: true}
       - {arg: marker, option: -m, omitIfEmpty: true}
       - {flag: last_failed, as: --last-failed}
@@ -35,8 +37,9 @@ tools:
       - {name: stays in the project, args: {node_ids: ["../x.py::test"]}, expect: {code: INVALID_ARGUMENT}}
 
   - name: ruff_check
-    description: Lint Python files, as path:line:column and rule. Changes nothing.
-    executable: ruff
+    description: Lint Python files.
+    executable: project:ruff
+    sandbox: inherit
     readOnly: true
     openWorld: false
     concurrency: parallel
@@ -47,7 +50,7 @@ tools:
         type: array
         items: string
         pattern: '[A-Z]+[0-9]*'
-        description: Only these rules or groups (F401, I), in place of the project's
+        patternHint: a rule or group, like F401
     args:
       - check
       - --no-fix  # The project's settings could turn fixing on.
@@ -62,10 +65,10 @@ tools:
 
   - name: ruff_fix
     description: Apply ruff's safe lint fixes in place, and list what remains.
-    executable: ruff
+    executable: project:ruff
+    sandbox: inherit
     readOnly: false
     destructive: false
-    idempotent: true
     openWorld: false
     successCodes: [0, 1]  # 1 is "something remains"
     parameters:
@@ -76,10 +79,10 @@ tools:
 
   - name: ruff_format
     description: Format Python files in place.
-    executable: ruff
+    executable: project:ruff
+    sandbox: inherit
     readOnly: false
     destructive: false
-    idempotent: true
     openWorld: false
     successCodes: [0, 1]  # 1 is "would change something"
     parameters:
@@ -90,17 +93,17 @@ tools:
       - {name: gives a verdict, args: {diff: true}, expect: {contains: formatted}}
 
   - name: mypy
-    description: Check types, as path:line and error. With no paths, it checks what the project's settings name.
-    executable: mypy
+    description: Check Python types. Without paths, it checks what the project's settings name.
+    executable: project:mypy
+    sandbox: inherit
     readOnly: false  # It writes its cache, and runs the plugins that the project names.
     destructive: false
-    idempotent: true
     openWorld: false
     successCodes: [0, 1]  # 1 is "found something"
     timeoutMs: 600000
     detachAfterMs: 50000
     parameters:
-      paths: {type: array, items: path, mustExist: true, description: Files or folders}
+      paths: {type: array, items: path, mustExist: true}
     args: [--no-pretty, --no-color-output, --, {arg: paths}]
     examples:
       - {name: stays in the project, args: {paths: [..]}, expect: {code: INVALID_ARGUMENT}}

@@ -1,24 +1,23 @@
 # Search text and file names with ripgrep, and query JSON with jq
 tools:
   - name: search_text
-    description: >-
-      Search the project's files for a regular expression, as path:line:text. Hidden, ignored and binary files are
-      skipped. No output means no match.
-    executable: rg
+    description: Search the project's files for a regular expression, like grep. Skips hidden and ignored files.
+    executable: bundled:rg
+    sandbox: inherit
     readOnly: true
     openWorld: false
     concurrency: parallel
     successCodes: [0, 1]  # 1 is "no match"
     parameters:
-      pattern: {type: string, required: true, minLength: 1, description: "Rust's dialect: no look-around"}
-      path: {type: path, default: ., mustExist: true, description: The file or folder to search}
-      globs: {type: array, items: string, description: "Only files that match one (*.py), or with !, that don't"}
-      literal: {type: boolean, description: Take the pattern as plain text}
+      pattern: {type: string, required: true, minLength: 1}
+      path: {type: path, default: ., mustExist: true}
+      globs: &globs {type: array, items: string, description: "Such as *.py, or !tests to leave out"}
+      literal: {type: boolean, description: The pattern is plain text}
       ignore_case: {type: boolean}
       whole_word: {type: boolean}
-      context: {type: integer, min: 0, max: 50, description: Lines to show around each match}
-      max_per_file: {type: integer, min: 1, description: The most matches to show from one file}
-      files_only: {type: boolean, description: Only name the files that match}
+      context: {type: integer, min: 0}
+      max_per_file: {type: integer, min: 1}
+      files_only: {type: boolean}
     args:
       - --no-config  # A config file could make it follow links or run a preprocessor.
       - --line-number
@@ -40,15 +39,16 @@ tools:
       - {name: stays in the project, args: {pattern: x, path: ..}, expect: {code: INVALID_ARGUMENT}}
 
   - name: find_files
-    description: List the project's files, without hidden and ignored ones.
-    executable: rg
+    description: Find the project's files by name. Skips hidden and ignored files.
+    executable: bundled:rg
+    sandbox: inherit
     readOnly: true
     openWorld: false
     concurrency: parallel
     successCodes: [0, 1]  # 1 is "no file"
     parameters:
-      path: {type: path, default: ., kind: directory, mustExist: true, description: The folder to look in}
-      globs: {type: array, items: string, description: "Only files that match one (*.py), or with !, that don't"}
+      path: {type: path, default: ., kind: directory, mustExist: true}
+      globs: *globs
     args:
       - --no-config
       - --files
@@ -63,23 +63,24 @@ tools:
     description: Run a jq filter over a JSON file, or over JSON text.
     mode: bash
     command: exec -c jq "$@"  # With no environment, so that `env` and `$ENV` have nothing to show.
+    sandbox: inherit
     readOnly: true
     openWorld: false
     concurrency: parallel
     timeoutMs: 30000
     parameters:
-      filter: {type: string, default: ., minLength: 1, description: "Such as .dependencies | keys"}
-      file: {type: path, kind: file, mustExist: true}
-      text: {type: string, description: The JSON to read when there is no file}
+      filter: {type: string, default: ., minLength: 1}
+      path: {type: path, kind: file, mustExist: true}
+      text: {type: string}
       raw: {type: boolean, description: Print strings without quotes}
-      slurp: {type: boolean, description: "Read all values, as of a JSON Lines file, into one array"}
+      slurp: {type: boolean, description: Read all values into one array}
     args:
       - --compact-output
       - {flag: raw, as: --raw-output}
       - {flag: slurp, as: --slurp}
       # `import` and `include` read files from anywhere, but only at the very start of a program.
       - {arg: filter, prefix: ". | ", allowResponseFile: true}
-      - {arg: file}
+      - {arg: path}
       - {arg: text, stdin: raw}
     examples:
       - {name: adds up, args: {filter: add, text: "[1, 2, 3]"}, expect: {equals: 6}}

@@ -128,7 +128,7 @@ def test_an_export_can_be_added_elsewhere(project):
 
 def test_add_without_a_toolkits_name_lists_them(project):
     listed = [line.split()[0] for line in project.run("add", "--toolkit").stdout.splitlines()]
-    assert listed == ["git", "make", "node", "python", "search"]
+    assert listed == ["files", "git", "make", "node", "python", "search"]
     assert [project.run("add", *arguments).returncode for arguments in (["--toolkit", "gti"], [])] == [2, 2]
 
 

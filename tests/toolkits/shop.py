@@ -7,8 +7,9 @@ from tests.support.programs import need
 from tests.support.raw_client import MODERN, Reply
 
 PROGRAMS = {
+    "files": [],
     "git": ["git", "bash"],
-    "make": ["make", "bash", "awk"],
+    "make": ["make"],
     "node": ["npm"],
     "python": ["pytest", "ruff", "mypy"],
     "search": ["rg", "jq", "bash"],
@@ -27,7 +28,7 @@ SHOP = {
     "package.json": json.dumps({"scripts": {"e2e": 'node -p "process.argv.slice(1).join()"'}}),
     "Makefile": (
         "WHAT := nothing\n"
-        "all: out/report.txt\n\t@echo built $(WHAT)\n"
+        "all: out/report.txt ## Build it all\n\t@echo built $(WHAT)\n"
         "out/report.txt: WHAT = report\n"
         "out/report.txt:\n\t@mkdir -p out && echo $(WHAT) >$@\n"
         "%.html: %.md\n\tcp $< $@\n"
@@ -60,16 +61,19 @@ class Agent:
     """An MCP client whose user approves everything."""
 
     def __init__(self, project, *toolkits, env=None):
-        add_toolkits(project, *toolkits)
+        if toolkits:
+            add_toolkits(project, *toolkits)
         self.client = project.serve(revision=MODERN, capabilities={"elicitation": {"form": {}}}, env=env)
         self.approved = []
 
-    def call(self, tool, /, **arguments) -> Reply:
+    def call(self, tool, /, *, meanwhile=lambda: None, **arguments) -> Reply:
+        """`meanwhile` happens while the question is open."""
         reply = self.client.call(tool, **arguments)
         if reply["resultType"] != "input_required":
             return reply
         [(key, question)] = reply["inputRequests"].items()
         self.approved.append(question["params"]["message"])
+        meanwhile()
         answers = {key: {"action": "accept", "content": {"approve": True}}}
         retry = self.client.start_call(tool, arguments, inputResponses=answers, requestState=reply["requestState"])
         return self.client.result(retry)

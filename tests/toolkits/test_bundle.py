@@ -1,16 +1,20 @@
 """What holds for every toolkit."""
 
+import json
 import re
 from pathlib import Path
 
 import pytest
 
+from customtools_mcp.catalog.search import Index
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.toolkits import toolkit_files
-from tests.toolkits.shop import Agent, add_toolkits, git
+from tests.support.programs import need
+from tests.toolkits.shop import Agent, add_toolkits, git, write
 
 TOOLKITS = toolkit_files()
+MOST_LISTED_CHARACTERS = 18_000  # 4,500 tokens.
 
 
 def tools_in(*files):
@@ -28,20 +32,66 @@ def test_its_examples_pass_and_change_nothing(shop, toolkit):
     assert git(shop.workspace, "status", "--short") == ""
 
 
-def test_all_of_them_fit_beside_the_starter_file_and_mean_the_same_there(project):
+@pytest.mark.parametrize("options", [[], ["--copy"]])
+def test_all_of_them_fit_beside_the_starter_file_and_mean_the_same_there(project, options):
     project.run("init", "--config", project.config)
     starters = tools_in(project.config)
-    add_toolkits(project, *TOOLKITS)
+    add_toolkits(project, *TOOLKITS, options=options)
     bundled = tools_in(*TOOLKITS.values())
     assert starters
     assert not starters.keys() & bundled.keys()
     assert tools_in(project.config) == starters | bundled
 
 
-def test_each_tool_has_an_example_and_says_whether_it_writes():
+def test_each_tool_has_an_example_says_whether_it_writes_and_inherits_the_sandbox():
     for tool in tools_in(*TOOLKITS.values()).values():
         assert tool.examples, tool.name
         assert tool.read_only is not None, tool.name
+        assert tool.stated_sandbox == "inherit", tool.name
+
+
+def test_a_file_or_folder_has_the_same_parameter_name_everywhere():
+    for tool in tools_in(*TOOLKITS.values()).values():
+        for name, parameter in tool.parameters.items():
+            if parameter.scalar_type == "path" and name != "package":
+                assert name == ("paths" if parameter.type == "array" else "path"), tool.name
+
+
+def test_the_list_is_short_and_shows_no_regular_expression(project):
+    project.save(f"use: [{', '.join(TOOLKITS)}]")
+    listed = json.dumps(list(project.serve().tools().values()), separators=(",", ":"))
+    assert len(listed) < MOST_LISTED_CHARACTERS
+    for tool in tools_in(*TOOLKITS.values()).values():
+        for parameter in tool.parameters.values():
+            assert not parameter.pattern or json.dumps(parameter.pattern)[1:-1] not in listed
+
+
+@pytest.mark.parametrize(
+    ("query", "best"),
+    [
+        ("grep", "search_text"),
+        ("commit my changes", "git_commit"),
+        ("search the code for a string", "search_text"),
+        ("run the python tests", "pytest"),
+        ("edit a file", "replace_text"),
+        ("cat", "read_file"),
+        ("ls", "list_directory"),
+        ("create a new branch", "git_switch"),
+        ("checkout main", "git_switch"),
+        ("list branches", "git_branch"),
+        ("stage files", "git_add"),
+        ("unstage", "git_unstage"),
+        ("commit history", "git_log"),
+        ("who changed this line", "git_blame"),
+        ("lint", "ruff_check"),
+        ("format the code", "ruff_format"),
+        ("type check", "mypy"),
+        ("find files by name", "find_files"),
+        ("jq", "query_json"),
+    ],
+)
+def test_a_deferred_search_puts_the_right_tool_first(query, best):
+    assert Index(tools_in(*TOOLKITS.values()).values()).search(query)[0] == best
 
 
 def test_the_manual_lists_every_tool():
@@ -49,24 +99,32 @@ def test_the_manual_lists_every_tool():
     assert set(re.findall(r"(?m)^\| `(\w+)` \|", manual)) == tools_in(*TOOLKITS.values()).keys()
 
 
-def test_an_agent_finds_tests_and_commits_a_fix(shop):
-    agent = Agent(shop, "git", "search", "python")
-    [failing] = re.findall(r"FAILED (\S+)", agent.read("pytest"))
-    file, line, _ = agent.read("search_text", pattern="+ discount", literal=True, globs=["*.py"]).split(":", 2)
-    assert "Ada" in agent.read("git_blame", file=file, start_line=line, end_line=line)
+def test_with_only_what_init_wrote_an_agent_finds_makes_tests_and_commits_a_fix(shop):
+    for program in ("rg", "pytest", "ruff", "mypy"):
+        need(program)
+    write(shop.workspace, {"requirements.txt": "ruff\nmypy\n"})
+    assert shop.run("init", "--project").returncode == 0
+    git(shop.workspace, "add", ".")
+    git(shop.workspace, "commit", "--message=Add the tools")
+    agent = Agent(shop, env={"CUSTOMTOOLS_CONFIG": ".customtools"})
 
-    source = shop.workspace / file
-    source.write_bytes(source.read_bytes().replace(b"+ discount", b"- (discount)"))
-    agent.read("ruff_format", paths=[file])
+    [failing] = re.findall(r"FAILED (\S+)", agent.read("pytest"))
+    path, line, _ = agent.read("search_text", pattern="+ discount", literal=True, globs=["*.py"]).split(":", 2)
+    assert "Ada" in agent.read("git_blame", path=path, start_line=line, end_line=line)
+    assert agent.read("read_file", path=path, start_line=line) == "2\t    return sum(prices) + discount\n"
+    agent.read("git_switch", branch="fix/discount", create=True)
+    agent.read("replace_text", path=path, old_text="+ discount", new_text="-  discount")
+    agent.read("ruff_format", paths=[path])
     assert "1 passed in" in agent.read("pytest", node_ids=[failing])
+    assert "All checks passed" in agent.read("ruff_check", paths=[path])
     assert "no issues" in agent.read("mypy", paths=["shop"])
-    assert "+    return sum(prices) - (discount)" in agent.read("git_diff")
+    assert "+    return sum(prices) - discount" in agent.read("git_diff")
     assert agent.approved == []
 
-    agent.read("git_add", files=[file])
+    agent.read("git_add", paths=[path])
     agent.read("git_commit", message="Subtract the discount\n\nIt was added.")
     adding, committing = agent.approved
     assert "cart.py" in adding
-    assert "Subtract the discount" in committing
-    assert agent.read("git_status") == "## main\n"
+    assert ("Subtract the discount" in committing, "shop/cart.py" in committing) == (True, True)
+    assert agent.read("git_status") == "## fix/discount\n"
     assert git(shop.workspace, "log", "-1", "--format=%s|%b") == "Subtract the discount|It was added."

@@ -1,4 +1,4 @@
-"""The git tools in a repository whose own config names a program wherever it can.
+"""The git tools that ask nobody, in a repository whose own config names a program wherever it can.
 
 Each trap is first sprung by plain git, so that none of these tests can pass because its trap was a dud.
 """
@@ -145,11 +145,12 @@ def test_every_tool_works_and_springs_no_trap(shop, lay):
     assert "+changed = True" in call("git_diff")
     assert "Open the shop" in call("git_log", changed_text="discount", stat=True)
     assert "diff --git" in call("git_show")
-    assert "discount" in call("git_show", file="shop/cart.py")
-    assert "Not Committed Yet" in call("git_blame", file="shop/cart.py")
-    assert "Nothing is staged" in call("git_commit", message="Too early")
-    assert "add 'shop/cart.py'" in call("git_add", files=["shop/cart.py"])
-    assert "1 file changed" in call("git_commit", message="Change the cart")
+    assert "discount" in call("git_show", path="shop/cart.py")
+    assert "Not Committed Yet" in call("git_blame", path="shop/cart.py")
+    assert "* main" in call("git_branch")
+    assert "new branch" in call("git_switch", branch="other", create=True)
+    call("git_unstage", paths=["shop"])
+    assert agent.approved == []
 
 
 def test_a_partial_clone_fetches_nothing(shop, monkeypatch):
@@ -170,21 +171,10 @@ def test_a_partial_clone_fetches_nothing(shop, monkeypatch):
         "git_diff": {},
         "git_show": {},
         "git_log": {"stat": True},
-        "git_blame": {"file": "shop/cart.py"},
+        "git_blame": {"path": "shop/cart.py"},
     }.items():
         assert agent.call(tool, **arguments).code == "PROCESS_EXIT"
         assert not repository.sprung.exists(), tool
-
-
-def test_a_file_that_needs_its_filter_is_not_staged_raw(shop):
-    repository = Repository(shop)
-    write(repository.folder, {".git/info/attributes": "*.key filter=crypt\n", "door.key": "plain text\n"})
-    repository.trap("filter.crypt.clean")
-    repository.git("config", "filter.crypt.required", "true")
-    agent = Agent(shop, "git")
-    assert "clean filter 'crypt' failed" in agent.call("git_add", files=["door.key"]).text
-    assert "?? door.key" in agent.read("git_status")
-    assert not repository.sprung.exists()
 
 
 def test_a_revision_is_never_read_as_a_file(project):

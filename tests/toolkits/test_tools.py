@@ -1,41 +1,50 @@
 """Each toolkit's parameters and guards, against the real programs."""
 
 import json
+import os
 import subprocess
 
 import pytest
 
-from tests.toolkits.shop import SHOP, Agent, git, write
+from tests.support.programs import need
+from tests.toolkits.shop import SHOP, Agent, add_toolkits, write
 
 
-def test_git_reads_history(shop):
-    write(shop.workspace, {"café.txt": "one\ntwo\n", "shop/cart.py": "gone = True\n"})
-    git(shop.workspace, "add", ".")
-    git(shop.workspace, "commit", "--message=Close the shop [again]")
-    agent = Agent(shop, "git")
-
-    def subjects(**filters):
-        return [line.partition(": ")[2] for line in agent.read("git_log", **filters).splitlines()]
-
-    assert subjects(author="Ada", since="1 week ago") == ["Close the shop [again]", "Open the shop"]
-    assert subjects(message="[again]") == subjects(changed_text="gone") == subjects(limit=1) == subjects()[:1]
-    assert subjects(paths=["tests"]) == subjects(revision="@~1") == ["Open the shop"]
-    assert agent.read("git_show", revision="HEAD^", file="shop/cart.py") == SHOP["shop/cart.py"]
-    assert "+gone = True" in agent.read("git_show")
-    for summary in (agent.read("git_show", stat=True), agent.read("git_diff", revision="HEAD~1..HEAD", stat=True)):
-        assert "café.txt" in summary
-        assert "+gone" not in summary
-    assert agent.read("git_blame", file="café.txt", start_line=2).endswith(" 2) two\n")
+def program(file, source):
+    write(file.parent, {file.name: f"#!/bin/sh\n{source}\n"})
+    file.chmod(0o755)
 
 
-def test_git_stages_exactly_the_files_named(shop):
-    write(shop.workspace, {"[ab].txt": "", "a.txt": ""})
-    (shop.workspace / "Makefile").unlink()
-    agent = Agent(shop, "git")
-    assert "Nothing is staged" in agent.call("git_commit", message="Too early").text
-    agent.read("git_add", files=["[ab].txt", "Makefile"])
-    assert agent.read("git_status").splitlines()[1:] == ["D  Makefile", "A  [ab].txt", "?? a.txt"]
-    assert "deleted file" in agent.read("git_diff", staged=True)
+def test_a_glob_only_narrows_and_no_search_reads_a_file_of_secrets(shop):
+    secrets = ["conf/my [keys].txt", ".env", ".env.local"]
+    others = [".git/notes", "__pycache__/a.py", ".github/ci.yml", "conf/plain.txt"]
+    write(shop.workspace, dict.fromkeys([*secrets, *others], "NEEDLE=1\n"))
+    shop.save(json.dumps({"use": ["search"], "credentialsFile": str(shop.workspace / secrets[0])}))
+    need("rg")
+    agent = Agent(shop)
+
+    def found(**arguments):
+        text = agent.read("search_text", pattern="NEEDLE", files_only=True, **arguments)
+        return sorted(text.replace("\\", "/").replace("./", "").splitlines())
+
+    for globs in ([], ["*"], ["**/*"], ["conf/**"], ["*.txt", "!*.py"], [".env", "*keys*", "plain.*"]):
+        assert found(globs=globs) == ["conf/plain.txt"], globs
+    assert found(path="conf") == ["conf/plain.txt"]
+    assert found(globs=[".github/**"]) == found(path=".github") == [".github/ci.yml"]
+    assert agent.call("search_text", pattern=".", path=secrets[0]).code == "INVALID_ARGUMENT"
+    assert ".git" not in agent.read("find_files", globs=["*"])
+
+
+def test_a_search_of_the_home_folder_leaves_out_the_usual_homes_of_secrets(project):
+    write(project.workspace, dict.fromkeys([".ssh/id_ed25519", ".aws/credentials", ".netrc", ".plain"], "NEEDLE\n"))
+    add_toolkits(project, "search", "files")
+    home = dict.fromkeys(["HOME", "USERPROFILE"], str(project.workspace))
+    client = project.serve("--workspace", project.workspace, env=home)
+    assert client.call("search_text", pattern="NEEDLE", globs=[".*", ".*/**"]).text[2:] == ".plain:1:NEEDLE\n"
+    for path in (".ssh/id_ed25519", ".aws/credentials", ".netrc"):
+        for tool, arguments in {"search_text": {"pattern": "."}, "read_file": {}, "query_json": {}}.items():
+            assert client.call(tool, path=path, **arguments).code == "INVALID_ARGUMENT"
+    assert "NEEDLE" not in client.call("search_text", pattern="NEEDLE", path=".ssh").text
 
 
 def test_search_follows_no_link_even_if_ripgrep_is_configured_to(shop):
@@ -60,7 +69,7 @@ def test_jq_reads_only_its_input(shop):
         assert reply.code == "PROCESS_EXIT"
         assert "hidden" not in reply.text
     assert "hidden" not in agent.read("query_json", filter="env, $ENV", text="0")
-    assert agent.read("query_json", filter=".scripts | keys[]", file="package.json", raw=True) == "e2e\n"
+    assert agent.read("query_json", filter=".scripts | keys[]", path="package.json", raw=True) == "e2e\n"
     assert agent.read("query_json", filter="@csv", text="1 2", slurp=True, raw=True) == "1,2\n"
     assert agent.read("query_json", filter="def twice: 2 * .; -twice", text="2") == "-4\n"
 
@@ -71,6 +80,57 @@ def test_pytest_selects_tests(shop):
     assert agent.call("pytest", node_ids=["tests/test_cart.py::test_discount"]).run["exitCode"] == 1
     for node_id in ("/etc/x.py::test", "tests/../../x.py::test", "-p::x", "@options::x"):
         assert agent.call("pytest", node_ids=[node_id]).code == "INVALID_ARGUMENT"
+
+
+def test_pytest_prints_no_escapes_whatever_the_project_asks_for(shop):
+    write(shop.workspace, {"pytest.ini": "[pytest]\naddopts = --color=yes\npythonpath = .\n"})
+    text = Agent(shop, "python").read("pytest")
+    assert ("1 failed, 1 passed" in text, "\x1b" in text) == (True, False)
+
+
+@pytest.mark.posix
+def test_a_python_program_comes_from_the_venv_then_the_lock_files_manager_then_path(shop):
+    for manager in ("uv", "poetry"):
+        program(shop.folder / "bin" / manager, f'echo {manager} "$@"')
+    agent = Agent(shop, "python", env={"PATH": f"{shop.folder / 'bin'}:{os.environ['PATH']}"})
+    assert "1 passed" in agent.read("pytest")
+    write(shop.workspace, {"poetry.lock": ""})
+    assert agent.read("pytest").startswith("poetry run pytest ")
+    (shop.workspace / "poetry.lock").rename(shop.workspace / "uv.lock")
+    assert agent.read("pytest").startswith("uv run --frozen --quiet pytest ")
+    assert not agent.read("ruff_check").startswith("uv")
+    program(shop.workspace / ".venv/bin/pytest", "neighbour")
+    program(shop.workspace / ".venv/bin/neighbour", "echo from the venv")
+    assert agent.read("pytest") == "from the venv\n"
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize(("manager", "lock_file"), [("pnpm", "pnpm-lock.yaml"), ("yarn", "yarn.lock")])
+def test_scripts_run_by_the_lock_files_package_manager(shop, manager, lock_file):
+    program(shop.folder / "bin" / manager, f'echo {manager} "$@"')
+    write(shop.workspace, {lock_file: ""})
+    agent = Agent(shop, "node", env={"PATH": f"{shop.folder / 'bin'}:{os.environ['PATH']}"})
+    assert agent.read("npm_run", script="e2e", paths=["Makefile"]) == f"{manager} run e2e {shop.workspace}/Makefile\n"
+    assert "It has: e2e" in agent.call("npm_run", script="some-program").text
+
+
+def test_one_node_test_runs_by_its_name(shop):
+    tests = """
+        const {test} = require("node:test");
+        test("adds (twice)", () => console.log("ran adding", process.env.MODE));
+        test("subtracts", () => console.log("ran subtracting"));
+    """
+    scripts = {"test": "npm run unit", "unit": "cross-env MODE=unit node --test spec/*.js && echo done"}
+    write(shop.workspace, {"spec/a.js": tests, "spec/b.js": "console.log('ran b')"})
+    write(shop.workspace, {"package.json": json.dumps({"scripts": scripts})})
+    agent = Agent(shop, "node")
+    by_name = agent.read("node_test", keyword="adds (twice)")
+    assert ("ran adding unit" in by_name, "ran subtracting" in by_name) == (True, False)
+    by_file = agent.read("node_test", paths=["spec/b.js"])
+    assert ("ran b" in by_file, "ran adding" in by_file) == (True, False)
+    write(shop.workspace, {"package.json": json.dumps({"scripts": {"test": "echo all of them"}})})
+    assert "tests can't be selected" in agent.call("node_test", keyword="x").text
+    assert agent.read("node_test").endswith("\nall of them\n")
 
 
 def test_ruff_check_never_fixes_and_findings_are_no_failure(shop):
@@ -98,7 +158,7 @@ def test_npm_runs_declared_scripts_on_files_of_the_project(shop):
 @pytest.mark.posix
 def test_make_builds_targets_and_takes_nothing_else(shop):
     agent = Agent(shop, "make")
-    assert agent.read("make_targets") == "all\nout/report.txt\n"
+    assert agent.read("make_targets") == "all: Build it all\nout/report.txt\n"
     assert not (shop.workspace / "out").exists()
     assert agent.read("make", targets=["out/report.txt", "all"], jobs=2) == "built nothing\n"
     assert (shop.workspace / "out" / "report.txt").read_text() == "report\n"
