@@ -110,7 +110,7 @@ class Snapshot:
         return in_order | {name: entry for name, entry in entries.items() if name not in in_order}
 
     def _next_settings(self, document: Document) -> Mapping[str, Any]:
-        last_good = self.settings_by_file.get(document.file, {}) if document.own_diagnostics else {}
+        last_good = self.settings_by_file.get(document.file, {}) if errors_among(document.own_diagnostics) else {}
         return {**last_good, **document.server_settings}
 
     @cached_property
@@ -228,7 +228,7 @@ def _would_be_undercut(present: Entry, following: Entry) -> bool:
 
 
 def _obscuring_errors(document: Document) -> list[Diagnostic]:
-    errors = list(document.own_diagnostics)
+    errors = errors_among(document.own_diagnostics)
     for declaration in document.declarations:
         if declaration.name is None or _name_is_at_fault(declaration):
             errors += declaration.diagnostics

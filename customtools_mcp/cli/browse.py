@@ -1,35 +1,66 @@
 """`list`, `show`, `export` and `schema`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from customtools_mcp.cli import options, output
 from customtools_mcp.cli.output import counted, show_json, show_table, tell
 from customtools_mcp.failures import Refusal
+from customtools_mcp.state.host import Host
+
+if TYPE_CHECKING:
+    from customtools_mcp.catalog.snapshot import Entry
+    from customtools_mcp.definitions.documents import Definition
 
 
 @click.command("list", epilog="\b\nExample:\n  customtools-mcp list --json\n")
 @options.config
+@options.workspace
 @options.as_json
-def list_tools(config: tuple[Path, ...], as_json: bool) -> None:
+def list_tools(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> None:
     """List the declared tools."""
+    from customtools_mcp.catalog.availability import unmet_needs
     from customtools_mcp.definitions.diagnostics import errors_among
+    from customtools_mcp.plans.workspace import Workspace
 
-    snapshot = options.load(config)
-    rows = []
-    for name, entry in snapshot.entries.items():
-        tool = entry.definition and entry.definition.tool
-        about = {"mode": tool.mode, "description": tool.description} if tool else {"mode": "", "description": ""}
-        rows.append({"name": name, "state": entry.state, **about, "file": str(entry.file)})
+    snapshot = options.load(config, workspace)
+    host = Host.current()
+    unmet = unmet_needs(snapshot, Workspace.choose(workspace, host), host)
+    rows = [_row(name, entry, unmet.get(name, [])) for name, entry in snapshot.entries.items()]
     if as_json:
-        show_json([{**row, "enabled": row["state"] == "enabled"} for row in rows])
+        show_json(rows)
     else:
-        show_table([[row["name"], row["state"], row["mode"], row["description"].partition("\n")[0]] for row in rows])
-    if errors := errors_among(snapshot.diagnostics):
+        show_table([_cells(row) for row in rows])
+    errors = errors_among(snapshot.diagnostics)
+    if errors:
         tell(f"{counted(len(errors), 'error')}: `customtools-mcp check` shows where", colour="red")
     elif not rows:
-        tell("No tools yet. `customtools-mcp init` writes a starter file, and `add --toolkit` lists ready-made sets.")
+        tell("No tools yet. `customtools-mcp init --project` finds some for a project, and `init` writes a starter.")
+
+
+def _row(name: str, entry: "Entry", missing: list[str]) -> dict[str, Any]:
+    definition = entry.definition
+    state = "unavailable" if missing else entry.state
+    return {
+        "name": name,
+        "state": state,
+        "mode": definition.tool.mode if definition else "",
+        "description": definition.tool.description if definition else "",
+        "file": str(entry.file),
+        "toolkit": definition.origin.toolkit if definition and definition.origin else None,
+        "missing": missing,
+        "enabled": state == "enabled",
+    }
+
+
+def _cells(row: dict[str, Any]) -> list[str]:
+    kind = f"{row['toolkit']} toolkit" if row["toolkit"] else row["mode"]
+    summary = row["description"].partition("\n")[0]
+    if row["missing"]:
+        summary = f"Needs {', '.join(row['missing'])}. {summary}"
+    return [row["name"], row["state"], kind, summary]
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp show git_log\n")
@@ -50,7 +81,8 @@ def show(name: str, config: tuple[Path, ...], as_json: bool) -> None:
     if as_json:
         show_json({**listed(tool), "file": str(definition.file), "definition": written})
         return
-    output.show(f"# {definition.file}", colour="bright_black")
+    source = f"the {definition.origin.toolkit} toolkit, used by " if definition.origin else ""
+    output.show(f"# {source}{definition.file}", colour="bright_black")
     if not definition.shell:
         output.show(f"# {usage_line(shape_of(tool, definition.slots))}", colour="bright_black")
     output.show(Style().block(to_node(written)))
@@ -62,19 +94,29 @@ def show(name: str, config: tuple[Path, ...], as_json: bool) -> None:
 @options.always_json
 def export(name: str | None, config: tuple[Path, ...]) -> None:
     """Print one definition, or all of them, as JSON."""
-    from customtools_mcp.definitions import schemas
     from customtools_mcp.definitions.diagnostics import errors_among, report
 
     snapshot = options.load(config)
     if name is not None:
-        if (definition := snapshot.entry(name).usable(name)).shell:
+        definition = snapshot.entry(name).usable(name)
+        if definition.shell:
             raise Refusal(f"{name} is a setting under `shells`, not a definition")
-        show_json(schemas.export(definition.tool))
+        show_json(_exported(definition))
         return
-    if errors := errors_among(snapshot.diagnostics):
+    errors = errors_among(snapshot.diagnostics)
+    if errors:
         raise Refusal(f"an export would leave out what is not valid:\n{report(errors)}")
-    definitions = (entry.usable(name) for name, entry in snapshot.entries.items())
-    show_json({"tools": [schemas.export(each.tool) for each in definitions if not each.shell]})
+    definitions = [entry.usable(name) for name, entry in snapshot.entries.items()]
+    show_json({"tools": [_exported(each) for each in definitions if not each.shell]})
+
+
+def _exported(definition: "Definition") -> dict[str, Any]:
+    """With its script's whole path, so that it runs wherever it is added."""
+    from customtools_mcp.definitions import schemas
+    from customtools_mcp.definitions.edits.additions import relative_files
+
+    files = {key: definition.beside_file(path) for key, path in relative_files(definition).items()}
+    return schemas.export(definition.tool) | files
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp schema > tools.schema.json\n")

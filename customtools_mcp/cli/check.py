@@ -15,21 +15,28 @@ from customtools_mcp.state.host import Host
 @options.as_json
 def check(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> None:
     """Report everything that is wrong with the definitions."""
-    from customtools_mcp.catalog.availability import missing_programs
+    from customtools_mcp.catalog.availability import missing_programs, sandbox_escapes
     from customtools_mcp.definitions.diagnostics import errors_among
     from customtools_mcp.plans.workspace import Workspace
 
     host = Host.current()
-    snapshot = options.load(config)
-    diagnostics = [*snapshot.diagnostics, *missing_programs(snapshot, Workspace.choose(workspace, host), host)]
+    snapshot = options.load(config, workspace)
+    host = Host.current()
+    chosen = Workspace.choose(workspace, host)
+    diagnostics = [
+        *snapshot.diagnostics,
+        *missing_programs(snapshot, chosen, host),
+        *sandbox_escapes(snapshot, chosen, host),
+    ]
+    tools = len(snapshot.entries)
     errors = len(errors_among(diagnostics))
     if as_json:
-        show_json({"ok": not errors, "tools": len(snapshot.entries), "diagnostics": [d.as_json() for d in diagnostics]})
+        show_json({"ok": not errors, "tools": tools, "diagnostics": [each.as_json() for each in diagnostics]})
     else:
         for diagnostic in diagnostics:
             headline, _, rest = str(diagnostic).partition("\n")
             show(headline, colour="red" if diagnostic.severity == "error" else "yellow")
             show(rest + "\n")
-        counts = {"tool": len(snapshot.entries), "error": errors, "warning": len(diagnostics) - errors}
-        tell(", ".join(counted(count, noun) for noun, count in counts.items()), colour="red" if errors else "green")
+        counts = [counted(tools, "tool"), counted(errors, "error"), counted(len(diagnostics) - errors, "warning")]
+        tell(", ".join(counts), colour="red" if errors else "green")
     raise SystemExit(1 if errors else 0)

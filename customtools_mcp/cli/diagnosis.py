@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import anyio
 
 from customtools_mcp import NAME
-from customtools_mcp.catalog.availability import missing_programs
+from customtools_mcp.catalog.availability import missing_programs, sandbox_escapes, unmet_needs
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.cli.output import counted
 from customtools_mcp.clients.survey import survey
@@ -33,9 +33,9 @@ class Finding(NamedTuple):
 
 def examine(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Finding]:
     yield from _config(snapshot, workspace, host)
-    yield from _shells()
+    yield from _shells(host)
     yield _sandbox(snapshot, workspace, host)
-    yield from _path()
+    yield from _path(host)
     yield from _clients()
 
 
@@ -47,18 +47,20 @@ def _config(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Fi
             yield Finding("note", "config", f"{file} doesn't exist yet; `{NAME} init` writes it")
     for error in errors_among(snapshot.diagnostics):
         yield Finding("error", "config", error.headline())
-    for warning in missing_programs(snapshot, workspace, host):
+    for warning in [*missing_programs(snapshot, workspace, host), *sandbox_escapes(snapshot, workspace, host)]:
         yield Finding("warning", "config", warning.headline())
+    for name, programs in unmet_needs(snapshot, workspace, host).items():
+        yield Finding("note", "config", f"{name} is not listed, since it needs {', '.join(programs)}")
     if workspace.is_boundary:
         yield Finding("ok", "workspace", workspace.path)
     else:
         yield Finding("note", "workspace", f"{workspace.path} is too wide to confine tools to; pass --workspace")
 
 
-def _shells() -> Iterator[Finding]:
+def _shells(host: Host) -> Iterator[Finding]:
     for name, find in {"bash": find_bash, "pwsh": find_powershell, "cmd": find_cmd}.items():
         try:
-            yield Finding("ok", name, find(os.environ))
+            yield Finding("ok", name, find(host.environ))
         except Failure:
             yield Finding("note", name, "not installed")
 
@@ -69,17 +71,18 @@ def _sandbox(snapshot: Snapshot, workspace: Workspace, host: Host) -> Finding:
         anyio.run(Sandbox(host).fence, policy, snapshot.planner(workspace, host).off_limits)
     except Unenforceable as reason:
         tools = [definition.tool for definition in snapshot.served.values()]
-        is_needed = any(tool.sandbox != "danger-full-access" or not tool.network for tool in tools)
+        # `inherit` only needs it for the sake of a shell, which is among these.
+        is_needed = any(tool.sandbox not in ("danger-full-access", "inherit") or not tool.network for tool in tools)
         return Finding("error" if is_needed else "note", "sandbox", str(reason))
     return Finding("ok", "sandbox", f"{BACKEND.NAME} passed the self-test")
 
 
-def _path() -> Iterator[Finding]:
-    yield Finding("ok", "PATH", os.pathsep.join(search_path(os.environ)))
-    for folder in os.environ.get("PATH", "").split(os.pathsep):
+def _path(host: Host) -> Iterator[Finding]:
+    yield Finding("ok", "PATH", os.pathsep.join(search_path(host.environ)))
+    for folder in host.environ.get("PATH", "").split(os.pathsep):
         if folder and not os.path.isabs(folder.strip('"')):
             yield Finding("note", "PATH", f"{folder} is relative, so programs are not looked up there")
-    if not on_path(NAME, os.environ):
+    if not on_path(NAME, host.environ):
         yield Finding("warning", "PATH", f"{NAME} is not on it, which project entries and proposed lines need")
 
 

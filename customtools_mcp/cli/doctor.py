@@ -21,9 +21,10 @@ def doctor(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> N
     from customtools_mcp.plans.workspace import Workspace
 
     host = Host.current()
-    findings = list(examine(options.load(config), Workspace.choose(workspace, host), host))
+    findings = list(examine(options.load(config, workspace), Workspace.choose(workspace, host), host))
     if as_json:
         show_json([finding._asdict() for finding in findings])
-    for finding in findings if not as_json else ():
-        show(f"{finding.level:8}{finding.topic:16}{finding.text}", colour=_COLOURS[finding.level])
+    else:
+        for finding in findings:
+            show(f"{finding.level:8}{finding.topic:16}{finding.text}", colour=_COLOURS[finding.level])
     raise SystemExit(1 if any(finding.level == "error" for finding in findings) else 0)

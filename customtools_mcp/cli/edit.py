@@ -44,7 +44,7 @@ Examples:
     help="Make a tool of each task in a justfile, a Makefile or package.json; repeatable.",
 )
 @click.option("--yes", "-y", is_flag=True, help="Don't ask.")
-@options.config
+@options.config_to_write
 @options.workspace
 def add(
     document: str | None,

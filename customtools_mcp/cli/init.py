@@ -1,88 +1,96 @@
 """`init`."""
 
 import json
-import sys
+import os
+import shlex
 from pathlib import Path
 
 import click
 
+from customtools_mcp import NAME
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import tell
-from customtools_mcp.definitions.sources import Sources
+from customtools_mcp.definitions.sources import PROJECT_FOLDER, Sources, read_file
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.host import Host
 
-# A dot-file, or a config folder would read it as definitions.
-SCHEMA_FILE = ".tools.schema.json"
-
-_STARTER = """\
-# yaml-language-server: $schema={schema}
-#
-# Each tool is one program with declared arguments. A running server picks up every save.
-#   customtools-mcp check                 finds mistakes
-#   customtools-mcp preview NAME JSON     shows what a call would run
-#   customtools-mcp test                  runs the examples
-#   customtools-mcp add --toolkit         lists ready-made tools
-
-tools:
-  - name: current_time
-    description: Give the local date and time.
-{time}
-    readOnly: true
-    concurrency: parallel
-    examples:
-      - {{name: has a year, expect: {{matches: '\\d{{4}}'}}}}
-
-  - name: list_folder
-    description: List the files in a folder of the project.
-{listing}
-    readOnly: true
-    concurrency: parallel
-    parameters:
-      # A path can't leave the workspace, whatever the model sends.
-      folder: {{type: path, default: ., kind: directory, mustExist: true}}
-    # Each piece says where a value goes. No shell ever reads one as code.
-    args: {pieces}
-    examples:
-      - {{name: the top folder, args: {{folder: .}}}}
-
-# A free-form shell, confined to the workspace, is off until you name it:
-# shells:
-#   {shell}: {{}}
+_EXAMPLES = f"""\b
+Examples:
+  {NAME} init --project
+  {NAME} init
+  {NAME} init --config tools.yaml
 """
-_ON_POSIX = {
-    "time": "    executable: date",
-    "listing": "    executable: ls",
-    "pieces": "[-A, -p, --, {arg: folder}]",
-    "shell": "bash",
-}
-_ON_WINDOWS = {
-    "time": "    mode: cmd\n    command: echo %DATE% %TIME%",
-    "listing": '    mode: cmd\n    command: dir /a /b "!FOLDER!"',
-    "pieces": "[{arg: folder, env: FOLDER}]",
-    "shell": "cmd",
-}
 
 
-@click.command(epilog="\b\nExamples:\n  customtools-mcp init\n  customtools-mcp init --config tools.yaml\n")
-@options.config
-def init(config: tuple[Path, ...]) -> None:
-    """Write a starter file whose tools work on this machine."""
+@click.command(epilog=_EXAMPLES)
+@click.option(
+    "--project",
+    "for_project",
+    is_flag=True,
+    help=f"Write {PROJECT_FOLDER}/tools.yaml, with the toolkits and tasks that fit this project.",
+)
+@options.config_to_write
+@options.workspace
+def init(for_project: bool, config: tuple[Path, ...], workspace: Path | None) -> None:
+    """Write a first definitions file, for you or for a project."""
+    from customtools_mcp.cli import starters
+
+    host = Host.current()
+    if for_project:
+        _init_project(config, workspace, host)
+        return
+    sources = Sources.choose(config, host, must_exist=False)
+    _write(sources.file_for_new_tools(), starters.starter(), host, is_shared=False)
+    naming = options.naming(sources) if config else []
+    adding = shlex.join([NAME, "add", "--toolkit", "git", *naming])
+    installing = shlex.join([NAME, "install", "claude-code", *naming])
+    tell(f"Next: `{adding}`, then `{installing}` or another client.")
+
+
+def _init_project(config: tuple[Path, ...], given: Path | None, host: Host) -> None:
+    from customtools_mcp.catalog.availability import missing_programs
+    from customtools_mcp.catalog.snapshot import Snapshot
+    from customtools_mcp.cli import starters
+    from customtools_mcp.plans.workspace import Workspace
+
+    workspace = Workspace.choose(given, host)
+    folder = Path(workspace.path)
+    if not workspace.is_boundary:
+        raise Refusal(f"{folder} is too wide to be a project; run this in the project's top folder")
+    sources = Sources.choose(config or [folder / PROJECT_FOLDER], host, must_exist=False)
+    file = sources.file_for_new_tools()
+    _refuse_to_replace(file)
+    _write(file, starters.for_project(folder, host), host, is_shared=True)
+    missing = missing_programs(Snapshot.load(sources), workspace, host)
+    for message in dict.fromkeys(warning.message for warning in missing):
+        tell(f"Some tools can't run yet: {message}", colour="yellow")
+    tell("Tests and tasks run the agent's code with your rights, until the file names a shell to take a sandbox from.")
+    naming = [*(options.naming(sources) if config else []), *(["--workspace", str(given)] if given else [])]
+    tell(f"Next: `{shlex.join([NAME, 'install', 'claude-code', '--scope', 'project', *naming])}`, or another client.")
+
+
+def _refuse_to_replace(file: Path) -> None:
+    if read_file(file) != b"":
+        raise Refusal(f"{file} already exists, and was left alone; `{NAME} add` adds to it")
+
+
+def _write(file: Path, text: str, host: Host, *, is_shared: bool) -> None:
+    from customtools_mcp.cli.starters import SCHEMA_FILE
+    from customtools_mcp.definitions.documents import read_document
+    from customtools_mcp.definitions.edits.accepting import accept_edit
     from customtools_mcp.definitions.reading import parse
     from customtools_mcp.definitions.schemas import file_schema
-    from customtools_mcp.definitions.sources import read_file
     from customtools_mcp.definitions.tree import to_json
     from customtools_mcp.state.files import locked, write_atomically
 
-    host = Host.current()
-    file = Sources.choose(config, host, must_exist=False).file_for_new_tools()
-    text = _STARTER.format(schema=f"./{SCHEMA_FILE}", **(_ON_WINDOWS if sys.platform == "win32" else _ON_POSIX))
     if file.suffix.lower() == ".json":
         text = json.dumps({"$schema": f"./{SCHEMA_FILE}", **to_json(parse(text).root)}, indent=2) + "\n"
     with locked(file, host.folders):
-        if read_file(file) != b"":
-            raise Refusal(f"{file} already exists, and was left alone")
-        write_atomically(file.with_name(SCHEMA_FILE), json.dumps(file_schema(), indent=2).encode())
+        _refuse_to_replace(file)
+        schema = write_atomically(file.with_name(SCHEMA_FILE), json.dumps(file_schema(), indent=2).encode())
+        accept_edit(read_document(file, b""), text.encode(), host.folders)
         written = write_atomically(file, text.encode())
+    if is_shared:  # Like any other file of the project, and not for its owner only.
+        os.chmod(schema, 0o666 & ~host.umask)
+        os.chmod(written, 0o666 & ~host.umask)
     tell(f"Wrote {written}")
-    tell("Next: `customtools-mcp add --toolkit git`, then `customtools-mcp install claude-code` or another client.")

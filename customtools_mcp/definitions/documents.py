@@ -12,8 +12,8 @@ from pydantic import ValidationError
 from customtools_mcp.definitions.diagnostics import Diagnostic, Problem, Source, errors_among
 from customtools_mcp.definitions.model import FileSettings, Model, ServerSettings, Tool
 from customtools_mcp.definitions.reading import NOTHING, Parsed, Unreadable, decode, parse
-from customtools_mcp.definitions.rules import Verdict, judge, shape
-from customtools_mcp.definitions.rules.tools import confinement_is_coherent
+from customtools_mcp.definitions.rules import Verdict, habits, judge, structure
+from customtools_mcp.definitions.rules.guards import confinement_is_coherent
 from customtools_mcp.definitions.shells import SHELLS, Shell, shell_as_tool
 from customtools_mcp.definitions.slots import Slot
 from customtools_mcp.definitions.tree import KeyPath, Map, Node, Seq, Span, child, is_null, locate, to_json
@@ -167,7 +167,7 @@ def _read_settings(document: Document) -> list[Diagnostic]:
     root = document.root
     assert isinstance(root, Map)
     unknown = [key for key in root if key not in SETTING_KEYS and key != "$schema" and not key.startswith("x-")]
-    problems = [shape.unknown_key((key,), SETTING_KEYS) for key in unknown]
+    problems = [structure.unknown_key((key,), SETTING_KEYS) for key in unknown]
     if not isinstance(root.get("tools"), Seq) and not is_null(root.get("tools")):
         problems.append(Problem("INVALID_VALUE", ("tools",), "must be a list", "Start each tool with `- name:`."))
     if not isinstance(root.get("shells"), Map) and not is_null(root.get("shells")):
@@ -175,6 +175,7 @@ def _read_settings(document: Document) -> list[Diagnostic]:
     server, server_problems = _valid_part(ServerSettings, root)
     document.server_settings = {name: getattr(server, name) for name in server.model_fields_set}
     document.settings, file_problems = _valid_part(FileSettings, root)
+    problems += habits.variables_are_plain(document.settings.env)
     fatal = [document.diagnose(problem) for problem in file_problems]
     document.own_diagnostics += [*map(document.diagnose, problems + server_problems), *fatal]
     return fatal
@@ -187,7 +188,7 @@ def _valid_part(model: type[M], root: Map) -> tuple[M, list[Problem]]:
     try:
         return model.model_validate(given), []
     except ValidationError as error:
-        problems = shape.explain(error, model, root)
+        problems = structure.explain(error, model, root)
     faulty = {problem.path[0] for problem in problems}
     return model.model_validate({key: value for key, value in given.items() if key not in faulty}), problems
 
@@ -203,14 +204,14 @@ def _read_shells(document: Document) -> Iterator[Declaration]:
             diagnostics = [document.diagnose(problem, path) for problem in problems]
             yield Declaration(str(name), path, node, (), definition, diagnostics)
         else:
-            document.own_diagnostics.append(document.diagnose(shape.unknown_key(path, list(SHELLS))))
+            document.own_diagnostics.append(document.diagnose(structure.unknown_key(path, list(SHELLS))))
 
 
 def _read_shell(name: str, node: Node, document: Document) -> tuple[Definition | None, list[Problem]]:
     try:
         shell = SHELLS[name].model_validate(node)
     except ValidationError as error:
-        return None, shape.explain(error, SHELLS[name], node)
+        return None, structure.explain(error, SHELLS[name], node)
     try:
         tool = shell_as_tool(name, shell)
     except ValidationError:

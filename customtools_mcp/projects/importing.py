@@ -28,7 +28,7 @@ def import_tasks(file: Path, workspace: Path, just: str | None) -> Imported:
     folder = file.parent
     if folder.is_relative_to(workspace):
         folder = folder.relative_to(workspace)
-    return Imported(tasks.definitions(folder.as_posix()), tasks.notes)
+    return Imported(tasks.definitions(folder.as_posix()), tasks.notes())
 
 
 def _read(file: Path, just: str | None) -> Tasks:

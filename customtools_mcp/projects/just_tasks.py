@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from customtools_mcp.definitions.variables import loads_code
 from customtools_mcp.projects.interpolation import VALUE, is_only_an_argument, names_code
-from customtools_mcp.projects.tasks import Task, Tasks, plain_word
+from customtools_mcp.projects.tasks import Task, Tasks, described_by_commands, plain_word
 
 NAMES = ("justfile", ".justfile")  # In any case.
 
@@ -18,6 +18,7 @@ Json = dict[str, Any]
 Use = Literal["code", "pasted", "data"]
 
 _POSIX_SHELL = re.compile(r"\b(?:ba|z|da|k)?sh\b")
+_WRAPPERS = ("run", "exec", "watch", "shell", "sh")  # Given any words, such a recipe runs them as a command.
 _NAMES_A_PATH = re.compile(r"(?i)(?:.*[_-])?(?:file|path|dir|directory|folder)s?")
 
 
@@ -52,7 +53,9 @@ def _modules(module: Json) -> Iterator[Json]:
 
 def _add_recipe(tasks: Tasks, recipe: Json, module: Json, file: Path) -> None:
     name = str(recipe.get("namepath", recipe["name"]))
-    task = Task(name, recipe["doc"] or f"Run `just {name}`.", "just", ["--justfile", file.name])
+    commands = ["".join(part if isinstance(part, str) else "…" for part in line) for line in recipe["body"]]
+    description = recipe["doc"] or described_by_commands(f"just {name}", commands)
+    task = Task(name, description, "just", ["--justfile", file.name])
     if _attribute(recipe, "confirm") is not None:
         task.asks = True  # The server asks in just's place, which has no terminal.
         task.args.append("--yes")
@@ -69,8 +72,8 @@ def _add_recipe(tasks: Tasks, recipe: Json, module: Json, file: Path) -> None:
             return
         else:
             after_a_gap = after_a_gap or is_positional
-            reason = "its value could become code" if use == "code" else "it follows one that was skipped"
-            notes.append((f"`{parameter['name']}` of {name}", f"{reason}, so it keeps its default"))
+            reason = "a value could become code there" if use == "code" else "an earlier parameter was skipped"
+            notes.append((f"`{parameter['name']}` of {name}", f"{reason}, so the default stays"))
     for note in notes:
         tasks.skip(*note)
     tasks.found.append(task)
@@ -151,6 +154,8 @@ def _use_of(place: int, recipe: Json, module: Json) -> Use:
     name = parameter["name"]
     is_exported = parameter["export"] or module["settings"]["export"]
     in_a_default = any(_mentions(other["default"], name) for other in recipe["parameters"])
+    if parameter["kind"] != "singular" and recipe["name"] in _WRAPPERS:
+        return "code"
     if names_code(name) or (is_exported and loads_code(name)) or in_a_default:
         return "code"
     uses = {_use_in_body(place, recipe, module), *_uses_in_dependencies(name, recipe, module)}

@@ -7,7 +7,7 @@ from customtools_mcp.definitions.variables import loads_code
 from customtools_mcp.projects import makefile
 from customtools_mcp.projects.interpolation import VALUE, is_only_an_argument, names_code
 from customtools_mcp.projects.makefile import Makefile
-from customtools_mcp.projects.tasks import Task, Tasks, plain_word
+from customtools_mcp.projects.tasks import Task, Tasks, described_by_commands, plain_word
 
 _TARGET_NAME = re.compile(r"\w[\w.+/-]*")
 _VARIABLE_NAME = re.compile(r"[A-Za-z_]\w{0,63}", re.ASCII)
@@ -21,12 +21,13 @@ def read_tasks(file: Path) -> Tasks:
     for name, target in rules.targets.items():
         if name.startswith((".", "_")) or "%" in name:
             continue
-        if not _TARGET_NAME.fullmatch(name):
-            tasks.skip(name, "its name is only known once make has run the Makefile's code")
-        elif name not in rules.phony and re.search(r"[./]", name):
-            tasks.skip(name, "it is a file to build, not a task")
+        if name not in rules.phony and re.search(r"[./]", name):
+            tasks.skip(name, "files to build are not tasks")
+        elif not _TARGET_NAME.fullmatch(name):
+            tasks.skip(name, "such a name is only known once make has run the Makefile's code")
         else:
-            task = Task(name, target.comment or f"Run `make {name}`.", "make", [*lead, name])
+            description = target.comment or described_by_commands(f"make {name}", target.recipe)
+            task = Task(name, description, "make", [*lead, name])
             _add_variables(task, settable, rules)
             tasks.found.append(task)
     return tasks
@@ -41,7 +42,7 @@ def _settable_variables(rules: Makefile, tasks: Tasks) -> list[str]:
         if _stays_data(name, recipes, rules):
             settable.append(name)
         else:
-            tasks.skip(f"the variable {name}", "its value could become code, so it keeps its default")
+            tasks.skip(f"$({name})", "a value could become code there, so the default stays")
     return settable
 
 

@@ -31,6 +31,10 @@ class Run(NamedTuple):
     variables: dict[str, str]
 
 
+def can_select(scripts: Mapping[str, str]) -> bool:
+    return any(_test_commands(scripts))
+
+
 def selecting(scripts: Mapping[str, str], folder: Path, keyword: str | None, paths: list[str]) -> Run:
     """A ValueError says why no selection can be made."""
     run = next(_test_commands(scripts), None)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from customtools_mcp.projects import package_json
-from customtools_mcp.projects.tasks import Task, Tasks
+from customtools_mcp.projects.tasks import Task, Tasks, described_by_commands
 
 _SCRIPT_NAME = re.compile(r"\w[\w:./@+ -]*")
 _LIFECYCLE = re.compile(r"(?:pre|post)?(?:install|uninstall|prepare|version)|(?:pre|post)(?:pack|publish(?:Only)?)")
@@ -17,10 +17,10 @@ def read_tasks(file: Path) -> Tasks:
     for name, command in package.scripts.items():
         around = re.fullmatch(r"(?:pre|post)(.+)", name)
         if _LIFECYCLE.fullmatch(name) or (around and around[1] in package.scripts):
-            tasks.skip(name, f"{manager} runs it by itself, as a step of another command")
+            tasks.skip(name, f"run by {manager} itself, as a step of another command")
         elif not _SCRIPT_NAME.fullmatch(name):
-            tasks.skip(name, f"{manager} could read its name as something else")
+            tasks.skip(name, f"{manager} could read such a name as something else")
         else:
-            description = package.comments.get(name) or f"Run the project's `{name}` script: {command}"
+            description = package.comments.get(name) or described_by_commands(f"{manager} run {name}", [command])
             tasks.found.append(Task(name, description, manager, ["run", name]))
     return tasks

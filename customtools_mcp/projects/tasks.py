@@ -7,9 +7,9 @@ from typing import Any
 from customtools_mcp.projects.interpolation import PLAIN_WORD, PLAIN_WORD_HINT
 
 _KEEPS_RUNNING = {"dev", "serve", "server", "start", "watch", "preview", "storybook"}
-_REACHES_OTHERS = {"deploy", "publish", "release", "upload", "push", "destroy"}
+_HARD_TO_UNDO = {"deploy", "publish", "release", "upload", "push", "destroy", "drop", "reset", "clean"}
 _LONGEST_NAME = 41
-_LONGEST_DESCRIPTION = 300
+_LONGEST_DESCRIPTION = 200
 _TOOLKITS_OWN = {"npm_run", "npm_scripts", "make_targets"}
 
 
@@ -29,10 +29,13 @@ class Tasks:
 
     prefix: str
     found: list[Task] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    skipped: dict[str, list[str]] = field(default_factory=dict)  # By reason.
 
     def skip(self, what: str, reason: str) -> None:
-        self.notes.append(f"Skipped {what}: {reason}")
+        self.skipped.setdefault(reason, []).append(what)
+
+    def notes(self) -> list[str]:
+        return [f"Skipped {', '.join(names)}: {reason}" for reason, names in self.skipped.items()]
 
     def definitions(self, cwd: str) -> dict[str, dict[str, Any]]:
         tools: dict[str, dict[str, Any]] = {}
@@ -41,6 +44,14 @@ class Tasks:
             name = _free_name("_".join([self.prefix, *words]), {*tools, *_TOOLKITS_OWN})
             tools[name] = _definition(name, task, set(words), cwd)
         return tools
+
+
+def described_by_commands(invocation: str, commands: list[str]) -> str:
+    """For a task that has no comment."""
+    shown = "; ".join(
+        line.lstrip("@-+ ") for line in commands if line.strip() and not line.lstrip("@ ").startswith("#")
+    )
+    return f"Run `{invocation}`: {shown}" if shown else f"Run `{invocation}`."
 
 
 def plain_word(default: str | None = None) -> dict[str, Any]:
@@ -75,7 +86,9 @@ def _definition(name: str, task: Task, words: set[str], cwd: str) -> dict[str, A
     if cwd != ".":
         tool["cwd"] = cwd
     tool["sandbox"] = "inherit"
-    if task.asks or words & _REACHES_OTHERS:
+    if words & {"build", "test"}:
+        words = words - {"release"}  # There it only names a kind of build.
+    if task.asks or words & _HARD_TO_UNDO:
         tool["approval"] = "always"
     if words & _KEEPS_RUNNING:
         tool["background"] = True

@@ -1,4 +1,4 @@
-"""Reading one of a project's files."""
+"""Reading one of a project's files. The bundled programs use this too, so it imports only the standard library."""
 
 import json
 import os

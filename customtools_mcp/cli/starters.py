@@ -1,0 +1,107 @@
+"""The files that `init` writes: a starter for anywhere, or one that fits a project."""
+
+import sys
+from pathlib import Path
+
+from customtools_mcp.cli.output import tell
+from customtools_mcp.definitions.edits.drafts import to_node
+from customtools_mcp.definitions.edits.rendering import Style
+from customtools_mcp.failures import Refusal
+from customtools_mcp.plans.programs import on_path
+from customtools_mcp.projects.importing import import_tasks, task_files_in
+from customtools_mcp.projects.survey import fitting_toolkits
+from customtools_mcp.state.host import Host
+
+# A dot-file, or a config folder would read it as definitions.
+SCHEMA_FILE = ".tools.schema.json"
+
+_STARTER = """\
+# yaml-language-server: $schema={schema}
+#
+# Each tool is one program with declared arguments. A running server picks up every save.
+#   customtools-mcp check                 finds mistakes
+#   customtools-mcp preview NAME JSON     shows what a call would run
+#   customtools-mcp test                  runs the examples
+#   customtools-mcp add --toolkit         lists ready-made tools
+
+tools:
+  - name: current_time
+    description: Give the local date and time.
+{time}
+    readOnly: true
+    concurrency: parallel
+    examples:
+      - {{name: has a year, expect: {{matches: '\\d{{4}}'}}}}
+
+  - name: list_folder
+    description: List the files in a folder of the project.
+{listing}
+    readOnly: true
+    concurrency: parallel
+    parameters:
+      # A path can't leave the workspace, whatever the model sends.
+      folder: {{type: path, default: ., kind: directory, mustExist: true}}
+    # Each piece says where a value goes. No shell ever reads one as code.
+    args: {pieces}
+    examples:
+      - {{name: the top folder, args: {{folder: .}}}}
+
+# A free-form shell, confined to the workspace, is off until you name it:
+# shells:
+#   {shell}: {{}}
+"""
+_ON_POSIX = {
+    "time": "    executable: date",
+    "listing": "    executable: ls",
+    "pieces": "[-A, -p, --, {arg: folder}]",
+    "shell": "bash",
+}
+_ON_WINDOWS = {
+    "time": "    mode: cmd\n    command: echo %DATE% %TIME%",
+    "listing": '    mode: cmd\n    command: dir /a /b "!FOLDER!"',
+    "pieces": "[{arg: folder, env: FOLDER}]",
+    "shell": "cmd",
+}
+_HERE = _ON_WINDOWS if sys.platform == "win32" else _ON_POSIX
+
+_FOR_A_PROJECT = """\
+# yaml-language-server: $schema={schema}
+#
+# This project's tools for agents. A client gets them with `--config .customtools`.
+
+use:
+{toolkits}
+
+# Tests and tasks run whatever code the agent has written. Naming a shell gives the agent
+# that shell, and puts every tool of this file in its sandbox:
+# shells:
+#   {shell}: {{}}
+"""
+
+
+def starter() -> str:
+    return _STARTER.format(schema=f"./{SCHEMA_FILE}", **_HERE)
+
+
+def for_project(folder: Path, host: Host) -> str:
+    style = Style()
+    use = fitting_toolkits(folder)
+    toolkits = [f"  {name}: {style.inline(to_node(choices), flow=True)}" for name, choices in use.items()]
+    text = _FOR_A_PROJECT.format(schema=f"./{SCHEMA_FILE}", toolkits="\n".join(toolkits), shell=_HERE["shell"])
+    tell(f"Toolkits: {', '.join(use)}")
+    tasks = [tool for file in task_files_in(folder) for tool in _tasks_of(file, folder, host)]
+    if tasks:
+        text += f"\n{style.document(to_node({'tools': tasks}))}\n"
+    return text
+
+
+def _tasks_of(file: Path, folder: Path, host: Host) -> list[object]:
+    try:
+        imported = import_tasks(file, folder, on_path("just", host.environ))
+    except Refusal as refusal:
+        tell(f"Skipped {file.name}: {refusal}", colour="yellow")
+        return []
+    tell(f"From {file.name}: {', '.join(imported.tools) or 'no task'}")
+    for note in imported.notes:
+        tell(f"  {note}", colour="yellow")
+    return list(imported.tools.values())
