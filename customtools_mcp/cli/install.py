@@ -1,25 +1,42 @@
 """`install`: put this server in a client's config, or take it out."""
 
+import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from customtools_mcp import NAME
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import show, tell
-from customtools_mcp.clients.known import CLIENTS
+from customtools_mcp.cli.serve import DEFAULT_PORT
+from customtools_mcp.clients.known import CLIENTS, ENTRY_NAME, Client
+from customtools_mcp.definitions.sources import Sources, project_definitions
+from customtools_mcp.state.host import Host
+
+if TYPE_CHECKING:
+    from customtools_mcp.clients.config_file import ConfigFile
+    from customtools_mcp.clients.entries import Entry
 
 EXAMPLES = f"""\b
 Examples:
   {NAME} install claude-code
   {NAME} install claude-desktop --workspace ~/code/app
-  {NAME} install vscode --scope project --config tools.yaml
-  {NAME} install codex --print
+  {NAME} install vscode --scope project
+  {NAME} install codex --shared
+  {NAME} install gemini --http 9000
   {NAME} install cursor --uninstall
+"""
+HELP = f"""Add this server to an MCP client's config.
+
+CLIENT is one of {", ".join(CLIENTS)}.
+
+Everything else in the client's file stays as it is. Without --workspace, tools work in the folder
+that the client starts the server in.
 """
 
 
-@click.command(epilog=EXAMPLES)
+@click.command(help=HELP, epilog=EXAMPLES)
 @click.argument("client_name", metavar="CLIENT", type=click.Choice(list(CLIENTS)))
 @click.option(
     "--scope",
@@ -28,40 +45,112 @@ Examples:
     show_default=True,
     help="For you on this machine, or in a file to commit, in the workspace.",
 )
+@click.option("--shared", is_flag=True, help="Attach to the daemon that your agents share.")
+@click.option(
+    "--http",
+    metavar="[[HOST:]PORT]",
+    is_flag=False,
+    flag_value=str(DEFAULT_PORT),
+    help=f"Connect to a `serve --http` that you run. Default: 127.0.0.1:{DEFAULT_PORT}.",
+)
 @click.option("--uninstall", is_flag=True, help="Remove the entry.")
 @click.option("--print", "only_print", is_flag=True, help="Print the entry and write nothing.")
 @options.config
 @options.workspace
 def install(
-    client_name: str, scope: str, uninstall: bool, only_print: bool, config: tuple[Path, ...], workspace: Path | None
+    client_name: str,
+    scope: str,
+    shared: bool,
+    http: str | None,
+    uninstall: bool,
+    only_print: bool,
+    config: tuple[Path, ...],
+    workspace: Path | None,
 ) -> None:
-    """Add this server to an MCP client's config.
-
-    CLIENT is claude-code, claude-desktop, cursor, vscode, codex or gemini.
-
-    Everything else in the client's file stays as it is. Without --workspace, tools work in the folder that the client
-    starts the server in.
-    """
-    from customtools_mcp.clients.config_file import ENTRY_NAME, ConfigFile
-    from customtools_mcp.clients.entries import project_entry, user_entry
+    from customtools_mcp.clients.config_file import ConfigFile
+    from customtools_mcp.clients.entries import http_entry, project_entry, user_entry
+    from customtools_mcp.state.token import bearer_token
 
     if uninstall and only_print:
         raise click.UsageError("--print shows the entry to add, so it can't go with --uninstall")
+    if shared and http is not None:
+        raise click.UsageError("--shared and --http are two ways to connect; choose one")
+    host = Host.current()
     client = CLIENTS[client_name]
-    project = (workspace or Path.cwd()).resolve() if scope == "project" else None
-    file = ConfigFile(client, project)
+    folder = Path(workspace or host.cwd).resolve()
+    file = ConfigFile.of_user(client, host)
+    if scope == "project":
+        file = ConfigFile.of_project(client, host, folder)
     if uninstall:
-        tell(f"Removed `{ENTRY_NAME}` from {file.path}" if file.uninstall() else f"No `{ENTRY_NAME}` in {file.path}")
+        _uninstall(file)
         return
 
-    entry = project_entry(client, config, project) if project else user_entry(client, config, workspace)
+    if http is not None:
+        url = _url(http)
+        may_hold_token = scope == "user" and not only_print and not file.is_in_a_repository()
+        entry = http_entry(client, url, bearer_token(host) if may_hold_token else None)
+        entry.caveats.append(f"Keep this running: {_serve_http(http, config, workspace)}")
+    elif scope == "project":
+        entry = project_entry(client, host, config, folder, shared=shared)
+    else:
+        entry = user_entry(client, host, config, workspace, shared=shared)
+        _point_out_project(entry, client_name, Sources.choose(config, host), folder)
+
     if only_print:
         tell(f"For {file.path}:")
         show(file.snippet(entry).rstrip())
-    elif (change := file.install(entry)) == "unchanged":
+    else:
+        _install(file, entry, client)
+    for caveat in entry.caveats:
+        tell(caveat, colour="yellow")
+
+
+def _install(file: "ConfigFile", entry: "Entry", client: Client) -> None:
+    change = file.install(entry)
+    if change == "unchanged":
         tell(f"`{ENTRY_NAME}` is up to date in {file.path}")
     else:
         tell(f"{change.capitalize()} `{ENTRY_NAME}` in {file.path}", colour="green")
         tell(client.next_step)
-    for caveat in entry.caveats:
-        tell(caveat, colour="yellow")
+
+
+def _uninstall(file: "ConfigFile") -> None:
+    if file.uninstall():
+        tell(f"Removed `{ENTRY_NAME}` from {file.path}")
+    else:
+        tell(f"No `{ENTRY_NAME}` in {file.path}")
+
+
+def _url(address: str) -> str:
+    from customtools_mcp.web.gate import authority
+
+    interface, _, port = address.rpartition(":")
+    interface = interface.strip("[]")
+    if "/" in interface or not (port.isdecimal() and 0 < int(port) < 65536):
+        raise click.BadParameter(f"{address!r} is not [HOST:]PORT", param_hint="--http")
+    # A server that listens everywhere is reached through loopback.
+    interface = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(interface, interface)
+    return f"http://{authority(interface, int(port))}/mcp"
+
+
+def _serve_http(address: str, config: tuple[Path, ...], workspace: Path | None) -> str:
+    argv = [NAME, "serve", "--http", address]
+    for path in config:
+        argv += ["--config", str(path)]
+    if workspace:
+        argv += ["--workspace", str(workspace)]
+    return shlex.join(argv)
+
+
+def _point_out_project(entry: "Entry", client_name: str, sources: Sources, folder: Path) -> None:
+    """A user's entry serves in every folder, so it doesn't take up one project's tools unasked."""
+    own = project_definitions(folder)
+    if own is None or any(path.resolve().is_relative_to(own.resolve()) for path in sources.paths):
+        return
+    way = "--scope project"
+    if not CLIENTS[client_name].project_files:
+        way = f"--config {own.name} --workspace ."
+    entry.caveats.append(
+        f"This entry leaves out the tools in {own}. "
+        f"To serve them, run this in that project: {NAME} install {client_name} {way}"
+    )

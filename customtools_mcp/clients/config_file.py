@@ -1,22 +1,21 @@
-"""One client's config file, in which one entry is ours and everything else is somebody else's."""
+"""One client's config file, in which one entry is ours and the rest is somebody else's."""
 
 import json
 import os
+import stat
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
-from customtools_mcp.clients import jsonc, toml
+from customtools_mcp.clients import jsonc, toml, yaml
 from customtools_mcp.clients.entries import Entry
-from customtools_mcp.clients.known import Client
-from customtools_mcp.clients.receipts import discard_receipt, find_receipt, keep_receipt
+from customtools_mcp.clients.known import ENTRY_NAME, Client
+from customtools_mcp.clients.receipts import ReceiptFile
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.files import locked, write_atomically
 from customtools_mcp.state.folders import Folders
-
-# Clients put this in front of each tool's name, and some allow only 64 characters for the two.
-ENTRY_NAME = "customtools"
+from customtools_mcp.state.host import Host
 
 
 class Syntax(Protocol):
@@ -25,7 +24,7 @@ class Syntax(Protocol):
     def remove(self, text: str, path: Sequence[str]) -> str: ...
 
 
-SYNTAXES: dict[str, Syntax] = {".json": jsonc, ".toml": toml}
+SYNTAXES: dict[str, Syntax] = {".json": jsonc, ".toml": toml, ".yaml": yaml}
 
 
 class Unreadable(Refusal):
@@ -43,13 +42,40 @@ class Contents(NamedTuple):
 
 
 class ConfigFile:
-    def __init__(self, client: Client, project: Path | None = None) -> None:
-        """The client's file for `project`, or without one the user's own."""
-        self.path = _project_file(client, project) if project else client.user_file()
-        self._target = Path(os.path.realpath(self.path))
-        self._servers_key = client.servers_key
+    def __init__(self, client: Client, path: Path, folders: Folders) -> None:
+        self.path = path
+        self._client = client
+        self._folders = folders
+        self._target = Path(os.path.realpath(path))
         self._keys = (client.servers_key, ENTRY_NAME)
-        self._syntax = SYNTAXES[self.path.suffix]
+        self._syntax = SYNTAXES.get(path.suffix, jsonc)
+        self._receipt = ReceiptFile(self._target, folders)
+
+    @classmethod
+    def of_user(cls, client: Client, host: Host) -> "ConfigFile":
+        return cls._among(client.user_files(host), client, host)
+
+    @classmethod
+    def of_project(cls, client: Client, host: Host, project: Path) -> "ConfigFile":
+        if not client.project_files:
+            raise Refusal(f"{client.title} has no project config; use --scope user with --workspace")
+        file = cls._among([project / name for name in client.project_files], client, host)
+        if file._target == cls.of_user(client, host)._target:
+            raise Refusal(
+                f"{file.path} is your own config, not a project's; run this in the project, or use --scope user"
+            )
+        return file
+
+    @classmethod
+    def _among(cls, paths: Sequence[Path], client: Client, host: Host) -> "ConfigFile":
+        """The file that has the entry, or else the first that exists, or else the last."""
+        files = [cls(client, path, host.folders) for path in paths]
+        existing = [file for file in files if file.path.exists()]
+        for file in existing:
+            with suppress(Unreadable):
+                if file.has_entry():
+                    return file
+        return existing[0] if existing else files[-1]
 
     def snippet(self, entry: Entry) -> str:
         return self._syntax.put("", self._keys, entry.laid_over({}))
@@ -57,40 +83,56 @@ class ConfigFile:
     def has_entry(self) -> bool:
         return self._read().entry is not None
 
+    def is_in_a_repository(self) -> bool:
+        """As many people's dotfiles are, directly or through a link."""
+        folders = [*self.path.parents, *self._target.parents]
+        return any(os.path.lexists(folder / ".git") for folder in folders)
+
     def install(self, entry: Entry) -> Literal["added", "updated", "unchanged"]:
-        with locked(self._target, Folders.current()):
+        with locked(self._target, self._folders):
             found = self._read()
-            if found.entry and "command" not in found.entry:
-                raise Refusal(
-                    f"{self.path} has a `{ENTRY_NAME}` entry that starts no program; "
-                    "rename it, or remove it with --uninstall"
-                )
+            self._check_that_it_fits(entry, found)
             wanted = entry.laid_over(found.entry or {})
             if wanted == found.entry:
                 return "unchanged"
             text = self._revise(found.text, self._keys, found.entry, wanted)
             if found.entry is None:
-                keep_receipt(self._target, found.text, self._syntax.remove(text, self._keys))
+                self._receipt.keep(found.text, self._syntax.remove(text, self._keys))
+            if entry.holds_token and self._target.exists():
+                self._target.chmod(self._target.stat().st_mode & stat.S_IRWXU)
             self._write(found, text, wanted)
             return "added" if found.entry is None else "updated"
 
     def uninstall(self) -> bool:
         """Whether there was an entry to remove."""
-        with locked(self._target, Folders.current()):
+        with locked(self._target, self._folders):
             found = self._read()
             if found.entry is None:
                 return False
             remainder = self._syntax.remove(found.text, self._keys)
-            receipt = find_receipt(self._target, remainder)
-            if receipt and receipt.created:
+            receipt = self._receipt.find(remainder)
+            if receipt is None:
+                self._write(found, remainder, None)
+            elif receipt.created:
                 self._target.unlink()
                 with suppress(OSError):  # A folder that has gained other files stays.
                     for folder in receipt.created[1:]:
                         os.rmdir(folder)
             else:
-                self._write(found, receipt.original(remainder) if receipt else remainder, None)
-            discard_receipt(self._target)
+                self._write(found, receipt.original(remainder), None)
+            self._receipt.discard()
             return True
+
+    def _check_that_it_fits(self, entry: Entry, found: Contents) -> None:
+        if found.entry and entry.main_key not in found.entry:
+            is_stdio = entry.main_key == self._client.stdio.command
+            difference = "starts no program" if is_stdio else "names no URL"
+            raise Refusal(
+                f"{self.path} has a `{ENTRY_NAME}` entry that {difference}; rename it, or remove it with --uninstall"
+            )
+        # Copilot CLI also takes servers at the top level, but only without `mcpServers`.
+        if self.path.name == ".mcp.json" and any(map(_is_a_server, found.others.values())):
+            raise Refusal(f"{self.path} has servers at its top level; put them under `mcpServers`")
 
     def _revise(self, text: str, keys: Sequence[str], old: object, new: object) -> str:
         """Touch only the values that differ, which spares the comments among the rest."""
@@ -116,11 +158,16 @@ class ConfigFile:
         encoding = json.detect_encoding(raw)
         text = raw.decode(encoding)
         document = _table(self._syntax.parse(text), "the top level")
-        servers = _table(document.setdefault(self._servers_key, {}), f"`{self._servers_key}`")
+        servers_key = self._client.servers_key
+        servers = _table(document.setdefault(servers_key, {}), f"`{servers_key}`")
         if ENTRY_NAME not in servers:
             return Contents(text, encoding, None, document)
         entry = _table(servers.pop(ENTRY_NAME), f"`{ENTRY_NAME}`")
-        _table(entry.get("env", {}), f"the `env` of `{ENTRY_NAME}`")
+        inner_tables = [self._client.stdio.env]
+        if self._client.http:
+            inner_tables.append(self._client.http.headers)
+        for key in inner_tables:
+            _table(entry.get(key, {}), f"the `{key}` of `{ENTRY_NAME}`")
         return Contents(text, encoding, entry, document)
 
     def _write(self, found: Contents, text: str, entry: dict[str, Any] | None) -> None:
@@ -136,13 +183,8 @@ class ConfigFile:
         )
 
 
-def _project_file(client: Client, project: Path) -> Path:
-    if client.project_file is None:
-        raise Refusal(f"{client.title} has no project config; use --scope user with --workspace")
-    path = project / client.project_file
-    if os.path.realpath(path) == os.path.realpath(client.user_file()):
-        raise Refusal(f"{path} is your own config, not a project's; run this in the project, or use --scope user")
-    return path
+def _is_a_server(value: object) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("command") or value.get("url"), str)
 
 
 def _table(value: object, place: str) -> dict[str, Any]:

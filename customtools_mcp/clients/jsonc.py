@@ -42,7 +42,8 @@ def put(text: str, path: Sequence[str], value: object) -> str:
     parent, (key, *missing) = _deepest_object(text, path)
     for name in reversed(missing):
         value = {name: value}
-    if member := parent.find(key):
+    member = parent.find(key)
+    if member:
         indent = _indent_at(text, member.start) if _spans_lines(text, parent) else None
         return text[: member.value_start] + _render(text, value, indent) + text[member.end :]
     return _append(text, parent, key, value)
@@ -52,7 +53,8 @@ def remove(text: str, path: Sequence[str]) -> str:
     """Take out the member at `path`, and any earlier one of that name, which would otherwise come to light."""
     while True:
         parent, (key, *missing) = _deepest_object(text, path)
-        if missing or not (member := parent.find(key)):
+        member = parent.find(key)
+        if missing or not member:
             return text
         text = _cut(text, parent, member)
 
@@ -82,7 +84,9 @@ def _cut(text: str, parent: Object, member: Member) -> str:
     before, after = text[: member.start], text[member.end :]
     if member.comma:
         after = text[member.end : member.comma] + text[member.comma + 1 :]
-    elif len(parent.members) > 1 and (comma := parent.members[-2].comma):
+    elif len(parent.members) > 1:
+        comma = parent.members[-2].comma
+        assert comma
         before = before[:comma] + before[comma + 1 :]
 
     head = before.rstrip(WHITESPACE)
@@ -98,8 +102,12 @@ def _deepest_object(text: str, path: Sequence[str]) -> tuple[Object, Sequence[st
     uncommented = _blank(COMMENT, text)
     plain = _blank(TRAILING_COMMA, uncommented)
     reached = _read_object(uncommented, plain, plain.index("{"))
-    while len(path) > 1 and (member := reached.find(path[0])):
-        reached, path = _read_object(uncommented, plain, member.value_start), path[1:]
+    while len(path) > 1:
+        member = reached.find(path[0])
+        if member is None:
+            break
+        reached = _read_object(uncommented, plain, member.value_start)
+        path = path[1:]
     return reached, path
 
 
@@ -125,14 +133,19 @@ def _read_object(uncommented: str, plain: str, opening: int) -> Object:
 
 def _blank(pattern: re.Pattern[str], text: str) -> str:
     """Put spaces over what the pattern's group matches, so that offsets, lines and columns stay true."""
-    return pattern.sub(lambda match: re.sub(r"[^\r\n]", " ", match[0]) if match[1] else match[0], text)
+
+    def blanked(match: re.Match[str]) -> str:
+        return re.sub(r"[^\r\n]", " ", match[0]) if match[1] else match[0]
+
+    return pattern.sub(blanked, text)
 
 
 def _render(text: str, value: object, indent: str | None) -> str:
     """`value` in the style of `text`, for a line that starts with `indent`; without one, all on one line."""
     if indent is None:
         return json.dumps(value, ensure_ascii=False)
-    return json.dumps(value, ensure_ascii=False, indent=_indent_step(text)).replace("\n", _newline(text) + indent)
+    lines = json.dumps(value, ensure_ascii=False, indent=_indent_step(text))
+    return lines.replace("\n", _newline(text) + indent)
 
 
 def _spans_lines(text: str, enclosing: Object) -> bool:

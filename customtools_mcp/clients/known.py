@@ -1,20 +1,49 @@
 """The clients that `install` knows, and how they differ."""
 
-import os
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-# A call may take ten minutes each to be approved, to get its turn and to run. The server's own limits should end it.
+from customtools_mcp.clients import locations
+from customtools_mcp.state.host import Host
+
+# Clients put this in front of each tool's name, and some allow only 64 characters for the two.
+ENTRY_NAME = "customtools"
+TOKEN_VARIABLE = "CUSTOMTOOLS_TOKEN"
+# A call may take ten minutes each to be approved, to get its turn and to run.
+# The server's own limits should end it.
 LONGEST_CALL_SECONDS = 1800
+LONGEST_CALL_MS = LONGEST_CALL_SECONDS * 1000
+
+
+class Stdio(NamedTuple):
+    """The keys of an entry that starts a program."""
+
+    command: str = "command"
+    # None where the arguments follow the command, in one list.
+    args: str | None = "args"
+    env: str = "env"
+    defaults: Mapping[str, object] = {}
+
+
+class Http(NamedTuple):
+    """The keys of an entry that names a URL."""
+
+    # What has the client take the token from its environment. None if it can't.
+    token_from_environment: Mapping[str, object] | None
+    url: str = "url"
+    headers: str = "headers"
+    defaults: Mapping[str, object] = {}
 
 
 class Client(NamedTuple):
     title: str
-    user_file: Callable[[], Path]
-    project_file: str | None
+    user_files: Callable[[Host], list[Path]]
     next_step: str
+    http: Http | None
+    stdio: Stdio = Stdio()
+    # As with the user's files, the last is the one to create.
+    project_files: tuple[str, ...] = ()
     servers_key: str = "mcpServers"
     # Started from an icon, so with neither the terminal's PATH nor its current folder.
     is_desktop: bool = False
@@ -23,93 +52,140 @@ class Client(NamedTuple):
     defaults: Mapping[str, object] = {}
 
 
-def _folder_from(variable: str, *default_in_home: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home().joinpath(*default_in_home)).absolute()
+def _bearer(reference: str) -> dict[str, object]:
+    return {"headers": {"Authorization": f"Bearer {reference.replace('NAME', TOKEN_VARIABLE)}"}}
 
 
-def _application_data() -> Path:
-    """Electron's rule. platformdirs has another: it reads XDG variables on macOS, and not APPDATA on Windows."""
-    if sys.platform == "win32":
-        return _folder_from("APPDATA", "AppData", "Roaming")
-    if sys.platform == "darwin":
-        return Path.home() / "Library" / "Application Support"
-    return _folder_from("XDG_CONFIG_HOME", ".config")
-
-
-def _claude_desktop_file() -> Path:
-    folders = [_application_data()]
-    if sys.platform == "win32":
-        # An MSIX package has a private APPDATA, whose files hide those in the real one.
-        packages = _folder_from("LOCALAPPDATA", "AppData", "Local") / "Packages"
-        folders = [*sorted(packages.glob("Claude_*/LocalCache/Roaming")), *folders]
-    files = [folder / "Claude" / "claude_desktop_config.json" for folder in folders]
-    return next(filter(Path.exists, files), files[0])
-
-
-def _vscode_file() -> Path:
-    if portable := os.environ.get("VSCODE_PORTABLE"):
-        return Path(portable, "user-data", "User", "mcp.json")
-    return Path(os.environ.get("VSCODE_APPDATA") or _application_data(), "Code", "User", "mcp.json")
-
+_TYPED_STDIO = Stdio(defaults={"type": "stdio"})
+# Codex hands a server only a few variables.
+_CODEX_VARIABLES = [
+    *("CUSTOMTOOLS_CONFIG", "CUSTOMTOOLS_STATE", "XDG_CONFIG_HOME", "XDG_STATE_HOME"),
+    *("DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+    *("http_proxy", "https_proxy", "all_proxy", "no_proxy"),
+]
 
 CLIENTS = {
     "claude-code": Client(
         title="Claude Code",
-        user_file=lambda: _folder_from("CLAUDE_CONFIG_DIR") / ".claude.json",
-        project_file=".mcp.json",
+        user_files=locations.claude_code,
+        project_files=(".mcp.json",),
         next_step="Restart Claude Code; /mcp shows the server.",
-        defaults={"type": "stdio"},
+        stdio=_TYPED_STDIO,
+        http=Http(_bearer("${NAME}"), defaults={"type": "http"}),
+        defaults={"alwaysLoad": True},
     ),
     "claude-desktop": Client(
         title="Claude Desktop",
-        user_file=_claude_desktop_file,
-        project_file=None,
+        user_files=locations.claude_desktop,
         next_step="Quit Claude Desktop and open it again.",
+        http=None,
         is_desktop=True,
     ),
     "cursor": Client(
         title="Cursor",
-        user_file=lambda: Path.home() / ".cursor" / "mcp.json",
-        project_file=".cursor/mcp.json",
+        user_files=locations.cursor,
+        project_files=(".cursor/mcp.json",),
         next_step="Restart Cursor; its MCP settings show the server.",
+        stdio=_TYPED_STDIO,
+        http=Http(_bearer("${env:NAME}")),
         is_desktop=True,
         project_variable="${workspaceFolder}",
-        defaults={"type": "stdio"},
     ),
     "vscode": Client(
         title="VS Code",
-        user_file=_vscode_file,
-        project_file=".vscode/mcp.json",
+        user_files=locations.vscode,
+        project_files=(".vscode/mcp.json",),
         next_step='Start the server from "MCP: List Servers" in the Command Palette.',
         servers_key="servers",
+        stdio=_TYPED_STDIO,
+        http=Http(_bearer("${env:NAME}"), defaults={"type": "http"}),
         is_desktop=True,
         project_variable="${workspaceFolder}",
-        defaults={"type": "stdio"},
     ),
     "codex": Client(
         title="Codex",
-        user_file=lambda: _folder_from("CODEX_HOME", ".codex") / "config.toml",
-        project_file=".codex/config.toml",
+        user_files=locations.codex,
+        project_files=(".codex/config.toml",),
         next_step="Restart Codex; /mcp shows the server.",
         servers_key="mcp_servers",
+        stdio=Stdio(defaults={"env_vars": _CODEX_VARIABLES}),
+        http=Http({"bearer_token_env_var": TOKEN_VARIABLE}, headers="http_headers"),
+        # Not `required`: Codex would then refuse to start whenever this server can't.
         defaults={
-            # Codex hands a server only a few variables. These lead to the definitions, the state and the keyring.
-            "env_vars": [
-                "CUSTOMTOOLS_CONFIG",
-                "CUSTOMTOOLS_STATE",
-                "XDG_CONFIG_HOME",
-                "XDG_STATE_HOME",
-                "DBUS_SESSION_BUS_ADDRESS",
-            ],
+            "omit_tools_from": ["deferred"],
             "startup_timeout_sec": 60,  # Time for uv to refill an emptied cache.
             "tool_timeout_sec": LONGEST_CALL_SECONDS,
         },
     ),
     "gemini": Client(
         title="Gemini CLI",
-        user_file=lambda: _folder_from("GEMINI_CLI_HOME") / ".gemini" / "settings.json",
-        project_file=".gemini/settings.json",
+        user_files=locations.gemini,
+        project_files=(".gemini/settings.json",),
         next_step="Restart Gemini CLI; /mcp shows the server.",
-        defaults={"timeout": LONGEST_CALL_SECONDS * 1000},
+        http=Http(_bearer("${NAME}"), defaults={"type": "http"}),
+        defaults={"timeout": LONGEST_CALL_MS},
+    ),
+    "opencode": Client(
+        title="opencode",
+        user_files=locations.opencode,
+        project_files=("opencode.jsonc", "opencode.json"),
+        next_step="Restart opencode; `opencode mcp list` shows the server.",
+        servers_key="mcp",
+        stdio=Stdio(args=None, env="environment", defaults={"type": "local"}),
+        http=Http(_bearer("{env:NAME}"), defaults={"type": "remote", "oauth": False}),
+        defaults={"timeout": LONGEST_CALL_MS},
+    ),
+    "copilot": Client(
+        title="Copilot CLI",
+        user_files=locations.copilot,
+        project_files=(".mcp.json",),
+        next_step="Restart Copilot CLI; /mcp shows the server.",
+        stdio=_TYPED_STDIO,
+        http=Http(_bearer("${NAME}"), defaults={"type": "http"}),
+        defaults={"tools": ["*"], "deferTools": "never", "timeout": LONGEST_CALL_MS},
+    ),
+    "windsurf": Client(
+        title="Windsurf",
+        user_files=locations.windsurf,
+        next_step="Restart Windsurf; its MCP settings show the server.",
+        http=Http(_bearer("${env:NAME}")),
+        is_desktop=True,
+    ),
+    "cline": Client(
+        title="Cline",
+        user_files=locations.cline,
+        next_step="Restart Cline; its MCP Servers panel shows the server.",
+        http=Http(_bearer("${env:NAME}"), defaults={"type": "streamableHttp"}),
+        is_desktop=True,
+        defaults={"timeout": LONGEST_CALL_SECONDS},
+    ),
+    "zed": Client(
+        title="Zed",
+        user_files=locations.zed,
+        project_files=(".zed/settings.json",),
+        next_step="The settings of Zed's Agent Panel show the server.",
+        servers_key="context_servers",
+        http=Http(None),
+        is_desktop=True,
+        defaults={"timeout": LONGEST_CALL_SECONDS},
+    ),
+    "goose": Client(
+        title="Goose",
+        user_files=locations.goose,
+        next_step="Start a new Goose session; `goose info --verbose` shows the extension.",
+        servers_key="extensions",
+        stdio=Stdio(command="cmd", env="envs", defaults={"type": "stdio"}),
+        http=Http(
+            {**_bearer("${NAME}"), "env_keys": [TOKEN_VARIABLE]},
+            url="uri",
+            defaults={"type": "streamable_http"},
+        ),
+        defaults={
+            "name": ENTRY_NAME,
+            "description": "The programs that you have declared as tools",
+            "enabled": True,
+            "timeout": LONGEST_CALL_SECONDS,
+        },
     ),
 }

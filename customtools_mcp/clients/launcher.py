@@ -10,28 +10,31 @@ from pathlib import Path
 import customtools_mcp
 from customtools_mcp import NAME
 from customtools_mcp.failures import Refusal
+from customtools_mcp.state.host import Host
 
 
-def lasting_command() -> list[str]:
+def lasting_command(host: Host) -> list[str]:
     if not _is_in_a_cache(Path(sys.prefix)):
-        # Without -P, a module in the folder that the client starts us in would be imported in place of ours.
+        # Without -P, a module in the client's current folder would be imported in place of ours.
         return [sys.executable, "-P", "-m", customtools_mcp.__name__]
-    uv = os.environ.get("UV") or shutil.which("uv", path=lasting_search_path())
+    uv = host.environ.get("UV") or shutil.which("uv", path=lasting_search_path(host))
     origin = distribution(NAME).read_text("direct_url.json")
     if not uv or not origin:
         missing = "uv is not installed" if origin else "nothing records where it came from"
         raise Refusal(
-            f"{NAME} is running from a cache ({sys.prefix}) and can't be fetched again, because {missing}; "
-            "install it with `uv tool install` or `pipx install`, then run this again"
+            f"{NAME} is running from a cache ({sys.prefix}) and can't be fetched again, "
+            f"because {missing}; install it with `uv tool install` or `pipx install`, "
+            "then run this again"
         )
     # Never the bare name, which would fetch whatever a package index has under it.
     return [uv, "tool", "run", "--from", _requirement(origin), NAME]
 
 
-def lasting_search_path() -> str:
+def lasting_search_path(host: Host) -> str:
     """Today's PATH, less the folders that are in a cache or depend on the current folder."""
-    folders = filter(os.path.isabs, os.get_exec_path())
-    return os.pathsep.join(folder for folder in folders if not _is_in_a_cache(Path(folder).parent))
+    folders = filter(os.path.isabs, os.get_exec_path(host.environ))
+    lasting = [folder for folder in folders if not _is_in_a_cache(Path(folder).parent)]
+    return os.pathsep.join(lasting)
 
 
 def _is_in_a_cache(environment: Path) -> bool:
@@ -42,8 +45,9 @@ def _is_in_a_cache(environment: Path) -> bool:
 def _requirement(direct_url_json: str) -> str:
     origin = json.loads(direct_url_json)
     url = origin["url"]
-    if checkout := origin.get("vcs_info"):
+    if "vcs_info" in origin:
+        checkout = origin["vcs_info"]
         url = f"{checkout['vcs']}+{url}@{checkout['commit_id']}"
-    if subdirectory := origin.get("subdirectory"):
-        url += f"#subdirectory={subdirectory}"
+    if origin.get("subdirectory"):
+        url += f"#subdirectory={origin['subdirectory']}"
     return f"{NAME} @ {url}"

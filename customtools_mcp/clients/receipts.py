@@ -6,9 +6,7 @@ A receipt holds just that difference, and no copy of the file, which may have se
 
 import hashlib
 import json
-import operator
 import os
-from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,39 +28,46 @@ class Receipt(NamedTuple):
         return remainder[: self.start] + self.replacement + remainder[self.end :]
 
 
-def keep_receipt(file: Path, original: str, remainder: str) -> None:
-    """Call this before writing `file`."""
-    start = _shared_start(original, remainder)
-    shared_end = _shared_start(original[start:][::-1], remainder[start:][::-1])
-    receipt = Receipt(
-        remainder_digest=_digest(remainder),
-        start=start,
-        end=len(remainder) - shared_end,
-        replacement=original[start : len(original) - shared_end],
-        created=[str(path) for path in (file, *file.parents) if not path.exists()],
-    )
-    write_atomically(_location(file), json.dumps(receipt).encode())
+class ReceiptFile:
+    """Where the receipt for one client's file is kept."""
 
+    def __init__(self, file: Path, folders: Folders) -> None:
+        self._file = file
+        self._folders = folders
 
-def find_receipt(file: Path, remainder: str) -> Receipt | None:
-    """None when the entry was installed elsewhere, or the rest of the file has changed since."""
-    try:
-        receipt = Receipt(*json.loads(_location(file).read_bytes()))
-    except FileNotFoundError:
-        return None
-    return receipt if receipt.remainder_digest == _digest(remainder) else None
+    def keep(self, original: str, remainder: str) -> None:
+        """Call this before writing the client's file."""
+        start = _shared_start(original, remainder)
+        shared_end = _shared_start(original[start:][::-1], remainder[start:][::-1])
+        receipt = Receipt(
+            remainder_digest=_digest(remainder),
+            start=start,
+            end=len(remainder) - shared_end,
+            replacement=original[start : len(original) - shared_end],
+            created=[str(path) for path in (self._file, *self._file.parents) if not path.exists()],
+        )
+        write_atomically(self._location(), json.dumps(receipt).encode())
 
+    def find(self, remainder: str) -> Receipt | None:
+        """None when the entry was installed elsewhere, or the rest of the file has changed."""
+        try:
+            receipt = Receipt(*json.loads(self._location().read_bytes()))
+        except (FileNotFoundError, ValueError, TypeError):
+            return None
+        return receipt if receipt.remainder_digest == _digest(remainder) else None
 
-def discard_receipt(file: Path) -> None:
-    _location(file).unlink(missing_ok=True)
+    def discard(self) -> None:
+        self._location().unlink(missing_ok=True)
+
+    def _location(self) -> Path:
+        return self._folders.private("receipts") / _digest(os.path.normcase(self._file))
 
 
 def _shared_start(one: str, other: str) -> int:
-    return sum(takewhile(bool, map(operator.eq, one, other)))
-
-
-def _location(file: Path) -> Path:
-    return Folders.current().private("receipts") / _digest(os.path.normcase(file))
+    for index, (mine, theirs) in enumerate(zip(one, other, strict=False)):
+        if mine != theirs:
+            return index
+    return min(len(one), len(other))
 
 
 def _digest(text: str) -> str:

@@ -31,7 +31,9 @@ def put(text: str, path: Sequence[str], value: object) -> str:
         table = value
         for key in reversed(path):
             table = {key: table}
-        gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
+        gap = ""
+        if text:
+            gap = "\n" if text.endswith("\n") else "\n\n"
         appended = text + _with_line_ends_of(text, gap + tomlkit.dumps(table))
         if _is_valid(appended):  # It isn't when the parent is an inline table.
             return appended
@@ -47,7 +49,9 @@ def remove(text: str, path: Sequence[str]) -> str:
             kept = LAST_BLANK_LINE.sub("", kept) + remarks
         else:
             kept += section
-    return _edit_parent(kept, path, lambda parent: parent.pop(path[-1])) if _holds(kept, path) else kept
+    if not _holds(kept, path):
+        return kept
+    return _edit_parent(kept, path, lambda parent: parent.pop(path[-1]))
 
 
 def _edit_parent(text: str, path: Sequence[str], change: Callable[[Any], object]) -> str:

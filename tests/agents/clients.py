@@ -33,6 +33,8 @@ def codex(home, workspace, url):
         'model="scripted"',
         'model_provider="scripted"',
         f'model_providers.scripted={{name="scripted", base_url="{url}/v1", wire_api="responses", env_key="KEY"}}',
+        # On a busy machine a first launch can take longer than the second that Codex waits.
+        "mcp_optional_startup_grace_ms=60000",
         'mcp_servers.customtools.default_tools_approval_mode="approve"',
     ]
     arguments = ["exec", "--disable", "plugins", "--skip-git-repo-check"]

@@ -1,4 +1,6 @@
+import hashlib
 import json
+import os
 import stat
 import sys
 import tomllib
@@ -7,7 +9,8 @@ import pytest
 
 from customtools_mcp.clients.known import CLIENTS
 from customtools_mcp.clients.survey import survey
-from tests.clients.reading import installed_entry
+from customtools_mcp.state.host import Host
+from tests.clients.reading import installed_entry, user_file
 
 COMMENTED_JSON = """\
 // My servers.
@@ -38,9 +41,24 @@ TOML_FILES = [
     *(COMMENTED_TOML, "\ufeff" + COMMENTED_TOML.replace("\n", "\r\n")),
 ]
 
+COMMENTED_YAML = """\
+# My settings.
+extensions:
+  developer:
+    enabled: true  # keep me
+    timeout: 300
+    args: []
+    description: null
+GOOSE_MODEL: '3.10'
+"""
+YAML_FILES = [
+    *("", "# nothing yet", "a: 1", "extensions:\n", "extensions: {}\nb:\n", "{}\n"),
+    *(COMMENTED_YAML, "\ufeff" + COMMENTED_YAML.replace("\n", "\r\n")),
+]
+
 
 def write_file(client, content):
-    file = CLIENTS[client].user_file()
+    file = user_file(client)
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(content.replace("SERVERS", CLIENTS[client].servers_key).encode(errors="surrogateescape"))
     return file
@@ -50,6 +68,8 @@ def write_file(client, content):
     ("client", "content"),
     [
         *((client, COMMENTED_JSON) for client in ("claude-code", "claude-desktop", "cursor", "gemini")),
+        *((client, COMMENTED_JSON) for client in ("opencode", "copilot", "windsurf", "cline", "zed")),
+        *(("goose", content) for content in YAML_FILES),
         *(("vscode", content) for content in JSON_FILES),
         *(("codex", content) for content in TOML_FILES),
     ],
@@ -68,7 +88,9 @@ def test_installing_twice_changes_nothing_and_uninstalling_restores_every_byte(i
     assert file.read_bytes() == original
 
 
-@pytest.mark.parametrize(("client", "content"), [("vscode", JSON_FILES[-1]), ("codex", TOML_FILES[-1])])
+@pytest.mark.parametrize(
+    ("client", "content"), [("vscode", JSON_FILES[-1]), ("codex", TOML_FILES[-1]), ("goose", YAML_FILES[-1])]
+)
 def test_every_line_of_a_commented_windows_file_is_kept(install, client, content):
     file = write_file(client, content)
     lines = file.read_bytes().splitlines(keepends=True)
@@ -89,7 +111,7 @@ def test_uninstalling_takes_away_the_file_and_folders_that_install_made(install,
 
 def test_what_the_client_wrote_in_the_meantime_survives_uninstalling(install):
     install("claude-code")
-    file = CLIENTS["claude-code"].user_file()
+    file = user_file("claude-code")
     file.write_text(json.dumps({**json.loads(file.read_bytes()), "numStartups": 1}))
     install("claude-code", "--uninstall")
     assert json.loads(file.read_bytes()) == {"mcpServers": {}, "numStartups": 1}
@@ -138,6 +160,8 @@ def test_an_update_keeps_what_the_user_added_to_a_toml_entry(install):
         pytest.param("cursor", "[" * 200_000, "it can't be parsed", id="deep"),
         ("codex", "a = 1\nb = = 2\n", "line 2"),
         ("codex", "[a]\nb = 1\nb = 2\n", '"b" already exists'),
+        ("goose", "a: 1\nb: [\n", "line 2"),
+        ("goose", "- a\n", "the top level should hold keys and values"),
     ],
 )
 def test_a_file_that_cannot_be_parsed_is_left_alone(install, client, content, cause, options):
@@ -170,9 +194,46 @@ def test_the_survey_tells_installed_from_absent_from_unreadable(install):
     install("codex")
     write_file("cursor", "[]")
     write_file("gemini", "{}")
-    standings = survey()
-    assert [standing.file for standing in standings] == [client.user_file() for client in CLIENTS.values()]
+    standings = survey(Host.current())
+    assert [standing.file for standing in standings] == [user_file(client) for client in CLIENTS]
     assert [standing.client for standing in standings if standing.installed] == ["codex"]
     assert {standing.client: standing.problem for standing in standings if standing.problem} == {
         "cursor": "it can't be parsed (the top level should hold keys and values)"
     }
+
+
+def test_the_survey_sees_a_projects_entries(install, project, client_home):
+    install("codex", "--scope", "project")
+    installed = [standing for standing in survey(Host.current(), project) if standing.installed]
+    assert [standing[:3] for standing in installed] == [("codex", "project", project / ".codex/config.toml")]
+    install("cursor")
+    assert {standing.scope for standing in survey(Host.current(), client_home)} == {"user"}
+
+
+def test_servers_at_the_top_level_are_not_put_out_of_sight(install, project):
+    bare = '{"other": {"command": "other"}}'
+    (project / ".mcp.json").write_text(bare)
+    assert "put them under `mcpServers`" in install("copilot", "--scope", "project", exit_code=1).stderr
+    assert (project / ".mcp.json").read_text() == bare
+
+
+def stored_receipt(file):
+    name = hashlib.sha256(os.path.normcase(file).encode()).hexdigest()
+    return Host.current().folders.private("receipts") / name
+
+
+def test_a_receipt_of_the_first_version_still_restores_its_file(install):
+    file = write_file("cursor", '{"a": 1, "mcpServers": {"customtools": {"command": "old"}}}')
+    remainder = hashlib.sha256(b'{"a": 1, "mcpServers": {}}').hexdigest()
+    stored_receipt(file).write_text(json.dumps([remainder, 7, 25, "", []]))
+    install("cursor", "--uninstall")
+    assert file.read_text() == '{"a": 1}'
+
+
+@pytest.mark.parametrize("damaged", ["", "[1]", "{}", "null"])
+def test_a_damaged_receipt_is_done_without(install, damaged):
+    file = write_file("cursor", '{"a": 1}')
+    install("cursor")
+    stored_receipt(file).write_text(damaged)
+    install("cursor", "--uninstall")
+    assert json.loads(file.read_text()) == {"a": 1, "mcpServers": {}}

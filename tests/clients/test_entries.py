@@ -6,7 +6,7 @@ import pytest
 
 from customtools_mcp.clients.known import CLIENTS
 from customtools_mcp.state.folders import Folders
-from tests.clients.reading import entry_in, installed_entry
+from tests.clients.reading import entry_in, installed_entry, launch_of
 
 SERVE = ["-P", "-m", "customtools_mcp", "serve"]
 
@@ -15,9 +15,8 @@ SERVE = ["-P", "-m", "customtools_mcp", "serve"]
 def test_a_user_entry_has_only_absolute_paths(install, project, client):
     (project / "more").mkdir()
     install(client, "--config", "tools.yaml", "--config", "more", "--workspace", ".")
-    entry = installed_entry(client)
-    assert entry["command"] == sys.executable
-    assert entry["args"] == [
+    assert launch_of(client)[0] == [
+        sys.executable,
         *SERVE,
         *("--config", str(project / "tools.yaml")),
         *("--config", str(project / "more")),
@@ -29,8 +28,8 @@ def test_only_desktop_clients_get_the_search_path(install, monkeypatch, tmp_path
     monkeypatch.setenv("PATH", str(tmp_path))
     for client in CLIENTS:
         install(client)
-    given_path = [client for client in CLIENTS if installed_entry(client)["env"].get("PATH") == str(tmp_path)]
-    assert given_path == ["claude-desktop", "cursor", "vscode"]
+    given_path = [client for client in CLIENTS if launch_of(client)[1].get("PATH") == str(tmp_path)]
+    assert given_path == ["claude-desktop", "cursor", "vscode", "windsurf", "cline", "zed"]
 
 
 def test_the_default_file_is_named_once_it_exists(install):
@@ -72,6 +71,8 @@ def test_clients_wait_out_the_longest_call(install):
         ("claude-code", ".mcp.json", ["./tools.yaml"]),
         ("cursor", ".cursor/mcp.json", ["${workspaceFolder}/tools.yaml", "--workspace", "${workspaceFolder}"]),
         ("vscode", ".vscode/mcp.json", ["${workspaceFolder}/tools.yaml", "--workspace", "${workspaceFolder}"]),
+        ("copilot", ".mcp.json", ["./tools.yaml"]),
+        ("zed", ".zed/settings.json", ["./tools.yaml"]),
         ("codex", ".codex/config.toml", ["./tools.yaml"]),
         ("gemini", ".gemini/settings.json", ["./tools.yaml"]),
     ],
@@ -79,7 +80,8 @@ def test_clients_wait_out_the_longest_call(install):
 def test_a_project_entry_names_nothing_on_this_machine(install, project, client_home, client, file, args):
     install(client, "--scope", "project", "--config", project / "tools.yaml")
     entry = entry_in((project / file).read_text(), client)
-    assert entry == {"command": "customtools-mcp", "args": ["serve", "--config", *args], **CLIENTS[client].defaults}
+    defaults = {**CLIENTS[client].stdio.defaults, **CLIENTS[client].defaults}
+    assert entry == {"command": "customtools-mcp", "args": ["serve", "--config", *args], **defaults}
     assert list(client_home.iterdir()) == []
     install(client, "--scope", "project", "--uninstall")
     assert os.listdir(project) == ["tools.yaml"]
@@ -99,6 +101,11 @@ def test_a_project_entry_without_config_serves_each_persons_own_tools(install, p
         (["claude-desktop", "--scope", "project"], 1, "Claude Desktop has no project config"),
         (["cursor", "--config", "absent.yaml"], 1, "absent.yaml does not exist"),
         (["cursor", "--print", "--uninstall"], 2, "can't go with --uninstall"),
+        (["cursor", "--shared", "--http"], 2, "choose one"),
+        (["cursor", "--http", "0"], 2, "is not [HOST:]PORT"),
+        (["cursor", "--http", "http://localhost:80"], 2, "is not [HOST:]PORT"),
+        (["claude-desktop", "--http"], 1, "takes no URL"),
+        (["zed", "--http", "--scope", "project"], 1, "can't take the token from its environment"),
         (["emacs"], 2, "'claude-code', 'claude-desktop', 'cursor'"),
     ],
 )
@@ -123,3 +130,40 @@ def test_print_shows_what_would_be_written(install, client_home, client):
 def test_print_works_beside_a_broken_file(install, client_home):
     (client_home / ".claude.json").write_text("{")
     assert list(json.loads(install("claude-code", "--print").stdout)["mcpServers"]) == ["customtools"]
+
+
+def test_shared_is_one_more_argument_until_an_install_without_it(install, project):
+    install("opencode", "--shared")
+    assert launch_of("opencode")[0] == [sys.executable, *SERVE, "--shared"]
+    install("opencode")
+    assert launch_of("opencode")[0] == [sys.executable, *SERVE]
+    install("opencode", "--shared", "--scope", "project")
+    entry = entry_in((project / "opencode.json").read_text(), "opencode")
+    assert entry["command"] == ["customtools-mcp", "serve", "--shared"]
+
+
+@pytest.fixture
+def own_tools(project):
+    (project / ".customtools").mkdir()
+    (project / ".customtools" / "tools.yaml").write_text("tools: []\n")
+
+
+def test_a_project_entry_serves_the_projects_own_tools(install, project, own_tools):
+    install("claude-code", "--scope", "project")
+    entry = entry_in((project / ".mcp.json").read_text(), "claude-code")
+    assert entry["args"] == ["serve", "--config", "./.customtools"]
+
+
+@pytest.mark.parametrize(
+    ("client", "way"), [("codex", "--scope project"), ("goose", "--config .customtools --workspace .")]
+)
+def test_a_user_entry_says_how_to_get_the_projects_own_tools(install, own_tools, client, way):
+    assert f"customtools-mcp install {client} {way}" in install(client).stderr
+    assert not any(".customtools" in word for word in launch_of(client)[0])
+    assert "leaves out" not in install(client, *way.split()).stderr
+
+
+def test_a_project_entry_that_could_not_start_here_says_so(install, monkeypatch, tmp_path):
+    assert "not on yours" not in install("gemini", "--scope", "project").stderr
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "not on yours" in install("gemini", "--scope", "project").stderr

@@ -2,30 +2,30 @@
 
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from mcp import Client, StdioServerParameters
 
+from customtools_mcp.cli import commands
 from customtools_mcp.clients.known import CLIENTS
-from tests.clients.reading import installed_entry
+from tests.clients.reading import launch_of
 from tests.support.programs import need
 
 
 @pytest.mark.parametrize("client", CLIENTS)
 async def test_the_entry_serves_a_call_from_the_root_folder_with_a_minimal_path(project, client):
     subprocess.run(["git", "init", "--quiet"], check=True)
-    for args in (["init"], ["add", "--toolkit", "git"], ["install", client, "--workspace", "."]):
-        subprocess.run([sys.executable, "-m", "customtools_mcp", *args], stdin=subprocess.DEVNULL, check=True)
+    for words in (["init"], ["add", "--toolkit", "git"], ["install", client, "--workspace", "."]):
+        done = CliRunner().invoke(commands, words, catch_exceptions=False)
+        assert done.exit_code == 0, done.output
 
-    entry = installed_entry(client)
+    (command, *args), env = launch_of(client)
     # A terminal client passes on a PATH that has git and bash. A desktop client has only the entry to go by.
     with_programs = os.pathsep.join(str(Path(need(program)).parent) for program in ("git", "bash"))
     minimal_path = os.defpath if CLIENTS[client].is_desktop else with_programs
-    server = StdioServerParameters(
-        command=entry["command"], args=entry["args"], env={"PATH": minimal_path, **entry["env"]}, cwd=project.anchor
-    )
+    server = StdioServerParameters(command=command, args=args, env={"PATH": minimal_path, **env}, cwd=project.anchor)
     async with Client(server) as session:
         result = await session.call_tool("git_status", {})
     assert not result.is_error, result.content

@@ -8,6 +8,7 @@ import pytest
 from customtools_mcp import __version__
 from customtools_mcp.clients.launcher import lasting_command, lasting_search_path
 from customtools_mcp.failures import Refusal
+from customtools_mcp.state.host import Host
 
 
 @pytest.fixture
@@ -27,14 +28,16 @@ def cached(tmp_path, monkeypatch):
 def test_the_command_imports_nothing_from_the_folder_it_starts_in(tmp_path):
     for module in ("customtools_mcp", "click"):
         (tmp_path / f"{module}.py").write_text("raise SystemExit('the wrong module')")
-    started = subprocess.run([*lasting_command(), "--version"], cwd=tmp_path, capture_output=True, text=True)
+    started = subprocess.run(
+        [*lasting_command(Host.current()), "--version"], cwd=tmp_path, capture_output=True, text=True
+    )
     assert started.stdout == f"customtools-mcp, version {__version__}\n"
 
 
 def test_an_environment_that_is_only_kept_out_of_backups_lasts(tmp_path, monkeypatch):
     (tmp_path / "CACHEDIR.TAG").touch()
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
-    assert lasting_command()[0] == sys.executable
+    assert lasting_command(Host.current())[0] == sys.executable
 
 
 @pytest.mark.parametrize(
@@ -51,12 +54,19 @@ def test_an_environment_that_is_only_kept_out_of_backups_lasts(tmp_path, monkeyp
 def test_from_a_cache_the_command_fetches_the_same_source(cached, tmp_path, origin, url):
     cached.write_text(json.dumps(origin))
     uv = str(tmp_path / "uv")
-    assert lasting_command() == [uv, "tool", "run", "--from", f"customtools-mcp @ {url}", "customtools-mcp"]
+    assert lasting_command(Host.current()) == [
+        uv,
+        "tool",
+        "run",
+        "--from",
+        f"customtools-mcp @ {url}",
+        "customtools-mcp",
+    ]
 
 
 def test_from_a_cache_the_bare_name_is_never_used(cached):
     with pytest.raises(Refusal, match=r"nothing records where it came from; install it with `uv tool install`"):
-        lasting_command()
+        lasting_command(Host.current())
 
 
 def test_from_a_cache_uv_is_needed(cached, tmp_path, monkeypatch):
@@ -64,10 +74,10 @@ def test_from_a_cache_uv_is_needed(cached, tmp_path, monkeypatch):
     monkeypatch.delenv("UV")
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(Refusal, match="uv is not installed"):
-        lasting_command()
+        lasting_command(Host.current())
 
 
 def test_the_search_path_loses_cached_and_relative_folders(cached, tmp_path, monkeypatch):
     lasting = [str(tmp_path / "bin"), str(tmp_path / ".venv" / "bin")]
     monkeypatch.setenv("PATH", os.pathsep.join([os.path.join(sys.prefix, "bin"), ".", "", *lasting]))
-    assert lasting_search_path() == os.pathsep.join(lasting)
+    assert lasting_search_path(Host.current()) == os.pathsep.join(lasting)
