@@ -64,17 +64,25 @@ class Source:
     def diagnose(self, problem: Problem, span: Span) -> Diagnostic:
         line = bisect_right(self._line_starts, span.start)
         line_start = self._line_starts[line - 1]
-        start = max(line_start, span.start - EXCERPT_WIDTH // 2)
-        shown = re.split(r"[\r\n]", self.text[start : start + EXCERPT_WIDTH], maxsplit=1)[0].replace("\t", " ")
-        before, marked = shown[: span.start - start], shown[span.start - start : span.end - start]
-        underline = " " * len(visible(before)) + "^" * max(1, len(visible(marked)))
-        excerpt = f"{line:>5} | {visible(shown)}\n      | {underline}" if shown else ""
+        column = span.start - line_start + 1
+        excerpt = self._excerpt(line, max(line_start, span.start - EXCERPT_WIDTH // 2), span)
         code, path, message, hint, _, severity = problem
-        return Diagnostic(code, self.name, line, span.start - line_start + 1, path, message, hint, severity, excerpt)
+        return Diagnostic(code, self.name, line, column, path, message, hint, severity, excerpt)
+
+    def _excerpt(self, line: int, start: int, span: Span) -> str:
+        window = self.text[start : start + EXCERPT_WIDTH].replace("\t", " ")
+        shown = re.split(r"[\r\n]", window, maxsplit=1)[0]
+        if not shown:
+            return ""
+        before = visible(shown[: span.start - start])
+        marked = visible(shown[span.start - start : span.end - start])
+        underline = " " * len(before) + "^" * max(1, len(marked))
+        return f"{line:>5} | {visible(shown)}\n      | {underline}"
 
 
 def dotted(path: KeyPath) -> str:
-    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
+    steps = [f"[{step}]" if isinstance(step, int) else f".{step}" for step in path]
+    return "".join(steps).removeprefix(".")
 
 
 def errors_among(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from copy import deepcopy
 
 from customtools_mcp.definitions import patterns
-from customtools_mcp.definitions.json_schema import Schema, mismatch
-
-__all__ = ["NOTES_KEY", "Schema", "is_wrapped", "mismatch", "published"]
+from customtools_mcp.definitions.json_schema import Schema
 
 # In structured content, the key for the server's notes: stderr, an exit code, notices.
 NOTES_KEY = "_customtools"

@@ -7,6 +7,8 @@ from typing import Any
 from customtools_mcp.definitions.schemas import model_schemas
 
 _schemas = cache(model_schemas)
+_TYPE_NAMES = {"string": "text", "object": "map"}
+_SHAPES = {"Choice": "`{arg: NAME}`", "Condition": "`{when: …}`"}
 
 
 def key_table(model: str) -> str:
@@ -19,22 +21,27 @@ def key_table(model: str) -> str:
 
 
 def _default(value: object) -> str:
-    return "" if value in (None, "", [], {}) else f"`{value if isinstance(value, str) else json.dumps(value)}`"
+    if value in (None, "", [], {}):
+        return ""
+    return f"`{value}`" if isinstance(value, str) else f"`{json.dumps(value)}`"
 
 
 def _value(field: dict[str, Any]) -> str:
     if "$ref" in field:
-        return str(field["$ref"].rpartition("/")[2].lower())
+        model: str = field["$ref"].rpartition("/")[2]
+        return _SHAPES.get(model, model.lower())
     if "anyOf" in field:
         return " or ".join(map(_value, field["anyOf"]))
-    if choices := field.get("enum") or ([field["const"]] if "const" in field else None):
-        return ", ".join(f"`{choice}`" for choice in choices)
-    if field.get("type") == "array":
+    if "const" in field:
+        return f"`{field['const']}`"
+    if "enum" in field:
+        return ", ".join(f"`{choice}`" for choice in field["enum"])
+    if "items" in field:
         return f"list of {_value(field['items'])}"
-    if by_name := field.get("patternProperties"):
-        return f"map of {_value(next(iter(by_name.values())))}"
-    if isinstance(field.get("additionalProperties"), dict):
-        return f"map of {_value(field['additionalProperties'])}"
+    if "patternProperties" in field:
+        (entry,) = field["patternProperties"].values()
+        return f"map of {_value(entry)}"
     if "maximum" in field:
         return f"{field['minimum']} to {field['maximum']}"
-    return {"string": "text", "object": "map", "": "value"}.get(kind := field.get("type", ""), str(kind))
+    kind: str = field.get("type", "value")
+    return _TYPE_NAMES.get(kind, kind)

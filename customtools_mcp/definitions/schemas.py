@@ -65,16 +65,14 @@ def file_schema() -> Schema:
     shells = {
         "type": "object",
         "description": "Free-form shells, each off until it is named here.",
-        "properties": {
-            name: {"anyOf": [{"$ref": f"#/$defs/{model.__name__}"}, {"type": "null"}]} for name, model in SHELLS.items()
-        },
+        "properties": {name: _or_null(model) for name, model in SHELLS.items()},
         "additionalProperties": False,
     }
     use = {
         "description": "Bundled toolkits to serve: a name, a list of names, or settings by name.",
         "type": ["object", "array", "string", "null"],
         "items": {"type": "string"},
-        "additionalProperties": {"anyOf": [{"$ref": "#/$defs/Toolkit"}, {"type": "null"}]},
+        "additionalProperties": _or_null(Toolkit),
     }
     settings = definitions.pop("FileSettings")["properties"] | definitions.pop("ServerSettings")["properties"]
     whole = {
@@ -89,6 +87,10 @@ def file_schema() -> Schema:
         "anyOf": [whole, tools, tool],
         "$defs": definitions,
     }
+
+
+def _or_null(model: type[Model]) -> Schema:
+    return {"anyOf": [{"$ref": f"#/$defs/{model.__name__}"}, {"type": "null"}]}
 
 
 def _as_people_write(schema: Schema) -> Schema:

@@ -35,6 +35,12 @@ class Slot(NamedTuple):
             return {len(words) for words in self.choices.values() if words} or {0}
         return {len(self.words) + 1} if self.parts else {len(self.words)}
 
+    def text_around(self, place: int) -> tuple[str, str]:
+        """What stands before and after the value of one of its parts, with ? for any other value."""
+        texts = [f"{part.prefix}?{part.suffix}" if part.literal is None else part.literal for part in self.parts]
+        part = self.parts[place]
+        return "".join(texts[:place]) + part.prefix, part.suffix + "".join(texts[place + 1 :])
+
 
 def compile_slots(tool: Tool) -> tuple[Slot, ...]:
     """One slot for each piece. The pieces must have passed their own rules."""

@@ -12,7 +12,7 @@ KeyPath: TypeAlias = tuple[str | int, ...]
 
 NULLS = ("", "~", "null", "Null", "NULL")
 JSON_LITERAL = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
-_BOOLEANS = {spell(word): word == "true" for word in ("true", "false") for spell in (str, str.title, str.upper)}
+_BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
 _INTEGER = re.compile(r"[-+]?[0-9]{1,1000}")
 _DECIMAL = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]{1,2})?")
 
@@ -99,9 +99,14 @@ def locate(root: Node, path: KeyPath, *, at_key: bool = False) -> Span:
     """Where the value at `path`, or its key, stands. For a path that runs out, the last key that exists."""
     node, label = root, Span(root.start, root.start + 1)
     for step in path:
-        if (found := child(node, step)) is None:
+        found = child(node, step)
+        if found is None:
             return label
-        key = next((key for key in node if key == step), None) if isinstance(node, Map) else None
+        key = None
+        if isinstance(node, Map):
+            key = next(each for each in node if each == step)  # The one that knows its place.
         node = found
         label = Span(key.start, key.end) if isinstance(key, Text) else Span(node.start, node.end)
-    return Span(node.start, node.end) if isinstance(node, Text) and node and not at_key else label
+    if isinstance(node, Text) and node and not at_key:
+        return Span(node.start, node.end)
+    return label

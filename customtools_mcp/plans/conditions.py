@@ -2,11 +2,12 @@
 
 import os
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.model import Choice, Piece, Tool
+from customtools_mcp.definitions.slots import Slot
 from customtools_mcp.definitions.values import Scalar, Value, as_text, items_of, read_scalar
 from customtools_mcp.plans.workspace import is_within
 
@@ -18,19 +19,20 @@ def needs_approval(definition: Definition, values: Mapping[str, Value], cwd: str
         return condition == "always"
     for name, texts in condition.when.items():
         parameter = definition.tool.parameters[name]
-        pieces = [part for slot in definition.slots for part in slot.parts if part.arg == name]
+        slots = [slot for slot in definition.slots if name in slot.names]
+        pieces = [part for slot in slots for part in slot.parts if part.arg == name]
+        listed = [read_scalar(text, parameter.scalar_type) for text in texts]
         given = items_of(values.get(name, _meaning_of_absence(name, definition.tool)))
         if parameter.type == "array":
             given = _as_the_program_splits(given, pieces)
         if parameter.scalar_type == "path":
             suffixes = {"", *(piece.suffix for piece in pieces)}
-            listed = _resolved(texts, suffixes, {base, cwd})
-            if any(_covers(each, path) for path in _resolved(given, suffixes, {cwd}) for each in listed):
-                return True
+            is_met = _any_covers(_resolved(listed, suffixes, {base, cwd}), _resolved(given, suffixes, {cwd}))
         else:
-            meanings = {_meaning(read_scalar(text, parameter.scalar_type)) for text in texts}
-            if not meanings.isdisjoint(map(_meaning, given)):
-                return True
+            meanings = {_meaning(value, slots) for value in listed}
+            is_met = any(_meaning(value, slots) in meanings for value in given)
+        if is_met:
+            return True
     return False
 
 
@@ -51,7 +53,9 @@ def _as_the_program_splits(items: Sequence[Scalar], pieces: Iterable[Piece]) -> 
     return found
 
 
-def _meaning(value: Scalar) -> Scalar:
+def _meaning(value: Scalar, slots: Sequence[Slot]) -> Hashable:
+    if slots and all(slot.piece.map for slot in slots):  # Two keys may give the same elements.
+        return tuple(slot.choices.get(value) for slot in slots)
     text = _folded(as_text(value)).strip()
     with suppress(ValueError):
         return read_scalar(text, "number")
@@ -67,10 +71,18 @@ def _resolved(paths: Sequence[Scalar], suffixes: set[str], folders: set[str]) ->
     return {os.path.realpath(os.path.join(folder, name)) for folder in folders for name in names}
 
 
-def _covers(listed: str, path: str) -> bool:
-    if is_within(_folded(path), _folded(listed)):
+def _any_covers(listed: set[str], given: set[str]) -> bool:
+    folders = [_folded(path) for path in listed]
+    if any(is_within(_folded(path), folder) for path in given for folder in folders):
         return True
-    try:
-        return os.path.samefile(listed, path)  # A hard link.
-    except OSError:
-        return False
+    return not _identities(listed).isdisjoint(_identities(given))
+
+
+def _identities(paths: set[str]) -> set[tuple[int, int]]:
+    """Hard links to one file share one."""
+    identities = set()
+    for path in paths:
+        with suppress(OSError):
+            status = os.stat(path)
+            identities.add((status.st_dev, status.st_ino))
+    return identities

@@ -79,39 +79,21 @@ class _Filler:
 
     def _add_file(self, slot: Slot) -> None:
         parts: list[str | CredentialRef] = []
-        fixed = ""  # The author's own text so far.
-        for part in slot.parts:
+        for place, part in enumerate(slot.parts):
             if part.credential:
                 parts.append(CredentialRef(part.credential))
-            elif part.literal is not None:
-                parts.append(part.literal)
-                fixed += part.literal
-            else:
-                text = self._text(part, self.values.get(str(part.arg)), slot)
-                if text is None:
-                    continue
-                if len(slot.parts) > 1 or part.prefix or part.suffix:
-                    self._keep_in_place(part, text, fixed + part.prefix)
-                parts.append(text)
-                fixed += part.prefix + part.suffix
+                continue
+            text = part.literal if part.arg is None else self._text(part, self.values.get(part.arg), slot)
+            if text is None:
+                continue
+            if part.arg is not None and not self.parameters[part.arg].enum:
+                _keep_in_place(slot, place, text.removeprefix(part.prefix).removesuffix(part.suffix))
+            parts.append(text)
         if parts:
             label = f"<file {len(self.filled.files) + 1}>"
             prefix = slot.piece.prefix
             self.filled.argv += (*slot.words, Placeholder(prefix + label))
             self.filled.files.append(PrivateFile(label, prefix, tuple(parts)))
-
-    def _keep_in_place(self, part: Piece, text: str, before: str) -> None:
-        """Refuse a value that would leave its line of a file, or the quotes that it stands in."""
-        if self.parameters[str(part.arg)].enum:
-            return
-        text = text.removeprefix(part.prefix).removesuffix(part.suffix)
-        if re.search(_BREAK, text):
-            raise _Refused(f"`{part.arg}` must be one line, without control characters")
-        line = before.rpartition("\n")[2]
-        open_quotes = [mark for mark in re.findall(_QUOTES, line) if mark]
-        for mark in open_quotes:
-            if mark in text or "\\" in text:
-                raise _Refused(f"`{part.arg}` stands in quotes, so it must not contain {mark} or \\")
 
     def _elements(self, slot: Slot) -> list[str]:
         if slot.piece.concat:
@@ -186,3 +168,14 @@ class _Filler:
             if risk:
                 raise _Refused(f"`{piece.arg}` {risk}")
         return text
+
+
+def _keep_in_place(slot: Slot, place: int, value: str) -> None:
+    """Refuse a value that would leave its line of a file, or the quotes that it stands in."""
+    name = slot.parts[place].arg
+    before, after = slot.text_around(place)
+    if (before + after).strip() and re.search(_BREAK, value):
+        raise _Refused(f"`{name}` must be one line, without control characters")
+    for mark in re.findall(_QUOTES, before.rpartition("\n")[2]):
+        if mark and mark in after and (mark in value or "\\" in value):
+            raise _Refused(f"`{name}` stands in quotes, so it must not contain {mark} or \\")

@@ -97,13 +97,13 @@ def test_a_wrapped_output_schema_keeps_its_references():
 
 def test_an_output_pattern_does_not_backtrack():
     text = "a" * 1000 + "!"
-    assert "does not match" in output_schema.mismatch({"pattern": "^(a+)+$"}, text)
-    assert output_schema.mismatch({"patternProperties": {"^(a+)+$": False}}, {text: 1}) is None
+    assert "does not match" in json_schema.mismatch({"pattern": "^(a+)+$"}, text)
+    assert json_schema.mismatch({"patternProperties": {"^(a+)+$": False}}, {text: 1}) is None
 
 
 def test_a_schema_that_refers_to_itself_for_ever_is_still_checked():
     schema = {"$ref": "#", "type": "integer"}
-    assert [output_schema.mismatch(schema, value) for value in (1, "a")] == [None, 'at $: "a" is not of type "integer"']
+    assert [json_schema.mismatch(schema, value) for value in (1, "a")] == [None, 'at $: "a" is not of type "integer"']
 
 
 def property_of(**parameter):

@@ -21,6 +21,7 @@ def asking(parameter, listed, piece=(), **keys):
         ({"type": "string"}, 5, {}, [5, 5.0, "05", "5e0"], [50]),
         ({"type": "string", "default": "prod"}, "prod", {}, [None], ["dev"]),
         ({"type": "string", "default": "prod", "minLength": 1}, "prod", {}, [""], ["dev"]),
+        ({"type": "string"}, "prod", {"map": {"prod": "-p", "live": "-p", "dev": []}}, ["prod", "live"], ["dev"]),
         ({"type": "integer"}, "5", {}, [5, "5", 5.0, "+5.0"], [6]),
         ({"type": "number"}, 0.5, {}, [0.5, ".50", "5e-1"], [5]),
         ({"type": "boolean"}, True, {}, [True, "TRUE"], [False, None]),

@@ -108,6 +108,7 @@ def test_no_value_adds_a_line_to_a_file(planned):
         (['name = "', {"arg": "p"}, '"'], ['a"b', "a\\"], "it's"),
         ([{"arg": "p", "prefix": "x '", "suffix": "'"}], ["it's", "a\nb"], 'a"b'),
         (['{"a": "b", "c": ', {"arg": "p", "json": True}, "}"], [], 'a"\n\\'),
+        (["User's name: ", {"arg": "p"}], ["a\rb"], "O'Neil"),
         (['"q=', {"arg": "p", "encode": "url"}, '"'], [], 'a"\n\\'),
     ],
 )

@@ -190,11 +190,10 @@ def defaults_can_be_passed(tool: Tool, slots: tuple[Slot, ...]) -> Iterator[Prob
     for slot in slots:
         if slot.kind != "variable" or slot.target != "argv":
             continue
-        lead = ""
-        for part in slot.parts:
-            if part.arg is not None:
-                yield from _default_can_be_passed(part, tool.parameters[part.arg], lead + part.prefix)
-            lead += part.literal or f"<{part.arg}>"
+        for place, part in enumerate(slot.parts):
+            if part.arg is not None and tool.parameters[part.arg].default is not None:
+                lead, _ = slot.text_around(place)
+                yield from _default_can_be_passed(part, tool.parameters[part.arg], lead)
 
 
 def _default_can_be_passed(piece: Piece, parameter: Parameter, lead: str) -> Iterator[Problem]:
@@ -216,12 +215,10 @@ def files_keep_their_shape(tool: Tool, slots: tuple[Slot, ...]) -> Iterator[Prob
     for index, slot in enumerate(slots):
         if slot.kind != "file":
             continue
-        texts = [part.literal if part.literal is not None else f"{part.prefix}?{part.suffix}" for part in slot.parts]
         for place, part in enumerate(slot.parts):
             if not _is_unguarded(part, tool):
                 continue
-            before = "".join(texts[:place]) + part.prefix
-            after = part.suffix + "".join(texts[place + 1 :])
+            before, after = slot.text_around(place)
             ends_a_begun_line = before[-1:] not in ("", "\n") and after[:1] in ("", "\r", "\n")
             if (before + after).strip() and not ends_a_begun_line:
                 message = f"`{part.arg}` is free text, and could change the meaning of the text around it"

@@ -7,7 +7,6 @@ from customtools_mcp.definitions import patterns
 from customtools_mcp.definitions.diagnostics import Problem
 from customtools_mcp.definitions.model import Choice, Tool
 from customtools_mcp.definitions.rules.findings import KEEP_ONE, as_warning, conflict, not_a_path
-from customtools_mcp.definitions.rules.guards import confinement_is_coherent as confinement_is_coherent
 from customtools_mcp.definitions.shells import SHELLS
 from customtools_mcp.definitions.tree import KeyPath
 

@@ -1,0 +1,41 @@
+"""The keys at the top of a file."""
+
+from typing import Any, Literal
+
+from customtools_mcp.definitions.model.base import (
+    Model,
+    Variable,
+    Variables,
+    Word,
+    Words,
+    key,
+)
+
+
+class Toolkit(Model):
+    """How a bundled toolkit is used."""
+
+    only: Words | None = key(None, "The tools to serve. All of them by default.")
+    tools: dict[str, dict[str, Any]] = key({}, "Keys to set on its tools, by the tool's name.")
+
+
+class FileSettings(Model):
+    """Settings for the tools of one file."""
+
+    env: dict[Variable, Word] = key({}, "Fixed environment variables for this file's tools.")
+    pass_env: Variables = key((), "Variables that this file's tools inherit even though they look secret.")
+    path: Words = key((), "Folders to put in front of PATH, relative to the workspace.")
+    credentials_file: Word | None = key(None, "A dotenv file of credentials, relative to this file.")
+    instructions: str | None = key(None, "What the model should know about this file's tools.")
+
+
+class ServerSettings(Model):
+    """Settings for the whole server. Each may stand in one file only."""
+
+    max_concurrent: int = key(32, "The most calls that run at once.", ge=1, le=1024)
+    approval_via: Literal["client", "terminal"] = key(
+        "client", "`terminal` always uses `customtools-mcp approve`, for clients that decline without asking."
+    )
+    authoring: bool = key(True, "Offer the tools with which the model drafts definitions for you to add.")
+    defer_loading: bool = key(False, "List a search tool and a call tool in place of the declared ones.")
+    history: bool = key(True, "Record each call's tool, arguments, code and duration.")
