@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.project import Project
+from tests.support.serving import ways_of_serving
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, max_examples=200, suppress_health_check=list(HealthCheck)
@@ -15,6 +16,13 @@ settings.load_profile(os.environ.get("CUSTOMTOOLS_TEST_PROFILE", "quick"))
 
 # Tests find python, pytest, ruff and this command by name, whether or not the environment was activated.
 os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+
+
+def pytest_generate_tests(metafunc):
+    if "serving" in metafunc.fixturenames:
+        ways = ways_of_serving(metafunc.definition.nodeid)
+        if ways != ["alone"]:
+            metafunc.parametrize("serving", ways, indirect=True)
 
 
 def pytest_runtest_setup(item):
@@ -53,6 +61,11 @@ def _scratch_home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def project(tmp_path):
-    with Project(tmp_path.resolve()) as project:
+def serving(request):
+    return getattr(request, "param", "alone")
+
+
+@pytest.fixture
+def project(tmp_path, serving, _scratch_home):
+    with Project(tmp_path.resolve(), shared=serving == "shared") as project:
         yield project

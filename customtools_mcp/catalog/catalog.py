@@ -1,11 +1,14 @@
 """The one owner of the snapshot in service."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from customtools_mcp.catalog.snapshot import Snapshot
 
 Subscriber = Callable[[Snapshot], None]
+
+log = logging.getLogger(__name__)
 
 
 class Catalog:
@@ -25,4 +28,7 @@ class Catalog:
     def publish(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         for subscriber in list(self._subscribers):
-            subscriber(snapshot)
+            try:
+                subscriber(snapshot)
+            except Exception:  # The others must still hear of it.
+                log.exception("an internal error while taking in the new definitions")

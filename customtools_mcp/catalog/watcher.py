@@ -27,6 +27,7 @@ class Watcher:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._stirred = anyio.Event()
+        self._looking = anyio.Lock(fast_acquire=True)
         self._identities = {file: inode(file) for file in catalog.snapshot.contents}
         self._suspect_since: dict[Path, float] = {}
 
@@ -70,6 +71,11 @@ class Watcher:
                 self._stirred.set()
 
     async def look(self) -> None:
+        """May be called while the watcher runs."""
+        async with self._looking:
+            await self._look()
+
+    async def _look(self) -> None:
         old = self._catalog.snapshot
         contents = self._settled_contents()
         if _same(contents, old.contents):
@@ -86,19 +92,27 @@ class Watcher:
         self._catalog.publish(new)
 
     def _confirmation_seconds(self, old: Snapshot, new: Snapshot) -> float:
-        before = ((entry.last_good, new.served.get(name)) for name, entry in old.entries.items() if entry.last_good)
-        if any(now and now.file not in self._suspect_since and drops_a_guard(was, now) for was, now in before):
-            return MID_SAVE_SECONDS
-        return CONFIRM_SECONDS if any(is_breaking(was, new.served.get(name)) for name, was in old.served.items()) else 0
+        for name, entry in old.entries.items():
+            now = new.served.get(name)
+            if entry.last_good and now and now.file not in self._suspect_since and drops_a_guard(entry.last_good, now):
+                return MID_SAVE_SECONDS
+        if any(is_breaking(was, new.served.get(name)) for name, was in old.served.items()):
+            return CONFIRM_SECONDS
+        return 0
 
     def _settled_contents(self) -> Contents:
         """What the files hold, except that one which looks half saved keeps its former content for a while."""
-        before, now = self._catalog.snapshot.contents, self._catalog.snapshot.sources.read()
-        suspects = [file for file in before if self._looks_half_saved(file, before[file], now.get(file, b""))]
-        self._suspect_since = {file: self._suspect_since.get(file, time.monotonic()) for file in suspects}
-        held = {file for file, since in self._suspect_since.items() if time.monotonic() - since < MID_SAVE_SECONDS}
-        order = now if held <= now.keys() else {**before, **now}
-        return {file: before[file] if file in held else now[file] for file in order if file in held or file in now}
+        snapshot, moment = self._catalog.snapshot, time.monotonic()
+        before, now = snapshot.contents, snapshot.sources.read()
+        self._suspect_since = {
+            file: self._suspect_since.get(file, moment)
+            for file in before
+            if self._looks_half_saved(file, before[file], now.get(file, b""))
+        }
+        held = {file for file, since in self._suspect_since.items() if moment - since < MID_SAVE_SECONDS}
+        order = now if held <= now.keys() else {**before, **now}  # One that has vanished keeps its place.
+        settled = now | {file: before[file] for file in held}
+        return {file: settled[file] for file in order if file in settled}
 
     def _looks_half_saved(self, file: Path, before: bytes | OSError, now: bytes | OSError) -> bool:
         if isinstance(before, OSError) or now == before:
@@ -114,14 +128,16 @@ def _places(sources: Sources) -> set[Path]:
     places = set()
     for path in {*sources.paths, *sources.files()}:
         for step in links_and_target(path):
-            places.add(
-                next(each for each in (step, *step.parents) if os.path.isdir(each.parent) or each == each.parent)
-            )
+            place = step
+            while place != place.parent and not os.path.isdir(place.parent):
+                place = place.parent
+            places.add(place)
     return places
 
 
 def _same(one: Contents, other: Contents) -> bool:
-    def comparable(contents: Contents) -> list[tuple[Path, object]]:
-        return [(file, content if isinstance(content, bytes) else content.errno) for file, content in contents.items()]
+    return _comparable(one) == _comparable(other)
 
-    return comparable(one) == comparable(other)
+
+def _comparable(contents: Contents) -> list[tuple[Path, object]]:
+    return [(file, each if isinstance(each, bytes) else each.errno) for file, each in contents.items()]

@@ -17,7 +17,7 @@ COMMANDS = {
     "Look at tools": {"check": "check", "list": "browse", "show": "browse", "export": "browse", "schema": "browse"},
     "Try tools": {"preview": "preview", "test": "preview"},
     "Change tools": {"add": "edit", "enable": "edit", "disable": "edit", "remove": "edit"},
-    "Watch servers": {"status": "status", "history": "status"},
+    "Watch servers": {"status": "status", "history": "status", "daemon": "daemon"},
     "Grant access": {"approve": "access", "trust": "trust", "credential": "access", "token": "access"},
     "Set up your shell": {"completion": "completion"},
 }
@@ -32,21 +32,24 @@ Examples:
 """
 
 
+def _command(name: str) -> click.Command:
+    members = vars(import_module(f"{__name__}.{MODULES[name]}")).values()
+    commands = (member for member in members if isinstance(member, click.Command))
+    return next(command for command in commands if command.name == name)
+
+
 class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in MODULES:
-            return None
-        members = vars(import_module(f"{__name__}.{MODULES[cmd_name]}")).values()
-        return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
+        return _command(cmd_name) if cmd_name in MODULES else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, names in COMMANDS.items():
-            commands = {name: command for name in names if (command := self.get_command(ctx, name))}
+            rows = [(f"{name:10}", _command(name).get_short_help_str(66)) for name in names]
             with formatter.section(heading):
-                formatter.write_dl([(f"{name:10}", each.get_short_help_str(66)) for name, each in commands.items()])
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

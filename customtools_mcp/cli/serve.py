@@ -10,6 +10,7 @@ from customtools_mcp.cli.output import tell
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.failures import Refusal
 from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.server.options import Options
 from customtools_mcp.state.host import Host
 
 DEFAULT_PORT = 8765
@@ -19,11 +20,19 @@ DEFAULT_PORT = 8765
     epilog="""\b
 Examples:
   customtools-mcp serve --config tools.yaml --workspace ~/project
+  customtools-mcp serve --shared
   customtools-mcp serve --http 9000
 """
 )
 @options.config
-@options.workspace
+@click.option(
+    "--workspace",
+    type=click.Path(path_type=Path),  # Checked later: in the daemon it is relative to another process's folder.
+    metavar="DIRECTORY",
+    help="The folder that tools work in. Default: the current one.",
+)
+@click.option("--shared", is_flag=True, help="Serve through your daemon, which shares jobs among clients.")
+@click.option("--trust-edits", is_flag=True, help="Run changed tools in the workspace without asking first.")
 @click.option(
     "--http",
     metavar="[[HOST:]PORT]",
@@ -36,43 +45,76 @@ Examples:
     "--allow-host", multiple=True, metavar="HOST[:PORT]", help="Another Host header to accept, as of a proxy."
 )
 def serve(
-    config: tuple[Path, ...], workspace: Path | None, http: str | None, no_auth: bool, allow_host: tuple[str, ...]
+    config: tuple[Path, ...],
+    workspace: Path | None,
+    shared: bool,
+    trust_edits: bool,
+    http: str | None,
+    no_auth: bool,
+    allow_host: tuple[str, ...],
 ) -> None:
     """Serve the tools to an MCP client."""
-    host = Host.current()
-    sources = Sources.choose(config, host)
-    for path in sources.paths:
-        if path.exists() and not (path.is_file() or path.is_dir()):
-            raise Refusal(f"{path} is not a file or a folder, so it can't be read again when it changes")
+    # With --shared, `__main__` has tried the daemon already, and this process is left to serve alone.
+    chosen = _options(config, workspace, trust_edits, Host.current())
     if http is not None:
-        return _serve_http(sources, Workspace.choose(workspace, host), host, http, no_auth, allow_host)
+        if shared:
+            raise click.UsageError("--shared goes with stdio; an HTTP server is shared by its clients as it is")
+        _serve_http(chosen, http, no_auth, allow_host)
+        return
     if no_auth or allow_host:
         raise click.UsageError("--no-auth and --allow-host go with --http")
     from customtools_mcp.server.stdio import serve_stdio
 
     if os.isatty(0):
         tell("Serving MCP on stdio, and waiting for a client. `customtools-mcp install` sets one up; Ctrl+C stops.")
-    return serve_stdio(sources, Workspace.choose(workspace, host), host)
+    serve_stdio(chosen)
 
 
-def _serve_http(
-    sources: Sources, workspace: Workspace, host: Host, address: str, no_auth: bool, hosts: tuple[str, ...]
-) -> None:
+def shared_options(arguments: list[str], host: Host) -> Options | None:
+    """What a front's command line asks for, unless `serve` would refuse it."""
+    try:
+        given = serve.make_context("serve", arguments, help_option_names=[]).params
+        if given["http"] is not None or given["no_auth"] or given["allow_host"]:
+            return None
+        return _options(given["config"], given["workspace"], given["trust_edits"], host)
+    except (click.ClickException, Refusal, OSError):
+        return None
+
+
+def parse_address(address: str) -> tuple[str, int]:
+    """The interface and the port in `--http`'s value."""
+    interface, _, port = address.rpartition(":")
+    if "/" in interface or not (port.isdecimal() and int(port) < 65536):
+        raise click.BadParameter(f"{address!r} is not [HOST:]PORT", param_hint="--http")
+    return interface.strip("[]") or "127.0.0.1", int(port)
+
+
+def _options(config: tuple[Path, ...], workspace: Path | None, trust_edits: bool, host: Host) -> Options:
+    if workspace is not None and not os.path.isdir(os.path.join(host.cwd, workspace)):
+        raise click.BadParameter(f"{str(workspace)!r} is not a folder", param_hint="--workspace")
+    sources = Sources.choose(config, host)
+    for path in sources.paths:
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            raise Refusal(f"{path} is not a file or a folder, so it can't be read again when it changes")
+    return Options(sources, Workspace.choose(workspace, host), host, trust_edits)
+
+
+def _serve_http(chosen: Options, address: str, no_auth: bool, allowed_hosts: tuple[str, ...]) -> None:
     from customtools_mcp.state.token import bearer_token
     from customtools_mcp.web.gate import authority, is_loopback, listen
 
-    interface, _, port = address.rpartition(":")
-    interface = interface.strip("[]") or "127.0.0.1"
-    if not (port.isdecimal() and int(port) < 65536):
-        raise click.BadParameter(f"{address!r} is not [HOST:]PORT", param_hint="--http")
+    interface, port = parse_address(address)
     if no_auth and not is_loopback(interface):
         raise click.UsageError(f"--no-auth is refused on {interface}: anyone who can reach it could run your tools")
-    token = None if no_auth else bearer_token(host)
-    with listen(interface, int(port)) as listener:
+    token = None if no_auth else bearer_token(chosen.host)
+    with listen(interface, port) as listener:
         from customtools_mcp.server.http import PATH, serve_http
 
         here = authority(interface, listener.getsockname()[1])
         url = f"http://{here}{PATH}"
-        tell(f"Serving MCP at {url}" + (" (`customtools-mcp token` prints the bearer token)" if token else ""))
-        is_everywhere = interface in ("0.0.0.0", "::")
-        serve_http(sources, workspace, host, listener, url, token, [*hosts, *([] if is_everywhere else [here])])
+        advice = " (`customtools-mcp token` prints the bearer token)" if token else ""
+        tell(f"Serving MCP at {url}{advice}")
+        hosts = list(allowed_hosts)
+        if interface not in ("0.0.0.0", "::"):
+            hosts.append(here)
+        serve_http(chosen, listener, url, token, hosts)

@@ -2,12 +2,15 @@
 
 import time
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import click
 
+from customtools_mcp import NAME
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import counted, show, show_json, show_table, tell
+from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.host import Host
 
 _MOST_NAMES = 40
@@ -19,23 +22,57 @@ _ARGUMENTS_WIDTH = 100
 @options.ignored_config
 def status(as_json: bool) -> None:
     """Show what each of your running servers serves."""
+    from customtools_mcp.daemon.control import running_daemons
     from customtools_mcp.state.servers import running_servers
 
-    servers = running_servers(Host.current().folders)
+    folders = Host.current().folders
+    servers = running_servers(folders)
+    for server in servers:
+        server["waiting"] = _waiting_changes(server, folders)
     if as_json:
         show_json(servers)
-    elif not servers:
-        tell("No server is running.")
-    for server in servers if not as_json else ():
+        return
+    for server in servers:
         _show_server(server)
+    daemons = running_daemons(folders)
+    for daemon in daemons:
+        show_daemon(daemon)
+    if not (servers or daemons):
+        tell("No server is running.")
+
+
+def _waiting_changes(server: dict[str, Any], folders: Folders) -> list[dict[str, str]]:
+    """Read from the files as they are now, since accepting a change doesn't touch a server's status."""
+    from customtools_mcp.state.accepted import Accepted
+
+    paths = [Path(path) for path in server["config"]]
+    if server.get("trustsEdits") or not Accepted(folders).served_paths():
+        return []
+    from customtools_mcp.catalog.acceptance import waiting_under
+
+    return [
+        {"file": change.version.file, "subject": change.version.subject, "heading": change.heading()}
+        for change in waiting_under(paths, folders)
+    ]
+
+
+def show_daemon(daemon: dict[str, Any]) -> None:
+    load = f"{counted(daemon['clients'], 'client')}, {counted(daemon['jobs'], 'running job')}"
+    since = _when(daemon["startedAt"])
+    show(f"Daemon {daemon['pid']}, version {daemon['version']}, since {since}: {load}", colour="cyan")
 
 
 def _show_server(server: dict[str, Any]) -> None:
-    tools = server["tools"]
-    show(f"Server {server['pid']} on {server['transport']}, since {_when(server['startedAt'])}", colour="cyan")
-    show(f"  workspace   {server['workspace']}\n  config      {', '.join(server['config'])}")
+    where = f"on {server['transport']}"
+    if server["transport"] == "shared":
+        where = f"in the daemon, with {counted(server.get('clients', 0), 'client')}"
+    show(f"Server {server['pid']} {where}, since {_when(server['startedAt'])}", colour="cyan")
+    show(f"  workspace   {server['workspace']}")
+    show(f"  config      {', '.join(server['config'])}")
     show(f"  generation  {server['generation']}")
-    show(f"  {counted(len(tools), 'tool'):11} {', '.join(tools[:_MOST_NAMES])}{', …' * (len(tools) > _MOST_NAMES)}")
+    tools = server["tools"]
+    names = tools if len(tools) <= _MOST_NAMES else [*tools[:_MOST_NAMES], "…"]
+    show(f"  {counted(len(tools), 'tool'):11} {', '.join(names)}")
     for each in server["troubled"]:
         state = "on its last good version" if each["state"] == "last-good" else each["state"]
         show(f"  {each['tool']} is {state}: {each['why']}", colour="yellow")
@@ -43,6 +80,8 @@ def _show_server(server: dict[str, Any]) -> None:
     for error in server["errors"]:
         if error not in explained:
             show(f"  {error}", colour="red")
+    for change in server["waiting"]:
+        show(f"  {change['heading']}, and waits for `{NAME} trust`", colour="yellow")
     for job in server["jobs"]:
         show(f"  job {job['id']}  {job['tool']}  {job['state']}")
 
@@ -58,9 +97,9 @@ def history(limit: int, tool: str | None, as_json: bool) -> None:
 
     from customtools_mcp.state.history import recent_calls
 
-    calls = list(
-        islice((call for call in recent_calls(Host.current().folders) if tool in (None, call["tool"])), limit or None)
-    )[::-1]
+    wanted = (call for call in recent_calls(Host.current().folders) if tool in (None, call["tool"]))
+    calls = list(islice(wanted, limit or None))
+    calls.reverse()
     if as_json:
         show_json(calls)
         return
@@ -69,8 +108,10 @@ def history(limit: int, tool: str | None, as_json: bool) -> None:
     rows = []
     for call in calls:
         arguments = json.dumps(call["arguments"], ensure_ascii=False)
-        arguments = arguments if len(arguments) <= _ARGUMENTS_WIDTH else f"{arguments[:_ARGUMENTS_WIDTH]}…"
-        rows.append([_when(call["time"]), call["tool"], call["code"] or "ok", f"{call['durationMs']} ms", arguments])
+        if len(arguments) > _ARGUMENTS_WIDTH:
+            arguments = f"{arguments[:_ARGUMENTS_WIDTH]}…"
+        duration = f"{call['durationMs']} ms"
+        rows.append([_when(call["time"]), call["tool"], call["code"] or "ok", duration, arguments])
     show_table(rows)
 
 

@@ -16,17 +16,13 @@ from customtools_mcp.state.approvals import LIFETIME_SECONDS, Request
 
 _QUESTION = "approval"
 _MOST_OPEN_QUESTIONS = 1024
-# An explicit yes, because some clients accept a form without fields on their own.
-_FORM = {
-    "type": "object",
-    "properties": {"approve": {"type": "boolean", "title": "Run it once", "description": "Exactly as shown"}},
-    "required": ["approve"],
-}
 
 
 class InputRequired(Deferred):
-    def __init__(self, result: dict[str, Any]) -> None:
-        self.result = result
+    def __init__(self, name: str, request: dict[str, Any], state: str | None = None) -> None:
+        self.result = {"resultType": "input_required", "inputRequests": {name: request}}
+        if state:
+            self.result["requestState"] = state
 
 
 class OpenQuestions:
@@ -49,7 +45,9 @@ class OpenQuestions:
 
     def refuse_if_forged(self, state: str | None) -> None:
         """The protocol wants an error for a state that we never gave out. One that is merely spent is asked anew."""
-        if state is not None and not (state.isascii() and hmac.compare_digest(state, self._signed(state[:32]))):
+        if state is None:
+            return
+        if not (state.isascii() and hmac.compare_digest(state, self._signed(state[:32]))):
             raise MCPError(INVALID_PARAMS, "Invalid requestState: call again without it")
 
     def _signed(self, nonce: str) -> str:
@@ -78,25 +76,31 @@ class McpCaller:
         await self._context.session.report_progress(seconds, message=message)
 
     async def ask(self, request: Request) -> bool:
-        if self._context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
-            try:
-                return _approves(
-                    await self._context.session.elicit_form(request.facts, _FORM, self._context.request_id)
-                )
-            except (MCPError, ValidationError):
-                raise Unanswered from None
+        if self._context.protocol_version in MODERN_PROTOCOL_VERSIONS:
+            answer = self._answer_to(request)
+        else:
+            answer = await self._elicit(request)
+        if answer.action == "cancel":  # Nobody chose. It is what a client says when it has no person to ask.
+            raise Unanswered
+        return answer.action == "accept" and (answer.content or {}).get("approve") is True
+
+    async def _elicit(self, request: Request) -> ElicitResult:
+        context = self._context
+        try:
+            return await context.session.elicit_form(request.facts, _form(request), context.request_id)
+        except (MCPError, ValidationError):
+            raise Unanswered from None
+
+    def _answer_to(self, request: Request) -> ElicitResult:
         answer = (self._params.input_responses or {}).get(_QUESTION)
         if isinstance(answer, ElicitResult) and self._questions.close(self._params.request_state, request):
-            return _approves(answer)
-        params = {"mode": "form", "message": request.facts, "requestedSchema": _FORM}
-        raise InputRequired(
-            {
-                "resultType": "input_required",
-                "inputRequests": {_QUESTION: {"method": "elicitation/create", "params": params}},
-                "requestState": self._questions.open(request),
-            }
-        )
+            return answer
+        params = {"mode": "form", "message": request.facts, "requestedSchema": _form(request)}
+        question = {"method": "elicitation/create", "params": params}
+        raise InputRequired(_QUESTION, question, self._questions.open(request))
 
 
-def _approves(answer: ElicitResult) -> bool:
-    return answer.action == "accept" and (answer.content or {}).get("approve") is True
+def _form(request: Request) -> dict[str, Any]:
+    """An explicit yes, because some clients accept a form without fields on their own."""
+    box = {"type": "boolean", "title": request.label, "description": "Exactly as shown"}
+    return {"type": "object", "properties": {"approve": box}, "required": ["approve"]}

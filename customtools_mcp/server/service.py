@@ -1,83 +1,202 @@
-"""The running server, whatever the transport: a runner, the watcher that feeds it, and what it offers right now."""
+"""One set of definitions at work in one workspace: a runner, the watcher that feeds it, and its clients."""
 
 import logging
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+import traceback
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import NamedTuple
 
 import anyio
 
+from customtools_mcp import __version__
 from customtools_mcp.calls.connection import Connection
 from customtools_mcp.calls.runner import Runner
 from customtools_mcp.catalog.catalog import Catalog
 from customtools_mcp.catalog.snapshot import Snapshot
-from customtools_mcp.catalog.watcher import Watcher
+from customtools_mcp.catalog.watcher import POLL_SECONDS, Watcher
 from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.definitions.shells import CmdShell
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.process.scratch import prune_abandoned
-from customtools_mcp.server.listing import offer_of
-from customtools_mcp.server.status import report_status
-from customtools_mcp.state import listings
+from customtools_mcp.server.listing import listed, offer_of
+from customtools_mcp.server.logs import Log, current_log
+from customtools_mcp.server.offer import Offer
+from customtools_mcp.server.options import Options
+from customtools_mcp.server.status import status_of
 from customtools_mcp.state.host import Host
 from customtools_mcp.state.servers import StatusFile
 
-_MOST_LOGGED_ERRORS = 20
+_STATUS_REST_SECONDS = 0.05
 
 log = logging.getLogger(__name__)
 
 
+class Client(NamedTuple):
+    connection: Connection
+    trusts_edits: bool
+    write_log: Callable[[str], None]
+    dismiss: Callable[[], None]
+
+
 class Service:
-    def __init__(self, runner: Runner, connection: Connection) -> None:
+    def __init__(self, runner: Runner, status: StatusFile, transport: str) -> None:
         self.runner = runner
-        self.connection = connection
-        self.offer = offer_of(runner.snapshot)
-        self._list_changed = anyio.Event()
+        self._status = status
+        self._transport = transport
+        self._watcher = Watcher(runner.catalog)
+        self._clients: list[Client] = []
+        self._latest: Connection | None = None  # Its secrets stay hidden when no client is left.
+        self._offers: dict[frozenset[str], Offer] = {}
+        self._last_fault = ""
+        self._status_changed = anyio.Event()
+        self._running = anyio.CancelScope()
 
     @classmethod
     @asynccontextmanager
     async def open(
-        cls, snapshot: Snapshot, workspace: Workspace, host: Host, status: StatusFile, transport: str
+        cls, snapshot: Snapshot, workspace: Workspace, host: Host, transport: str
     ) -> AsyncIterator["Service"]:
-        catalog = Catalog(snapshot)
-        async with AsyncExitStack() as stack:
-            runner = await stack.enter_async_context(Runner.open(catalog, workspace, host))
-            connection = stack.enter_context(runner.connect(host))
-            service = cls(runner, connection)
-            stack.enter_context(catalog.subscribe(service._adopt))
-            tasks = await stack.enter_async_context(anyio.create_task_group())
-            service._log_errors()
-            watcher = Watcher(catalog)
-            await watcher.look()  # For a save since the snapshot was taken.
-            tasks.start_soon(watcher.run)
-            tasks.start_soon(report_status, connection, status, transport)
-            tasks.start_soon(anyio.to_thread.run_sync, _prune_scratch_folders, snapshot)
-            yield service
-            tasks.cancel_scope.cancel()
+        with StatusFile(host.folders) as status:
+            async with Runner.open(Catalog(snapshot), workspace, host) as runner:
+                service = cls(runner, status, transport)
+                runner.on_change = service._note_change
+                try:
+                    with runner.catalog.subscribe(service._adopt):
+                        yield service
+                finally:
+                    for client in service._clients:
+                        client.dismiss()
 
-    async def list_changes(self) -> AsyncIterator[None]:
-        """For one listener. Changes that come while it is busy count as one."""
+    async def run(self) -> None:
+        """Until it is closed."""
+        current_log.set(Log(self.hide, self._write_log))
+        with self._running:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._watch)
+                tasks.start_soon(self._keep_status)
+                tasks.start_soon(self._prune_scratch_folders)
+
+    def close(self) -> None:
+        self._running.cancel()
+
+    @contextmanager
+    def attend(
+        self, options: Options, write_log: Callable[[str], None], dismiss: Callable[[], None]
+    ) -> Iterator[Connection]:
+        """`dismiss` is called if the service ends first."""
+        with self.runner.connect(options.host, trust_edits=options.trust_edits) as connection:
+            client = Client(connection, options.trust_edits, write_log, dismiss)
+            self._clients.append(client)
+            self._latest = connection
+            self._note_change()
+            try:
+                yield connection
+            finally:
+                self._clients.remove(client)
+                self._note_change()
+
+    @property
+    def running_jobs(self) -> int:
+        return sum(1 for job in self.runner.jobs.summaries() if job["running"])
+
+    @property
+    def is_idle(self) -> bool:
+        """One that has just been opened is about to get its client."""
+        return self._latest is not None and not self._clients and not self.running_jobs
+
+    def is_better_replaced(self) -> bool:
+        """With nothing to hand on, it shouldn't give a new client versions that are no longer in the files."""
+        if not self.is_idle or self.runner.jobs.summaries():
+            return False
+        snapshot = self.runner.snapshot
+        return bool(errors_among(snapshot.diagnostics)) or snapshot.contents != snapshot.sources.read()
+
+    async def catch_up(self) -> None:
+        """Take in a save that the watcher hasn't heard of yet."""
+        with self._reporting_faults():
+            await self._watcher.look()
+
+    def offer(self, lacking: frozenset[str]) -> Offer:
+        if lacking not in self._offers:
+            snapshot = self.runner.snapshot
+            try:
+                self._offers[lacking] = offer_of(snapshot, lacking)
+            except Exception:
+                self._offers[lacking] = offer_of(snapshot, lacking.union(_unlistable(snapshot)))
+        return self._offers[lacking]
+
+    def hide(self, text: str) -> str:
+        for connection in {self._latest, *(client.connection for client in self._clients)}:
+            if connection:
+                text = connection.secrets().hide(text)
+        return text
+
+    def publish_status(self) -> None:
+        with self._reporting_faults():
+            if not (self._clients or self.runner.jobs.summaries()):
+                self._status.withdraw()
+                return
+            about = {
+                "version": __version__,
+                "transport": self._transport,
+                "clients": len(self._clients),
+                "trustsEdits": all(client.trusts_edits for client in self._clients),
+            }
+            self._status.publish(about | status_of(self.runner, self.hide))
+
+    def _adopt(self, _snapshot: Snapshot) -> None:
+        self._offers.clear()
+        self._last_fault = ""
+
+    def _note_change(self) -> None:
+        self._status_changed.set()
+
+    def _write_log(self, line: str) -> None:
+        for client in list(self._clients):
+            client.write_log(line)
+
+    async def _keep_status(self) -> None:
         while True:
-            await self._list_changed.wait()
-            self._list_changed = anyio.Event()
+            await self._status_changed.wait()
+            self._status_changed = anyio.Event()
+            self.publish_status()
+            await anyio.sleep(_STATUS_REST_SECONDS)  # A burst of jobs makes one write.
+
+    async def _watch(self) -> None:
+        while True:
+            with self._reporting_faults():
+                await self._watcher.run()
+            await anyio.sleep(POLL_SECONDS)  # The same files would fail again at once.
+
+    async def _prune_scratch_folders(self) -> None:
+        with self._reporting_faults():
+            await anyio.to_thread.run_sync(_prune_scratch_folders, self.runner.snapshot)
+
+    @contextmanager
+    def _reporting_faults(self) -> Iterator[None]:
+        """A bug of ours that some file brings out must not end the server. The tools stay as they were."""
+        try:
             yield
+        except Exception as error:
+            while isinstance(error, ExceptionGroup):
+                error = error.exceptions[0]
+            fault = "".join(traceback.format_exception_only(error))
+            if fault != self._last_fault:
+                log.error("an internal error; the tools stay as they were", exc_info=error)
+            self._last_fault = fault
 
-    def _adopt(self, snapshot: Snapshot) -> None:
-        before, self.offer = self.offer, offer_of(snapshot)
-        if before.tools != self.offer.tools:
-            self._list_changed.set()
-        if not errors_among(snapshot.diagnostics):  # Otherwise the offer also depends on earlier versions.
-            listings.remember(snapshot.contents.values(), self.offer, self.connection.host.folders)
-        self._log_errors()
 
-    def _log_errors(self) -> None:
-        errors = errors_among(self.runner.snapshot.diagnostics)
-        for error in errors[:_MOST_LOGGED_ERRORS]:
-            log.warning("%s", self.connection.secrets().hide(error.headline()))
-        if len(errors) > _MOST_LOGGED_ERRORS:
-            log.warning("`customtools-mcp check` shows %d more errors", len(errors) - _MOST_LOGGED_ERRORS)
+def _unlistable(snapshot: Snapshot) -> Iterator[str]:
+    for name, definition in snapshot.served.items():
+        try:
+            listed(definition.tool)
+        except Exception:
+            log.exception("%s is left out of the list, because of an internal error", name)
+            yield name
 
 
 def _prune_scratch_folders(snapshot: Snapshot) -> None:
     prune_abandoned()
-    if (cmd := snapshot.served.get("cmd")) and isinstance(cmd.shell, CmdShell) and cmd.shell.script_dir:
+    cmd = snapshot.served.get("cmd")
+    if cmd and isinstance(cmd.shell, CmdShell) and cmd.shell.script_dir:
         prune_abandoned(cmd.beside_file(cmd.shell.script_dir))

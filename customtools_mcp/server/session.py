@@ -1,40 +1,144 @@
-"""The one MCP connection of a stdio server."""
+"""One client's place at a service: its connection, its log, and the tools that it is offered right now."""
+
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager
 
 import anyio
-from mcp.server.runner import serve_dual_era_loop, serve_loop
 
+from customtools_mcp.calls.connection import Connection
 from customtools_mcp.catalog.snapshot import Snapshot
+from customtools_mcp.catalog.watcher import POLL_SECONDS
+from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.plans.workspace import Workspace
-from customtools_mcp.process.event_loop import run_until_signalled
-from customtools_mcp.server.handlers import Handlers
+from customtools_mcp.server.dispatch import Dispatcher
+from customtools_mcp.server.logs import Log, current_log
+from customtools_mcp.server.needs import Needs, still_hold
+from customtools_mcp.server.offer import Offer
+from customtools_mcp.server.options import Options
+from customtools_mcp.server.remembered import remember_offer
 from customtools_mcp.server.service import Service
-from customtools_mcp.server.streams import Incoming, Outgoing
-from customtools_mcp.server.wire import Wire
-from customtools_mcp.state.host import Host
-from customtools_mcp.state.servers import StatusFile
+from customtools_mcp.server.services import Services
 
-# For the SDK to work through what came while it was loading: a handshake or a subscription, say.
-_CATCH_UP_SECONDS = 0.05
+_MOST_LOGGED_ERRORS = 20
+
+log = logging.getLogger(__name__)
 
 
-def serve_session(
-    wire: Wire, snapshot: Snapshot, answered_id: object, workspace: Workspace, host: Host, status: StatusFile
-) -> None:
-    async def serve() -> None:
-        async with (
-            Service.open(snapshot, workspace, host, status, "stdio") as service,
-            anyio.create_task_group() as tasks,
-        ):
-            handlers = Handlers(service)
-            tasks.start_soon(announce_changes, handlers)
-            outgoing = Outgoing(wire, answered_id)
-            # Once the era is known, each message can skip the relay through which the SDK finds it out.
-            loop = serve_dual_era_loop if answered_id is None else serve_loop
-            await loop(handlers.server, Incoming(wire, outgoing), outgoing, lifespan_state=None)
-            tasks.cancel_scope.cancel()
+class Session:
+    service: Service
+    connection: Connection
+    dispatcher: Dispatcher
 
-    async def announce_changes(handlers: Handlers) -> None:
-        await anyio.sleep(_CATCH_UP_SECONDS)  # Or a save during the launch would be announced to nobody.
-        await handlers.announce_changes()
+    def __init__(self, services: Services, options: Options, write_log: Callable[[str], None]) -> None:
+        self.options = options
+        self._services = services
+        self._write_log = write_log
+        self._log = Log(self._hide, self._write)
+        self._place = ExitStack()
+        self._scope = anyio.CancelScope()
+        self._offer = Offer([], None)
+        self._needs = Needs(frozenset(), {})
+        self._list_changed = anyio.Event()
+        self._remembers = False
 
-    run_until_signalled(serve)
+    @classmethod
+    @asynccontextmanager
+    async def open(
+        cls, services: Services, options: Options, write_log: Callable[[str], None], *, told: Offer | None = None
+    ) -> AsyncIterator["Session"]:
+        """`told` is what the launch has answered with. The block is cancelled if the service fails."""
+        session = cls(services, options, write_log)
+        try:
+            await session._join(options)
+            current_log.set(session._log)
+            session._start_from(told)
+            with session._scope:
+                yield session
+        finally:
+            session._write_log = services.log.write  # For its jobs, which may go on.
+            session._place.close()
+            services.tidy()
+
+    @property
+    def offer(self) -> Offer:
+        self._notice_programs()
+        return self._offer
+
+    async def move_to(self, workspace: Workspace) -> None:
+        await self._join(self.options._replace(workspace=workspace))
+        self._services.tidy()
+
+    async def list_changes(self) -> AsyncIterator[None]:
+        """For one listener. Changes that come while it is busy count as one."""
+        while True:
+            with anyio.move_on_after(POLL_SECONDS):
+                await self._list_changed.wait()
+            self._notice_programs()
+            if self._list_changed.is_set():
+                self._list_changed = anyio.Event()
+                yield
+
+    async def _join(self, options: Options) -> None:
+        service = await self._services.find(options)
+        with ExitStack() as place:
+            connection = place.enter_context(service.attend(options, self._write, self._scope.cancel))
+            await service.catch_up()
+            place.enter_context(service.runner.catalog.subscribe(self._adopt))
+            self._place.close()
+            self._place = place.pop_all()
+        self.options, self.service, self.connection = options, service, connection
+        self.dispatcher = Dispatcher(connection)
+        self._adopt(service.runner.snapshot)
+
+    def _start_from(self, told: Offer | None) -> None:
+        self._remembers = told is not None
+        if told is None or told.tools == self._offer.tools:
+            self._list_changed = anyio.Event()
+        else:
+            self._list_changed.set()
+        if told != self._offer:
+            self._remember()
+
+    def _adopt(self, snapshot: Snapshot) -> None:
+        before = current_log.set(self._log)
+        try:
+            _log_errors(snapshot)
+            self._make_offer()
+        finally:
+            current_log.reset(before)
+
+    def _notice_programs(self) -> None:
+        if not still_hold(self._needs.stamps):
+            self._make_offer()
+
+    def _make_offer(self) -> None:
+        before = self._offer
+        try:
+            self._needs = Needs.of(self.service.runner.snapshot, self.options)
+            self._offer = self.service.offer(self._needs.lacking)
+            self._remember()
+        except Exception:
+            log.exception("an internal error; the tool list stays as it was")
+        if before.tools != self._offer.tools:
+            self._list_changed.set()
+
+    def _remember(self) -> None:
+        snapshot = self.service.runner.snapshot
+        # With errors, the offer also depends on earlier versions.
+        if self._remembers and not errors_among(snapshot.diagnostics):
+            remember_offer(self._offer, self._needs.stamps, snapshot.contents, self.options)
+
+    def _hide(self, text: str) -> str:
+        return self.connection.secrets().hide(text)
+
+    def _write(self, line: str) -> None:
+        self._write_log(line)
+
+
+def _log_errors(snapshot: Snapshot) -> None:
+    errors = errors_among(snapshot.diagnostics)
+    for error in errors[:_MOST_LOGGED_ERRORS]:
+        log.warning("%s", error.headline())
+    if len(errors) > _MOST_LOGGED_ERRORS:
+        log.warning("`customtools-mcp check` shows %d more errors", len(errors) - _MOST_LOGGED_ERRORS)

@@ -1,31 +1,48 @@
-"""The wire as the SDK's message streams. Its own stdio transport hops threads twice a call and has no size limit."""
+"""The wire as the SDK's message streams. Its own stdio transport hops threads twice a call and has no limits.
+
+A request waits here while the client isn't reading its replies, which bounds what is kept for it. One that is
+cancelled while it waits, as during a launch, never reaches the SDK.
+"""
 
 import asyncio
-import json
-import os
-import sys
-from contextlib import suppress
+from collections import deque
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager, closing
+from dataclasses import dataclass, field
 from typing import Self
 
 import anyio
 from mcp.shared.message import SessionMessage
-from mcp_types import (
-    INVALID_REQUEST,
-    PARSE_ERROR,
-    ErrorData,
-    JSONRPCError,
-    JSONRPCMessage,
-    JSONRPCNotification,
-    JSONRPCRequest,
-    jsonrpc_message_adapter,
-)
-from pydantic import ValidationError
-from pydantic_core import PydanticSerializationError
+from mcp_types import JSONRPCMessage, JSONRPCNotification, JSONRPCRequest
 
-from customtools_mcp.server.wire import READ_BYTES, TOO_LARGE, Oversized, Wire, is_pollable
+from customtools_mcp.server.descriptors import PolledReader, PolledWriter, ThreadedReader, ThreadedWriter
+from customtools_mcp.server.early import ACKNOWLEDGED, LISTEN, SUBSCRIPTION_ID
+from customtools_mcp.server.messages import BATCHING_REVISION, Decoded, Rejected, decoded, serialised
+from customtools_mcp.server.wire import Wire, is_pollable
+
+_MOST_UNSENT_BYTES = 1 << 20
+_MOST_WAITING_BYTES = 1 << 20
+_MOST_IN_A_ROW = 32  # Then those get to run, and may fill the output.
+# At the end of the input, how long the next reply may take. Then what still runs is stopped.
+_LAST_REPLY_SECONDS = 0.5
+_LAST_WRITE_SECONDS = 2
+
+
+@asynccontextmanager
+async def open_streams(wire: Wire, answered_early: Collection[object]) -> AsyncIterator[tuple["Incoming", "Outgoing"]]:
+    """Closes the wire's descriptors."""
+    outgoing = Outgoing(wire, answered_early)
+    with closing(outgoing), closing(Incoming(wire, outgoing)) as incoming:
+        try:
+            yield incoming, outgoing
+        finally:
+            with anyio.move_on_after(_LAST_WRITE_SECONDS, shield=True):
+                await outgoing.flush()
 
 
 class _Stream:
+    """The SDK closes its streams, but these are `open_streams`'s to close."""
+
     async def aclose(self) -> None:
         pass
 
@@ -33,73 +50,110 @@ class _Stream:
         return self
 
     async def __aexit__(self, *_exception: object) -> None:
-        await self.aclose()
+        pass
+
+
+@dataclass
+class _Batch:
+    unsettled: int
+    replies: list[bytes] = field(default_factory=list)
 
 
 class Outgoing(_Stream):
-    def __init__(self, wire: Wire, already_answered: object) -> None:
+    def __init__(self, wire: Wire, answered_early: Collection[object]) -> None:
+        self.stirred = asyncio.Event()  # There is more input, more room, or one reply fewer to wait for.
+        self.owed: dict[object, _Batch | None] = {}  # By request id.
         self._wire = wire
-        self._already_answered = already_answered
-        self._unsent = bytearray()  # Kept here, so that a cancelled sender can't leave half a message on the wire.
-        self._flushing = anyio.Lock(fast_acquire=True)
-        self._is_pollable = is_pollable(wire.output)
-        if sys.platform != "win32" and self._is_pollable:
-            os.set_blocking(wire.output, False)
+        self._answered_early = set(answered_early)
+        writer = PolledWriter if is_pollable(wire.output) else ThreadedWriter
+        self._writer = writer(wire.output, self.stirred.set)
+
+    @property
+    def is_clogged(self) -> bool:
+        return self._writer.backlog > _MOST_UNSENT_BYTES
 
     async def send(self, item: SessionMessage) -> None:
         message = item.message
-        if self._already_answered is not None and getattr(message, "id", None) == self._already_answered:
-            self._already_answered = None
+        if self._answered_early and self._is_a_repeat(message):
             return
-        self._unsent += _serialised(message)
-        self._unsent += b"\n"
-        try:
-            if not (self._is_pollable and self._write_some()):
-                with anyio.CancelScope(shield=not self._is_pollable):
-                    await self._flush()
-        except OSError:
-            raise anyio.BrokenResourceError from None
+        if not isinstance(message, JSONRPCRequest | JSONRPCNotification):
+            self.settle(message.id, serialised(message))
+        elif not (self.is_clogged and message.method == "notifications/progress"):
+            self._writer.write(serialised(message) + b"\n")
 
-    def _write_some(self) -> bool:
-        """True once nothing is left."""
-        with suppress(BlockingIOError):
-            del self._unsent[: os.write(self._wire.output, self._unsent)]
-        return not self._unsent
+    def settle(self, request_id: object, reply: bytes | None) -> None:
+        """A request has its reply, or will get none."""
+        self.deliver(reply, self.owed.pop(request_id, None))
+        if self._wire.is_at_end:
+            self.stirred.set()
 
-    async def _flush(self) -> None:
-        async with self._flushing:
-            while self._unsent and self._is_pollable:
-                await anyio.wait_writable(self._wire.output)
-                self._write_some()
-            if self._unsent:
-                data, self._unsent = bytes(self._unsent), bytearray()
-                await anyio.to_thread.run_sync(self._wire.write_blocking, data)
+    def deliver(self, reply: bytes | None, batch: _Batch | None) -> None:
+        if batch is None:
+            if reply:
+                self._writer.write(reply + b"\n")
+            return
+        batch.unsettled -= 1
+        if reply:
+            batch.replies.append(reply)
+        if batch.replies and not batch.unsettled:
+            self._writer.write(b"[%b]\n" % b",".join(batch.replies))
+
+    async def flush(self) -> None:
+        while self._writer.backlog:
+            self.stirred.clear()
+            await self.stirred.wait()
+
+    def close(self) -> None:
+        self._writer.close()
+
+    def _is_a_repeat(self, message: JSONRPCMessage) -> bool:
+        request_id: object = None
+        if not isinstance(message, JSONRPCRequest | JSONRPCNotification):
+            request_id = message.id
+        elif message.method == ACKNOWLEDGED and message.params:
+            request_id = message.params["_meta"][SUBSCRIPTION_ID]
+        if request_id not in self._answered_early:
+            return False
+        self._answered_early.remove(request_id)
+        self.settle(request_id, None)
+        return True
 
 
 class Incoming(_Stream):
-    def __init__(self, wire: Wire, replies: Outgoing) -> None:
+    def __init__(self, wire: Wire, outgoing: Outgoing) -> None:
         self._wire = wire
-        self._replies = replies
-        self._arrived = asyncio.Event()
-        self._is_pollable = is_pollable(wire.input)
-        self._is_listening = False
+        self._outgoing = outgoing
+        self._arrived: deque[JSONRPCMessage] = deque()
+        self._held: deque[JSONRPCMessage] = deque()  # Requests that others have passed, while the output is clogged.
+        self._waiting_bytes = 0  # Read since nothing was waiting.
+        self._in_a_row = 0
+        self._takes_batches = False
+        reader = PolledReader if is_pollable(wire.input) else ThreadedReader
+        self._reader = reader(wire.input, self._on_data)
+        self._decode_lines()
+
+    async def opens_with_a_handshake(self) -> bool:
+        while not (self._arrived or self._wire.is_at_end):
+            await self._wait()
+        return bool(self._arrived) and getattr(self._arrived[0], "method", None) == "initialize"
 
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> SessionMessage:
-        wire = self._wire
-        while wire.lines or not wire.is_at_end:
-            if not wire.lines:
-                await self._fill()
-                continue
-            try:
-                return SessionMessage(_decoded(wire.lines.popleft()))
-            except _Rejected as rejected:
-                with suppress(anyio.BrokenResourceError):
-                    await self._replies.send(SessionMessage(rejected.reply))
-        await anyio.sleep(0.05)  # Lets quick requests that were piped in along with the end be answered.
-        raise StopAsyncIteration
+        self._in_a_row += 1
+        if self._in_a_row > _MOST_IN_A_ROW:
+            self._in_a_row = 0
+            await anyio.lowlevel.checkpoint()
+        while True:
+            message = self._next()
+            if message is not None:
+                return SessionMessage(message)
+            self._in_a_row = 0
+            if not self._wire.is_at_end:
+                await self._wait()
+            elif not await self._wait_for_a_last_reply():
+                raise StopAsyncIteration
 
     async def receive(self) -> SessionMessage:
         try:
@@ -107,65 +161,76 @@ class Incoming(_Stream):
         except StopAsyncIteration:
             raise anyio.EndOfStream from None
 
-    async def _fill(self) -> None:
-        if not self._is_pollable:
-            self._wire.take_in(await anyio.to_thread.run_sync(self._read, abandon_on_cancel=True))
+    def close(self) -> None:
+        self._reader.close()
+
+    def _next(self) -> JSONRPCMessage | None:
+        is_clogged = self._outgoing.is_clogged
+        if self._held and not is_clogged:
+            return self._held.popleft()
+        while self._arrived:
+            message = self._arrived.popleft()
+            if not (is_clogged and isinstance(message, JSONRPCRequest)):
+                return message
+            self._held.append(message)
+        return None
+
+    async def _wait(self) -> None:
+        if not (self._held or self._outgoing.is_clogged):
+            self._waiting_bytes = 0
+        if self._waiting_bytes <= _MOST_WAITING_BYTES:
+            self._reader.want_more()
+        self._outgoing.stirred.clear()
+        await self._outgoing.stirred.wait()
+
+    async def _wait_for_a_last_reply(self) -> bool:
+        if not self._outgoing.owed:
+            return False
+        self._outgoing.stirred.clear()
+        with anyio.move_on_after(_LAST_REPLY_SECONDS):
+            await self._outgoing.stirred.wait()
+        return self._outgoing.stirred.is_set()
+
+    def _on_data(self, data: bytes) -> None:
+        self._wire.take_in(data)
+        self._waiting_bytes += len(data)
+        if self._wire.is_at_end or self._waiting_bytes > _MOST_WAITING_BYTES:
+            self._reader.pause()
+        self._decode_lines()
+        self._outgoing.stirred.set()
+
+    def _decode_lines(self) -> None:
+        lines = self._wire.lines
+        while lines:
+            content = decoded(lines.popleft(), takes_batches=self._takes_batches)
+            if isinstance(content, list):
+                batch = _Batch(len(content))
+                for each in content:
+                    self._take(each, batch)
+            else:
+                self._take(content, None)
+
+    def _take(self, message: Decoded, batch: _Batch | None) -> None:
+        outgoing = self._outgoing
+        if isinstance(message, Rejected):
+            outgoing.deliver(serialised(message.reply), batch)
             return
-        if not self._is_listening:
-            asyncio.get_running_loop().add_reader(self._wire.input, self._on_readable)
-            self._is_listening = True
-        self._arrived.clear()
-        await self._arrived.wait()
+        self._arrived.append(message)
+        if isinstance(message, JSONRPCRequest):
+            if message.method == "initialize" and message.params:
+                self._takes_batches = message.params.get("protocolVersion") == BATCHING_REVISION
+            if message.method != LISTEN and message.id not in outgoing.owed:
+                outgoing.owed[message.id] = batch
+                return
+        elif isinstance(message, JSONRPCNotification) and message.method == "notifications/cancelled":
+            self._cancel((message.params or {}).get("requestId"))
+        outgoing.deliver(None, batch)
 
-    def _on_readable(self) -> None:
-        backlog = bool(self._wire.lines)
-        with suppress(BlockingIOError):
-            self._wire.take_in(self._read())
-        if backlog or self._wire.is_at_end:
-            self._stop_listening()
-        self._arrived.set()
-
-    def _read(self) -> bytes:
-        try:
-            return os.read(self._wire.input, READ_BYTES)
-        except ConnectionError:
-            return b""
-
-    def _stop_listening(self) -> None:
-        if self._is_listening:
-            asyncio.get_running_loop().remove_reader(self._wire.input)
-            self._is_listening = False
-
-    async def aclose(self) -> None:
-        self._stop_listening()
-
-
-class _Rejected(Exception):
-    def __init__(self, request_id: object, code: int, message: str) -> None:
-        known_id = request_id if isinstance(request_id, int | str) and not isinstance(request_id, bool) else None
-        self.reply = JSONRPCError(jsonrpc="2.0", id=known_id, error=ErrorData(code=code, message=message))
-
-
-def _decoded(line: bytes | Oversized) -> JSONRPCMessage:
-    if isinstance(line, Oversized):
-        raise _Rejected(json.loads(line.id_json), INVALID_REQUEST, TOO_LARGE)
-    with suppress(ValidationError):
-        return JSONRPCRequest.model_validate_json(line, by_name=False)  # Nearly always, and five times faster.
-    try:
-        # Unlike pydantic's parser this one takes a lone surrogate, so the tool's own check can name the argument.
-        data = json.loads(line)
-    except (ValueError, RecursionError) as error:
-        raise _Rejected(None, PARSE_ERROR, f"Parse error: {error}") from None
-    request_id = data.get("id") if isinstance(data, dict) else None
-    with suppress(ValidationError):
-        message = jsonrpc_message_adapter.validate_python(data, by_name=False)
-        if request_id is None or not isinstance(message, JSONRPCNotification):
-            return message
-    raise _Rejected(request_id, INVALID_REQUEST, "Invalid request: each line must be one JSON-RPC 2.0 message")
-
-
-def _serialised(message: JSONRPCMessage) -> bytes:
-    try:
-        return message.__pydantic_serializer__.to_json(message, by_alias=True, exclude_unset=True)
-    except PydanticSerializationError:  # It echoes a lone surrogate from the request, which only an escape can carry.
-        return json.dumps(message.model_dump(by_alias=True, exclude_unset=True)).encode()
+    def _cancel(self, request_id: object) -> None:
+        if not isinstance(request_id, int | str):
+            return
+        self._outgoing.settle(request_id, None)
+        for waiting in (self._arrived, self._held):
+            for message in list(waiting):
+                if isinstance(message, JSONRPCRequest) and message.id == request_id and message.method != "initialize":
+                    waiting.remove(message)

@@ -1,38 +1,49 @@
-"""Tool lists by the content of the files that gave them. With that key, one can never be out of date."""
+"""Tool lists that a launch can answer with, by all that they were made from."""
 
 import hashlib
 import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
 
-from customtools_mcp import __version__
+from customtools_mcp.installation import installation
 from customtools_mcp.state.files import write_atomically
 from customtools_mcp.state.folders import Folders
 
 _FOLDER = "listings"
-_MOST_KEPT = 16
+_MOST_KEPT = 64
 
 
-def recall(contents: Iterable[object], folders: Folders) -> Any:
-    try:
-        return json.loads((folders.state / _FOLDER / _key(contents)).read_bytes())
-    except (OSError, ValueError):
-        return None
+def key_of(ingredients: Iterable[bytes]) -> str:
+    digest = hashlib.sha256(os.fsencode(installation()))
+    for ingredient in ingredients:
+        digest.update(hashlib.sha256(ingredient).digest())
+    return digest.hexdigest()
 
 
-def remember(contents: Iterable[object], listing: object, folders: Folders) -> None:
+def narrowed(key: str, condition: str) -> str:
+    return hashlib.sha256(os.fsencode(key + condition)).hexdigest()
+
+
+def recall(key: str, folders: Folders) -> object:
+    """None unless the file is just as `remember` wrote it."""
+    file = folders.state / _FOLDER / key
+    with suppress(OSError, ValueError):
+        if file.is_file():
+            checksum, _, content = file.read_bytes().partition(b"\n")
+            if checksum == _checksum(content):
+                return json.loads(content)
+    return None
+
+
+def remember(key: str, listing: object, folders: Folders) -> None:
+    content = json.dumps(listing).encode()
     with suppress(OSError):
         folder = folders.private(_FOLDER)
-        write_atomically(folder / _key(contents), json.dumps(listing).encode(), durable=False)
+        write_atomically(folder / key, _checksum(content) + b"\n" + content, durable=False)
         for old in sorted(folder.iterdir(), key=os.path.getmtime)[:-_MOST_KEPT]:
             old.unlink()
 
 
-def _key(contents: Iterable[object]) -> str:
-    installation = (__version__, __file__, os.stat(__file__).st_mtime_ns)
-    digest = hashlib.sha256(repr(installation).encode())
-    for content in contents:
-        digest.update(hashlib.sha256(content if isinstance(content, bytes) else b"").digest())
-    return digest.hexdigest()
+def _checksum(content: bytes) -> bytes:
+    return hashlib.sha256(content).hexdigest().encode()

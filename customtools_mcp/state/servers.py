@@ -1,4 +1,4 @@
-"""What each running server says of itself, for `status` and the page: one file a server."""
+"""What each running server says of itself, for `status` and the page: one file for each workspace that it serves."""
 
 import json
 import os
@@ -12,6 +12,19 @@ from customtools_mcp.state.folders import Folders
 _FOLDER = "servers"
 _START_WAIT_SECONDS = 30
 
+# What a reader may rely on. A list gives the shape of each of its items.
+_SHAPE = {
+    "transport": str,
+    "workspace": str,
+    "config": [str],
+    "generation": int,
+    "tools": [str],
+    "troubled": [{"tool": str, "state": str, "file": str, "why": str}],
+    "errors": [str],
+    "jobs": [{"id": str, "tool": str, "state": str}],
+}
+_PROCESS_SHAPE = {"pid": int, "startedAt": int | float}
+
 
 class StatusFile:
     """Never fails: a full disk must not stop a server."""
@@ -19,43 +32,59 @@ class StatusFile:
     def __init__(self, folders: Folders) -> None:
         self._folders = folders
         self._identity = {"pid": os.getpid(), "startedAt": time.time()}
-        self._name = f"{os.getpid()}.json"
+        self._name = f"{os.getpid()}-{os.urandom(4).hex()}.json"
 
     def publish(self, status: dict[str, Any]) -> None:
         with suppress(OSError):
             content = json.dumps({**self._identity, **status}).encode()
             write_atomically(self._folders.private(_FOLDER) / self._name, content, durable=False)
 
-    def __enter__(self) -> Self:
-        self.publish({"starting": True})  # A client may get the tool list before there is more to say.
-        return self
+    def publish_start(self) -> None:
+        """Have readers wait until this file is withdrawn."""
+        self.publish({"starting": True})
 
-    def __exit__(self, *_exception: object) -> None:
+    def withdraw(self) -> None:
         with suppress(OSError):
             (self._folders.state / _FOLDER / self._name).unlink()
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.withdraw()
+
 
 def running_servers(folders: Folders, *, wait: bool = True) -> list[dict[str, Any]]:
-    """Oldest first. The files of servers that were killed are cleared away."""
-    deadline = time.monotonic() + (_START_WAIT_SECONDS if wait else 0)
-    while True:
-        statuses = _read_statuses(folders)
-        ready = [status for status in statuses if not status.get("starting")]
-        if len(ready) == len(statuses) or time.monotonic() >= deadline:
-            return sorted(ready, key=lambda status: status["startedAt"])
+    """Oldest first. The files of servers that were killed are cleared away, and malformed ones are skipped."""
+    deadline = time.monotonic() + _START_WAIT_SECONDS
+    while wait and time.monotonic() < deadline:
+        if not any(status.get("starting") for status in _read_statuses(folders)):
+            break
         time.sleep(0.05)
+    ready = [status for status in _read_statuses(folders) if _has_shape(status, _SHAPE)]
+    return sorted(ready, key=lambda status: status["startedAt"])
 
 
 def _read_statuses(folders: Folders) -> list[dict[str, Any]]:
     statuses = []
     for file in (folders.state / _FOLDER).glob("*.json"):
-        with suppress(OSError, ValueError):
-            status = json.loads(file.read_bytes())
+        with suppress(OSError, ValueError, OverflowError, RecursionError):
+            status = json.loads(file.read_bytes()) if file.is_file() else {}
+            if not _has_shape(status, _PROCESS_SHAPE):
+                continue
             if _is_running(status["pid"], status["startedAt"]):
                 statuses.append(status)
             else:
                 file.unlink()
     return statuses
+
+
+def _has_shape(value: object, shape: Any) -> bool:
+    if isinstance(shape, dict):
+        return isinstance(value, dict) and all(_has_shape(value.get(key), shape[key]) for key in shape)
+    if isinstance(shape, list):
+        return isinstance(value, list) and all(_has_shape(item, shape[0]) for item in value)
+    return isinstance(value, shape)
 
 
 def _is_running(pid: int, started_at: float) -> bool:
@@ -64,6 +93,7 @@ def _is_running(pid: int, started_at: float) -> bool:
     try:
         process = psutil.Process(pid)
         # A younger process merely has the same id. The slack is for clocks that were adjusted since.
-        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() < started_at + 60
+        is_the_same = process.create_time() < started_at + 60 and started_at < time.time() + 86400
+        return is_the_same and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False

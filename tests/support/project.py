@@ -8,6 +8,10 @@ import sys
 import textwrap
 from contextlib import ExitStack
 
+import psutil
+
+from customtools_mcp.daemon.control import stop_daemons
+from customtools_mcp.state.folders import Folders
 from tests.support.raw_client import RawClient
 from tests.support.waiting import pid_in
 
@@ -48,9 +52,20 @@ while not os.path.exists(sys.argv[1] + ".go"):
     return python_tool(source, name, parameters=parameters, args=[{"arg": "tag"}], **keys)
 
 
+def _state_folder_of(process):
+    try:
+        return process.environ().get("CUSTOMTOOLS_STATE")
+    except psutil.Error:
+        return None
+
+
 class Project(ExitStack):
-    def __init__(self, folder):
+    def __init__(self, folder, *, shared=False):
+        """With `shared`, its stdio servers are fronts of a daemon."""
         super().__init__()
+        self.serve_command = [*COMMAND, "serve", "--shared"] if shared else [*COMMAND, "serve"]
+        if shared:
+            self.callback(stop_daemons, Folders.current())
         self.folder = folder
         self.workspace = folder / "workspace"
         self.config = folder / "config" / "tools.yaml"
@@ -101,7 +116,7 @@ class Project(ExitStack):
     def launch(self, *arguments, env=None, **options):
         """A stdio server that has heard nothing yet."""
         options.setdefault("cwd", self.workspace)
-        client = RawClient([*COMMAND, "serve", *map(str, arguments)], env=self.environment(**env or {}), **options)
+        client = RawClient([*self.serve_command, *map(str, arguments)], env=self.environment(**env or {}), **options)
         self.callback(client.close)
         return client
 
@@ -109,6 +124,13 @@ class Project(ExitStack):
         client = self.launch(*arguments, **options)
         client.open()
         return client
+
+    def daemon_processes(self):
+        """Every daemon that uses this test's state folder, whether or not it can be reached."""
+        state = os.environ["CUSTOMTOOLS_STATE"]
+        everyone = psutil.process_iter(["cmdline"], ad_value=[])
+        daemons = [each for each in everyone if (each.info["cmdline"] or [])[-2:] == ["daemon", "run"]]
+        return [each for each in daemons if _state_folder_of(each) == state]
 
     def serve_http(self, *arguments, env=None):
         """The URL of an HTTP server, and its process."""

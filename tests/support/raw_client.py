@@ -46,6 +46,8 @@ class RawClient:
         self.revision = revision
         self.capabilities = capabilities or {}
         self.received = []
+        self.batches = []
+        self.asked = []
         self.log = ""
         self._replies = {}
         self._ids = itertools.count(1)
@@ -59,6 +61,9 @@ class RawClient:
     def _read(self):
         for line in self.process.stdout:
             message = json.loads(line)
+            if isinstance(message, list):
+                self.batches.append(message)
+                continue
             self.received.append(message)
             if "method" not in message:
                 self._replies[message["id"]] = message
@@ -122,6 +127,31 @@ class RawClient:
 
     def call(self, tool, /, **arguments):
         return self.result(self.start_call(tool, arguments))
+
+    def call_answering(self, tool, answers, /, **arguments):
+        """Call, and answer each of the server's questions by its method, in the way of this client's era."""
+        seen = len(self.received)
+        request_id = self.start_call(tool, arguments)
+        while True:
+            message = eventually(lambda seen=seen: self.received[seen:], f"reply {request_id}")[0]
+            seen += 1
+            if "method" in message and "id" in message:
+                self.asked.append(message["method"])
+                self.send({"id": message["id"], "result": answers[message["method"]]})
+            elif message.get("id") == request_id:
+                result = self.result(request_id)
+                if "inputRequests" not in result:
+                    return result
+                methods = {name: question["method"] for name, question in result["inputRequests"].items()}
+                self.asked += methods.values()
+                state = {"requestState": result["requestState"]} if "requestState" in result else {}
+                responses = {name: answers[method] for name, method in methods.items()}
+                request_id = self.start_call(tool, arguments, inputResponses=responses, **state)
+
+    def listen(self, **others):
+        """Subscribe to changes of the tool list, as a client of the modern era does."""
+        self.start("subscriptions/listen", {"notifications": {"toolsListChanged": True, **others}})
+        eventually(lambda: self.heard("notifications/subscriptions/acknowledged"), "the acknowledgement")
 
     def cancel(self, request_id):
         self.notify("notifications/cancelled", {"requestId": request_id})

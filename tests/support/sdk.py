@@ -21,7 +21,7 @@ async def connect(project, transport, revision, **options):
     options |= {"mode": "legacy" if revision == LEGACY else "auto", "cache": None}
     async with httpx2.AsyncClient(headers={"Authorization": "Bearer sesame"}, trust_env=False, timeout=60) as http:
         if transport == "stdio":
-            arguments = [*COMMAND[1:], "serve"]
+            arguments = project.serve_command[1:]
             server = StdioServerParameters(
                 command=COMMAND[0], args=arguments, env=project.environment(), cwd=project.workspace
             )

@@ -1,73 +1,13 @@
+import base64
 import json
-import os
 import subprocess
-from pathlib import Path
 
 import pytest
-from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
-from customtools_mcp.server import card, early
-from tests.support.project import COMMAND, python_tool
-from tests.support.raw_client import MODERN
+from tests.support.project import gated_tool, python_tool
+from tests.support.raw_client import LEGACY, MODERN
 from tests.support.waiting import eventually
-
-APPS = {"extensions": {card.EXTENSION: {"mimeTypes": [card.MIME_TYPE]}}}
-RICH = python_tool(
-    "print([])",
-    title="T é",
-    whenToUse="Often.",
-    readOnly=True,
-    destructive=False,
-    parameters={"p": {"type": "array", "items": "number", "min": 0.5, "default": [1]}},
-    args=[{"stdin": "json"}],
-    output={"parse": "json", "schema": {"type": ["array", "null"], "default": None}},
-)
-
-
-NO_SDK = """
-import sys, threading
-
-class Stall:
-    def find_spec(name, *_):
-        if name == "mcp":
-            threading.Event().wait()
-
-sys.meta_path.insert(0, Stall)
-"""
-NO_EARLY_ANSWERS = "from customtools_mcp.server.early import EarlyAnswers\nEarlyAnswers._result = lambda *_: None"
-
-
-def test_early_answers_know_the_revisions_that_the_sdk_serves():
-    assert (early.HANDSHAKE_REVISIONS, (early.MODERN_REVISION,)) == (
-        HANDSHAKE_PROTOCOL_VERSIONS,
-        MODERN_PROTOCOL_VERSIONS,
-    )
-
-
-@pytest.mark.parametrize(
-    ("revision", "capabilities"),
-    [*((each, {}) for each in (*HANDSHAKE_PROTOCOL_VERSIONS, MODERN)), ("2025-11-25", APPS), (MODERN, APPS)],
-)
-def test_early_answers_are_the_sdks_own(project, revision, capabilities):
-    project.define(RICH, instructions="Hello.", shells={"bash": {}})
-    answers = []
-    for patch in (NO_SDK, NO_EARLY_ANSWERS):
-        client = project.launch(revision=revision, capabilities=capabilities, env=project.patched(patch))
-        answers.append([client.open(), client.request("tools/list")])
-    assert answers[0] == answers[1]
-    assert client.call("probe")["structuredContent" if revision >= "2025-06-18" else "content"]
-
-
-def test_the_list_is_never_a_remembered_one(project):
-    project.define(python_tool("pass", "aaa"))
-    first = project.serve()
-    first.call("aaa")
-    eventually(lambda: list(Path(os.environ["CUSTOMTOOLS_STATE"]).glob("listings/[!.]*")))
-    assert next(iter(project.serve().tools())) == "aaa"
-    stamp = project.config.stat()
-    project.define(python_tool("pass", "bbb"))
-    os.utime(project.config, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
-    assert next(iter(project.serve().tools())) == "bbb"
 
 
 def test_an_unknown_revision_is_offered_the_newest_handshake(project):
@@ -129,7 +69,7 @@ def test_requests_may_come_from_a_file(project):
     ]
     (project.folder / "requests").write_text("\n".join(map(json.dumps, requests)))
     with open(project.folder / "requests") as stdin:
-        done = subprocess.run([*COMMAND, "serve"], stdin=stdin, capture_output=True, env=project.environment())
+        done = subprocess.run(project.serve_command, stdin=stdin, capture_output=True, env=project.environment())
     assert ([list(json.loads(line)) for line in done.stdout.splitlines()], done.returncode) == (
         [["jsonrpc", "id", "result"]] * 2,
         0,
@@ -140,3 +80,58 @@ def test_large_replies_in_flight_together_stay_whole(project):
     project.define(python_tool("print('é' * 400_000, end='')", maxOutputBytes=1_000_000, concurrency="parallel"))
     client = project.serve()
     assert {client.result(each).text for each in [client.start_call("probe") for _ in range(6)]} == {"é" * 400_000}
+
+
+def batch_of(*messages):
+    return json.dumps([{"jsonrpc": "2.0", **each} if isinstance(each, dict) else each for each in messages]).encode()
+
+
+def test_a_batch_is_answered_in_one_under_the_revision_that_has_them(project):
+    project.define(python_tool("print('hi', end='')"), gated_tool("slow"))
+    client = project.serve(revision="2025-03-26")
+    call = {"id": "a", "method": "tools/call", "params": {"name": "probe"}}
+    slow = {"id": "b", "method": "tools/call", "params": {"name": "slow"}}
+    client.write(
+        batch_of(call, slow, {"method": "notifications/initialized"}, 7, {"id": "c", "method": "ping"}) + b"\n"
+    )
+    project.started("slow")
+    client.write(batch_of({"method": "notifications/cancelled", "params": {"requestId": "b"}}) + b"\n")
+    (batch,) = eventually(lambda: client.batches)
+    replies = {reply["id"]: reply for reply in batch}
+    assert replies.keys() == {"a", "c", None}
+    assert (replies["a"]["result"]["content"][0]["text"], replies[None]["error"]["code"]) == ("hi", -32600)
+    client.write(b"[]\n")
+    assert client.reply(None)["error"]["code"] == -32600
+    assert len(client.batches) == 1
+
+    later = project.serve(revision="2025-06-18")
+    later.write(batch_of(call) + b"\n")
+    assert later.reply(None)["error"]["code"] == -32600
+
+
+@pytest.mark.parametrize("revision", [LEGACY, MODERN])
+def test_a_cursor_that_was_never_given_out_is_refused(project, revision):
+    project.define(python_tool("pass"))
+    client = project.serve(revision=revision)
+    assert client.request("tools/list", {"cursor": "page-2"})["error"]["code"] == -32602
+    assert client.request("tools/list", {"cursor": ""})["result"]["tools"]
+
+
+def test_audio_is_a_resource_under_the_revision_that_lacks_it(project):
+    sound = b"RIFF$\0\0\0WAVEfmt "
+    output = {"parse": "binary", "mimeType": "audio/wav"}
+    project.define(python_tool(f"sys.stdout.buffer.write({sound!r})", output=output))
+    old, new = (project.serve(revision=each).call("probe")["content"][0] for each in ("2024-11-05", "2025-03-26"))
+    assert (old["type"], old["resource"]["mimeType"], new["type"]) == ("resource", "audio/wav", "audio")
+    assert base64.b64decode(old["resource"]["blob"]) == base64.b64decode(new["data"]) == sound
+
+
+@pytest.mark.parametrize("revision", [LEGACY, MODERN])
+def test_a_question_that_nobody_answered_moves_to_the_terminal(project, revision):
+    project.define(python_tool("open('ran', 'w')", approval="always"))
+    client = project.serve(revision=revision, capabilities={"elicitation": {}})
+    cancelled = client.call_answering("probe", {"elicitation/create": {"action": "cancel"}})
+    assert cancelled.code == "APPROVAL_UNAVAILABLE"
+    assert "customtools-mcp approve" in json.dumps(cancelled)
+    assert client.call_answering("probe", {"elicitation/create": {"action": "decline"}}).code == "APPROVAL_REJECTED"
+    assert not (project.workspace / "ran").exists()

@@ -1,0 +1,27 @@
+"""The messages between a front and the daemon, as bytes. Both ends are the same user's, and marshal needs no import."""
+
+import marshal
+
+TYPE_CHECKING = False  # Importing `typing` would add a third to a launch.
+if TYPE_CHECKING:
+    from typing import Any
+
+Message = dict[str, "Any"]
+
+READ_BYTES = 1 << 16
+_HEADER_BYTES = 4
+_MARSHAL_VERSION = 4
+
+
+def framed(message: Message) -> bytes:
+    body = marshal.dumps(message, _MARSHAL_VERSION)
+    return len(body).to_bytes(_HEADER_BYTES) + body
+
+
+def is_whole(frame: bytes) -> bool:
+    return len(frame) >= _HEADER_BYTES + int.from_bytes(frame[:_HEADER_BYTES])
+
+
+def unframed(frame: bytes) -> Message:
+    message: Message = marshal.loads(frame[_HEADER_BYTES:])
+    return message

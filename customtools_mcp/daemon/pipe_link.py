@@ -1,0 +1,49 @@
+"""A front's end of the line to the daemon, on Windows: a named pipe, whose name is in a file of the state folder."""
+
+import sys
+from multiprocessing.connection import Client
+
+from customtools_mcp.daemon.frames import Message, framed, unframed
+
+assert sys.platform == "win32"
+
+import msvcrt  # noqa: E402
+
+
+class Link:
+    """Every failure is an OSError."""
+
+    def __init__(self, address: str, patience: float) -> None:
+        with open(address, encoding="ascii", errors="replace") as file:
+            name, _, proof = file.read().partition("\n")
+        self._pipe = Client(rf"\\.\pipe\{name}", "AF_PIPE")
+        try:
+            if not self._pipe.poll(patience):
+                raise TimeoutError("timed out")
+            # Anybody can take the name of a pipe whose daemon has died, but only its owner can read the file.
+            if not proof or self._receive_bytes() != proof.encode():
+                raise ConnectionRefusedError("another program has the daemon's pipe")
+            self.greeting = self.receive()
+        except OSError:
+            self.close()
+            raise
+
+    def send(self, message: Message, descriptors: tuple[int, ...] = ()) -> None:
+        handles = [msvcrt.get_osfhandle(each) for each in descriptors]  # The daemon copies them out of this process.
+        self._pipe.send_bytes(framed({**message, "handles": handles}))
+
+    def receive(self) -> Message:
+        return unframed(self._receive_bytes())
+
+    def _receive_bytes(self) -> bytes:
+        try:
+            return self._pipe.recv_bytes()
+        except EOFError:
+            raise ConnectionResetError("the daemon hung up") from None
+
+    def hang_up(self) -> None:
+        """Ask the daemon to end the connection. Its last message can still be received."""
+        self.send({})
+
+    def close(self) -> None:
+        self._pipe.close()

@@ -1,0 +1,109 @@
+"""Starting the daemon once, however many ask at the same time, and apart from whoever asked."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import IO
+
+from customtools_mcp.daemon import address
+from customtools_mcp.daemon.front import PATIENCE_SECONDS, Link
+from customtools_mcp.failures import Refusal
+from customtools_mcp.state.files import locked, owner_only
+from customtools_mcp.state.host import Host
+
+READY = "ready"
+LOG_NAME = "daemon.log"
+JOB_IN_THE_WAY = "a daemon could not leave this client's Windows job, and would end with the client"
+
+_MOST_LOG_BYTES = 1_000_000
+# What the interpreter and the keyring need. The rest of the starter's environment is that client's own business.
+_KEPT_VARIABLES = {
+    *address.DEFINING_VARIABLES,
+    *("PATH", "LANG", "TZ", "USER", "LOGNAME", "TMPDIR", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"),
+    *("PYTHONHOME", "PYTHONUTF8", "PYTHONUSERBASE", "PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX"),
+    *("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_DATA_HOME", "XDG_CURRENT_DESKTOP"),
+    *("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP"),
+    *("USERNAME", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA"),
+}
+
+
+def own_address(host: Host) -> Path:
+    return host.folders.private(address.FOLDER) / address.file_name(address.identity())
+
+
+def ensure_running(host: Host) -> bool:
+    """True if it had to be started."""
+    file = own_address(host)
+    with locked(file, host.folders):
+        if _answers(file):
+            return False
+        with _open_log(file.with_name(LOG_NAME)) as log:
+            daemon = _spawn(_environment(host), log)
+        assert daemon.stdout
+        with daemon.stdout:
+            said = daemon.stdout.readline().decode(errors="replace").strip()
+    if said != READY:
+        raise Refusal(said or f"the daemon did not start; see {file.with_name(LOG_NAME)}")
+    return True
+
+
+def _answers(file: Path) -> bool:
+    try:
+        Link(str(file), PATIENCE_SECONDS).close()
+    except TimeoutError:
+        raise Refusal("the daemon does not answer") from None
+    except OSError:
+        return False
+    return True
+
+
+def _open_log(file: Path) -> IO[bytes]:
+    if not file.is_file() or file.stat().st_size > _MOST_LOG_BYTES:
+        file.unlink(missing_ok=True)
+    return open(file, "ab", opener=owner_only)
+
+
+def _environment(host: Host) -> dict[str, str]:
+    environ = {name: value for name, value in host.environ.items() if name in _KEPT_VARIABLES or name.startswith("LC_")}
+    if sys.platform == "linux":  # Some clients strip this, and the other clients' keyring would be lost with it.
+        bus = f"/run/user/{os.getuid()}/bus"
+        if os.path.exists(bus):
+            environ.setdefault("DBUS_SESSION_BUS_ADDRESS", f"unix:path={bus}")
+    return environ
+
+
+def _spawn(environ: dict[str, str], log: IO[bytes]) -> "subprocess.Popen[bytes]":
+    python, flags = sys.executable, 0
+    if sys.platform == "win32":
+        # A virtual environment's python.exe is a launcher, whose own job would hide the one that we must leave.
+        python = getattr(sys, "_base_executable", python)
+        environ = environ | {"__PYVENV_LAUNCHER__": sys.executable}
+        flags = subprocess.CREATE_BREAKAWAY_FROM_JOB | subprocess.CREATE_NO_WINDOW
+    try:
+        return subprocess.Popen(
+            [python, "-P", "-m", "customtools_mcp", "daemon", "run"],
+            env=environ,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            start_new_session=True,
+            creationflags=flags,
+        )
+    except PermissionError:
+        if sys.platform == "win32":
+            raise Refusal(JOB_IN_THE_WAY) from None
+        raise
+
+
+def would_end_with_its_starter() -> bool:
+    """Of nested jobs, a process silently stays in those that forbid it to leave."""
+    if sys.platform == "win32":
+        import win32api
+        import win32job
+
+        if win32job.IsProcessInJob(win32api.GetCurrentProcess(), 0):
+            limits = win32job.QueryInformationJobObject(0, win32job.JobObjectExtendedLimitInformation)
+            flags = limits["BasicLimitInformation"]["LimitFlags"]
+            return bool(flags & win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
+    return False

@@ -1,0 +1,34 @@
+"""Which tests have their `project` served alone, and which through the daemon.
+
+CUSTOMTOOLS_TEST_SERVING=shared puts every test that can be through the daemon, and `alone` only the daemon's own.
+"""
+
+import os
+
+# Each entry is the start of a test's id.
+ONLY_SHARED = ("tests/daemon/",)
+BOTH_WAYS = (
+    "tests/calls/test_approval.py",
+    "tests/calls/test_jobs.py",
+    "tests/calls/test_secrets.py",
+    "tests/calls/test_turns.py",
+    "tests/catalog/test_reload.py",
+    "tests/server/test_builtins.py",
+    "tests/server/test_protocol.py",
+    "tests/server/test_resilience.py",
+    "tests/server/test_roots.py",
+    "tests/server/test_sdk_client.py",
+)
+# These are about the server's own process.
+ONLY_ALONE = ("tests/server/test_launch.py", "tests/server/test_http.py")
+
+
+def ways_of_serving(test_id):
+    chosen = os.environ.get("CUSTOMTOOLS_TEST_SERVING")
+    if test_id.startswith(ONLY_SHARED):
+        return ["shared"]
+    if test_id.startswith(ONLY_ALONE):
+        return ["alone"]
+    if chosen:
+        return [chosen]
+    return ["alone", "shared"] if test_id.startswith(BOTH_WAYS) else ["alone"]
