@@ -21,10 +21,10 @@ def scratch_folder(parent: str | None = None) -> Iterator[str]:
     try:
         yield folder
     finally:
-        _remove(folder)
+        remove(folder)
 
 
-def _remove(folder: str) -> None:
+def remove(folder: str) -> None:
     """Not TemporaryDirectory's clean-up: before Python 3.11.8 its chmod follows a symlink that the program left."""
     with suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)

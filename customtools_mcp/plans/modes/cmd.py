@@ -7,6 +7,7 @@ import ntpath
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.model import Tool
@@ -74,12 +75,18 @@ def batch_program_quoting(argv: Sequence[str], env: Mapping[str, str]) -> Quotin
     """For a .bat or .cmd program, how to start it so that it gets each word exactly. Fails if that can't be done."""
     if not _is_batch_program(argv[0]):
         return None
+    quoting = partial(_batch_program_line, find_cmd(env))
+    quoting(argv)  # To refuse now. It is done again at the start, when `file` pieces have their paths.
+    return quoting
+
+
+def _batch_program_line(cmd: str, argv: Sequence[str]) -> str:
     words = " ".join([f'"{argv[0]}"', *map(_batch_word, argv[1:])])
-    line = f'"{find_cmd(env)}" /d /e:on /v:off /s /c "{words}"'
+    line = f'"{cmd}" /d /e:on /v:off /s /c "{words}"'
     if len(line) > MAX_COMMAND_LINE:
         message = f"the arguments are over cmd.exe's limit of {MAX_COMMAND_LINE} characters"
         raise Failure(Code.INVALID_ARGUMENT, message)
-    return lambda _argv: line
+    return line
 
 
 def _batch_word(word: str) -> str:
