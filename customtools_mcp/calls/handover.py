@@ -7,11 +7,16 @@ from anyio.abc import TaskGroup
 
 from customtools_mcp.calls.call import Phase
 from customtools_mcp.calls.caller import Waiter
-from customtools_mcp.calls.jobs import Jobs
+from customtools_mcp.calls.jobs import Jobs, pages, waits
+from customtools_mcp.calls.jobs.job import Job, Reader
 from customtools_mcp.calls.running import Run
 from customtools_mcp.calls.turns import Turns
-from customtools_mcp.failures import failure_from
+from customtools_mcp.failures import Code, Failure, failure_from
 from customtools_mcp.results.result import Result
+from customtools_mcp.results.searching import Regex
+from customtools_mcp.results.wording import MAX_FAILURE_CHARACTERS
+
+_FAILURE_OUTPUT_BYTES = MAX_FAILURE_CHARACTERS * 2 // 3
 
 
 class Handover:
@@ -23,9 +28,13 @@ class Handover:
     def is_for(self, run: Run) -> bool:
         return run.plan.background or run.plan.tool.detach_after_ms is not None
 
-    async def run(self, run: Run, waiter: Waiter, end_job: Callable[[Run], None]) -> Result | None:
+    async def run(
+        self, run: Run, waiter: Waiter, end_job: Callable[[Run], None], reader: Reader = None
+    ) -> Result | None:
         """What to say of the job that the call has become, or None if its program ended first."""
-        call, started, done = run.call, anyio.Event(), anyio.Event()
+        call = run.call
+        started = anyio.Event()
+        done = anyio.Event()
 
         async def see_through() -> None:
             try:
@@ -49,8 +58,7 @@ class Handover:
                 await done.wait()
             raise
         call.enter(Phase.JOB)
-        self._jobs.add(run)
-        return self._notice(run)
+        return await _introduction(self._jobs.add(run), run, waiter, reader)
 
     async def _becomes_job(self, run: Run, done: anyio.Event, waiter: Waiter) -> bool:
         if run.capture is None:
@@ -64,13 +72,51 @@ class Handover:
         await waiter.wait(done.wait, run.capture.latest_line)
         return False
 
-    def _notice(self, run: Run) -> Result:
-        job_id = run.call.id
-        advice = f'job_output(job_id="{job_id}") reads it, and with wait_ms waits for its end; job_kill stops it.'
-        if run.plan.background:
-            result = Result.of_text("\n".join([f"Started job {job_id}. {advice}", *run.notices]))
-            result.job_id = job_id
-            return result
-        result = self._jobs.read(job_id, max_bytes=run.plan.tool.output_limit)
-        result.content[-1]["text"] += f"\n{advice}"
+
+async def _introduction(job: Job, run: Run, waiter: Waiter, reader: Reader) -> Result:
+    tool = run.plan.tool
+    if tool.interactive:
+        advice = f'job_input(job_id="{job.id}", text=…) types into it; job_kill stops it.'
+    else:
+        advice = f'job_output(job_id="{job.id}") reads it, and with wait_ms waits for its end; job_kill stops it.'
+    if not run.plan.background:
+        return pages.read(job, reader, max_bytes=tool.output_limit, notes=[advice])
+    if tool.ready_when is None and not tool.interactive:
+        result = Result.of_text("\n".join([f"Started job {job.id}. {advice}", *run.notices]))
+        result.job_id = job.id
         return result
+
+    try:
+        notes = await _until_ready(job, run, waiter)
+    except anyio.get_cancelled_exc_class():  # Nobody has been told its id.
+        with anyio.CancelScope(shield=True):
+            await job.kill("cancelled")
+        raise
+    except Failure as failure:
+        return pages.failed_start(job, reader, failure, min(tool.output_limit, _FAILURE_OUTPUT_BYTES))
+    if job.run:
+        notes.append(advice)
+    return pages.latest(job, reader, notes, tool.output_limit)
+
+
+async def _until_ready(job: Job, run: Run, waiter: Waiter) -> list[str]:
+    """What to say about its readiness. Raises the failure of a program that ended instead."""
+    tool = run.plan.tool
+    patience_ms = tool.timeout_ms if tool.detach_after_ms is None else tool.detach_after_ms
+    line = None
+    if tool.ready_when is None:
+        await waits.Reply(job).until_quiet(waits.REPLY_SECONDS, waiter)
+    else:
+        line = await waits.for_match(job, Regex(tool.ready_when), 0, patience_ms / 1000, waiter)
+
+    failure = job.outcome.failure
+    if failure and job.run is None:
+        raise failure
+    if line is not None:
+        return [f"[ready: {line}]"]
+    if tool.ready_when is None:
+        return []
+    if job.run is None:
+        message = f"{tool.name} ended before any line matched its `readyWhen`"
+        raise Failure(Code.INVALID_OUTPUT, message, "It is not running. Its output may say why.")
+    return [f"[not ready after {patience_ms} ms: no line has matched `readyWhen` yet, and it runs on]"]

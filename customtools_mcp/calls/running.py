@@ -1,9 +1,9 @@
 """From a clearance to a program that has run: starting it, watching it, and judging how it ended."""
 
 import math
-import os
 import signal
 from contextlib import ExitStack
+from functools import cached_property, partial
 
 import anyio
 
@@ -11,14 +11,20 @@ from customtools_mcp import process
 from customtools_mcp.calls.call import Call, Phase
 from customtools_mcp.calls.caller import Waiter
 from customtools_mcp.calls.clearance import Clearance
+from customtools_mcp.calls.command import command_for
+from customtools_mcp.calls.news import News
 from customtools_mcp.failures import Code, Failure
-from customtools_mcp.plans.environment import spelled
-from customtools_mcp.process.child import Child, Command
-from customtools_mcp.process.scratch import scratch_folder
+from customtools_mcp.process.child import Child, Command, Sink
+from customtools_mcp.results.advice import closing_notices
 from customtools_mcp.results.capture import Capture
 from customtools_mcp.results.outcome import Outcome
+from customtools_mcp.results.output_file import OutputFile
+from customtools_mcp.results.searching import Lookout, Regex
+from customtools_mcp.results.terminal import Screen
 from customtools_mcp.sandbox.backend import Sandbox
 from customtools_mcp.state.host import Host
+
+_DENIAL_BYTES = 8192  # How much of each stream's end the sandbox reads for signs of a denial.
 
 
 class Run:
@@ -27,30 +33,63 @@ class Run:
         self.plan = clearance.plan
         self.capture: Capture | None = None  # Once its program has started.
         self.notices = list(clearance.notices)
+        self.news = News()
         self._clearance = clearance
         self._sandbox = sandbox
         self._host = host
+        self._child: Child | None = None
+        self._output_file: OutputFile | None = None
         self._exit_code: int | None = None
         self._signal: str | None = None
+        self._was_stopped_once_ready = False
+
+    @property
+    def was_approved(self) -> bool:
+        """Whether a person had to allow this very run."""
+        plan = self.plan
+        lacks_its_fence = plan.policy is not None and self._clearance.fence is None
+        return plan.needs_approval or bool(plan.escalation) or lacks_its_fence
+
+    @cached_property
+    def keyboard(self) -> anyio.Lock:
+        """Held from an input until its reply."""
+        return anyio.Lock()
+
+    def type(self, keys: str) -> None:
+        assert self._child is not None
+        self._child.type(keys)
 
     def outcome(self) -> Outcome:
         """How it ended, or stands."""
-        call, secrets = self.call, self._clearance.secrets
         return Outcome(
-            call.id, call.failure, self.capture, self._exit_code, self._signal, call.elapsed_ms, self.notices, secrets
+            job_id=self.call.id,
+            failure=self.call.failure,
+            capture=self.capture,
+            exit_code=self._exit_code,
+            signal=self._signal,
+            duration_ms=self.call.elapsed_ms,
+            notices=self.notices,
+            secrets=self._clearance.secrets,
+            file=self._output_file,
         )
 
     async def to_end(
         self, waiter: Waiter | None, *, has_timeout: bool, has_company: bool, started: anyio.Event | None = None
     ) -> None:
-        """Start the program and see it to its end. Raises Failure if it can't be started."""
-        grace = self.plan.tool.grace_ms / 1000
+        """Start the program and see it to its end. Raises Failure if it can't be started.
+
+        Without a `waiter` it may become a job. With one, nobody can type into it or use it once ready.
+        """
+        plan = self.plan
+        if plan.output_file:
+            self._output_file = await OutputFile.watch(plan)
         with ExitStack() as leftovers:
-            child = process.child_for(self._command(leftovers), grace=grace, has_company=has_company)
+            command = self._command(leftovers, on_terminal=plan.tool.interactive and waiter is None)
+            child = process.child_for(command, grace=plan.tool.grace_ms / 1000, has_company=has_company)
             is_whole = False
             try:
                 async with child:
-                    capture = self._read(child)
+                    capture = self._read(child, command)
                     self.call.enter(Phase.RUNNING)
                     if started:
                         started.set()
@@ -58,48 +97,61 @@ class Run:
             finally:
                 if self.capture:
                     self.capture.close(interrupted=not is_whole or (child.returncode or 0) < 0)
-                    self._judge(child.returncode, self.capture)
+                    self._judge(child.returncode)
+                    self._add_closing_notices(self.capture)
 
-    def _read(self, child: Child) -> Capture:
+    def _command(self, leftovers: ExitStack, *, on_terminal: bool) -> Command:
+        fence = self._clearance.fence
+        try:
+            command = command_for(self._clearance, self._host, leftovers)
+            if on_terminal:
+                command = process.on_terminal(command)
+            if fence:
+                command = leftovers.enter_context(self._sandbox.confining(command, fence))
+        except OSError as error:
+            message = f"the call's private folder could not be written: {error}"
+            hint = "Check the free space and permissions of the temp folder and the state folder."
+            raise Failure(Code.SPAWN_FAILED, message, hint) from None
+        return command
+
+    def _read(self, child: Child, command: Command) -> Capture:
         """The capture is made while the program loads, where it costs the call nothing."""
         plan = self.plan
-        capture = Capture(plan.tool, self._clearance.secrets, background=plan.background, on_limit=self._overflowed)
-        child.read_into(capture.stdout.write, capture.stderr.write)
+        capture = Capture(
+            plan.tool,
+            self._clearance.secrets,
+            background=plan.background,
+            on_limit=self._overflowed,
+            cleaner=Screen if command.terminal else None,
+        )
+        if plan.background or plan.tool.can_become_job:
+            child.read_into(partial(self._tell, capture.stdout.write), partial(self._tell, capture.stderr.write))
+            self._child = child
+        else:
+            child.read_into(capture.stdout.write, capture.stderr.write)
         self.capture = capture
         return capture
 
-    def _command(self, leftovers: ExitStack) -> Command:
-        plan, invocation = self.plan, self.plan.invocation
-        credentials, fence = self._clearance.credentials, self._clearance.fence
-        argv, env = invocation.argv, plan.env
-        if credentials:
-            env = {**env, **{spelled(each.env): credentials[each.ref] for each in plan.tool.credentials}}
-        try:
-            if invocation.batch:
-                file = os.path.join(leftovers.enter_context(scratch_folder(invocation.batch.folder)), "command.cmd")
-                with open(file, "xb") as batch:
-                    batch.write(invocation.batch.content)
-                argv = (*argv[:-1], file)
-            command = Command(
-                argv, plan.cwd, env, plan.stdin, invocation.quoting, yields=plan.background, umask=self._host.umask
-            )
-            return leftovers.enter_context(self._sandbox.confining(command, fence)) if fence else command
-        except OSError as error:
-            message = f"the call's private folder could not be written: {error}"
-            raise Failure(Code.SPAWN_FAILED, message, "Check the temp folder's free space and permissions.") from None
+    def _tell(self, sink: Sink, data: bytes) -> None:
+        sink(data)
+        self.news.tell()
 
     def _overflowed(self, what: str) -> None:
         self.call.stop(Failure(Code.OUTPUT_LIMIT, f"{self.call.name} was stopped: its {what}"))
 
     async def _supervise(self, child: Child, capture: Capture, waiter: Waiter | None, *, has_timeout: bool) -> bool:
-        """True if the program ended by itself. Otherwise the call has the reason why it is being stopped."""
+        """True if the program ended by itself. Otherwise it is about to be stopped."""
         call, tool = self.call, self.plan.tool
         try:
             with call.stoppable(tool.timeout_ms / 1000 if has_timeout else math.inf):
-                if waiter:
-                    await waiter.wait(child.exited.wait, capture.latest_line)
-                else:
+                if waiter is None:
                     await child.exited.wait()
+                elif self.plan.background and tool.ready_when is not None:
+                    await self._until_ready_or_exit(child, capture, tool.ready_when)
+                else:
+                    await waiter.wait(child.exited.wait, capture.latest_line)
+            if self._was_stopped_once_ready:
+                return False
             # A server that was suspended wakes to the deadline before it hears of the exit.
             if call.failure is None and child.has_exited():
                 await self._settle(child)
@@ -110,6 +162,27 @@ class Run:
         hint = "Ask for less work, or call it with run_in_background." if tool.background is True else None
         call.stop(Failure(Code.TIMED_OUT, f"{call.name} was stopped after {tool.timeout_ms} ms", hint))
         return False
+
+    async def _until_ready_or_exit(self, child: Child, capture: Capture, ready_when: str) -> None:
+        """Where there are no jobs, as in `test`, a program that is ready has done all that is asked."""
+        finder = Regex(ready_when)
+        lookouts = {stream: Lookout(stream.store, finder) for stream in (capture.stdout, capture.stderr)}
+
+        async def watch() -> None:
+            while True:
+                heard = self.news.count
+                for stream, lookout in lookouts.items():
+                    if await lookout.look(stream.unfinished_line()) is not None and not child.has_exited():
+                        self._was_stopped_once_ready = True
+                        self.notices.append("[it became ready, and was then stopped]")
+                        watching.cancel_scope.cancel()
+                        return
+                await self.news.after(heard)
+
+        async with anyio.create_task_group() as watching:
+            watching.start_soon(watch)
+            await child.exited.wait()
+            watching.cancel_scope.cancel()
 
     async def _settle(self, child: Child) -> None:
         """Deal with what the program left running. Nothing may outlive its fence."""
@@ -122,16 +195,29 @@ class Run:
             if await child.settle():
                 self.notices.append(f"[processes that it left running were stopped after {tool.grace_ms} ms]")
 
-    def _judge(self, returncode: int | None, capture: Capture) -> None:
+    def _judge(self, returncode: int | None) -> None:
         call = self.call
-        if returncode is not None and returncode < 0:
-            self._signal = next((each.name for each in signal.Signals if each == -returncode), str(-returncode))
+        if returncode is None or self._was_stopped_once_ready:
+            return
+        if returncode < 0:
+            self._signal = _signal_name(-returncode)
             call.stop(Failure(Code.PROCESS_SIGNALED, f"{call.name} was killed by signal {self._signal}"))
-        elif returncode is not None:
-            self._exit_code = returncode
-            if returncode not in self.plan.tool.success_codes:
-                call.stop(Failure(Code.PROCESS_EXIT, f"{call.name} exited with code {returncode}"))
+            return
+        self._exit_code = returncode
+        if returncode not in self.plan.tool.success_codes:
+            call.stop(Failure(Code.PROCESS_EXIT, f"{call.name} exited with code {returncode}"))
+
+    def _add_closing_notices(self, capture: Capture) -> None:
+        has_failed = self.call.failure is not None
         if self._clearance.fence and self.plan.policy:
-            streams = [capture.stderr, capture.stdout] if call.failure else [capture.stderr]
-            ends = [stream.store.tail(8192) for stream in streams]
-            self.notices += self._sandbox.notices(self.plan.policy, ends, has_failed=call.failure is not None)
+            streams = [capture.stderr, capture.stdout] if has_failed else [capture.stderr]
+            ends = [stream.store.tail(_DENIAL_BYTES) for stream in streams]
+            self.notices += self._sandbox.notices(self.plan.policy, ends, has_failed=has_failed)
+        self.notices += closing_notices(self.plan, self.outcome())
+
+
+def _signal_name(number: int) -> str:
+    try:
+        return signal.Signals(number).name
+    except ValueError:
+        return str(number)

@@ -1,14 +1,12 @@
-"""Reading a job's log a page at a time, or searching it. No byte is repeated, and none is skipped unannounced."""
+"""Reading a job's log a page at a time. No byte is repeated, and none is skipped unannounced."""
 
 from typing import NamedTuple
 
-import anyio.lowlevel
-
 from customtools_mcp.results.characters import decoded, first_boundary, whole_length
 from customtools_mcp.results.store import Store
+from customtools_mcp.results.wording import first_lines
 
-_BLOCK_BYTES = 1 << 20
-_CONTEXT_BYTES = 500  # On each side of a match in a very long line.
+PAGE_BYTES = 30_000
 
 
 class Page(NamedTuple):
@@ -21,39 +19,31 @@ class Page(NamedTuple):
 def read_page(log: Store, offset: int, max_bytes: int) -> Page:
     offset = min(offset, log.size)
     start, data = log.read(offset, max_bytes + 6)
-    before = log.read(max(0, offset - 3), 3)[1][:offset]
-    if start > offset or whole_length(before) < len(before):
+    if start > offset or _is_inside_a_character(log, offset):
         lead = first_boundary(data)
-        start, data = start + lead, data[lead:]
+        start += lead
+        data = data[lead:]
     if len(data) > max_bytes:
         # A page always advances, even when one character is wider than it.
-        data = data[: whole_length(data[:max_bytes]) or 1 + first_boundary(data[1:])]
+        first_character = 1 + first_boundary(data[1:])
+        data = data[: whole_length(data[:max_bytes]) or first_character]
+    data = first_lines(data)
     return Page(decoded(data), start, start + len(data), start - offset)
 
 
-async def search(log: Store, text: str, offset: int, max_bytes: int) -> Page:
-    """The lines that contain `text`, each after its byte offset, until they fill `max_bytes`."""
-    needle, lines, room = text.encode(), list[str](), max_bytes
-    first, last, skipped = offset, log.size, 0
-    while offset < last:
-        start, block = log.read(offset, _BLOCK_BYTES)
-        skipped += start - offset
-        end = len(block)
-        if end == _BLOCK_BYTES:  # The next block starts at a line, or else overlaps this one.
-            end = block.rfind(b"\n") + 1 or end - len(needle) + 1
-        position = 0
-        while (hit := block.find(needle, position, end + len(needle) - 1)) >= 0:
-            line_start, line_end = block.rfind(b"\n", 0, hit) + 1, block.find(b"\n", hit + len(needle) - 1)
-            line_end = len(block) if line_end < 0 else line_end
-            left, right = max(line_start, hit - _CONTEXT_BYTES), min(line_end, hit + len(needle) + _CONTEXT_BYTES)
-            window = block[left:right]
-            shown = decoded(window[first_boundary(window) : whole_length(window)])
-            line = f"{start + left}: {'…' * (left > line_start)}{shown}{'…' * (right < line_end)}"
-            room -= len(line.encode()) + 1
-            if room < 0 and lines:
-                return Page("\n".join(lines), first, start + max(line_start, position), skipped)
-            lines.append(line)
-            position = line_end + 1
-        offset = start + max(end, min(position, len(block)))
-        await anyio.lowlevel.checkpoint()
-    return Page("\n".join(lines), first, max(offset, last), skipped)
+def tail_offset(log: Store, lines: int, max_bytes: int) -> int:
+    """Where the last `lines` lines begin, or as much of them as fits in `max_bytes`."""
+    start, data = log.read(max(0, log.size - max_bytes), max_bytes)
+    if start + len(data) < log.size:  # Only its ends were kept, and that was the head.
+        start, data = log.read(start + len(data), max_bytes)
+    position = len(data) - 1  # A final line break begins no line.
+    for _ in range(lines):
+        position = data.rfind(b"\n", 0, max(0, position))
+        if position < 0:
+            return start + first_boundary(data)
+    return start + position + 1
+
+
+def _is_inside_a_character(log: Store, offset: int) -> bool:
+    _, before = log.read(max(0, offset - 3), min(offset, 3))
+    return whole_length(before) < len(before)

@@ -20,11 +20,13 @@ class Screen:
 
     def __init__(self) -> None:
         self._line = _Line()
-        self._cut_off = b""  # The start of a character, or of an escape sequence.
+        self._cut_off = b""  # The start of a character, an escape sequence or a line break.
 
     def feed(self, chunk: bytes) -> bytes:
         data = self._cut_off + chunk
         end = min(unfinished_sequence_at(data), whole_length(data))
+        if data.endswith(b"\r", 0, end):
+            end -= 1
         self._cut_off = data[end:]
         data = data[:end].replace(b"\r\n", b"\n")
 

@@ -108,3 +108,59 @@ def test_only_the_newest_finished_jobs_are_kept(project):
     for request in [client.start_call("probe") for _ in range(63)]:
         client.result(request)
     assert [client.call("job_output", job_id=job).code for job in (first, second)] == ["INVALID_ARGUMENT", None]
+
+
+def test_cut_results_never_push_out_a_job_that_has_not_been_read(project):
+    long = python_tool("print('x' * 100)", "long", maxOutputBytes=10, concurrency="parallel")
+    project.define(python_tool("print('the result')", background="always"), long)
+    client = project.serve()
+    job = client.call("probe").job_id
+    eventually(lambda: "finished" in client.call("job_list").text)
+    for request in [client.start_call("long") for _ in range(66)]:
+        client.result(request)
+    assert client.call("job_output", job_id=job).text.strip() == "the result"
+
+
+def test_past_the_budget_cut_results_go_first_and_then_jobs_that_were_read(project):
+    source = "print('x' * 999)"
+    project.define(python_tool(source, background="always"), python_tool(source, "long", maxOutputBytes=10))
+    client = project.serve(env=project.patched("import customtools_mcp.calls.jobs as j\nj.MAX_FINISHED_BYTES = 3500"))
+
+    def kept():
+        listed = eventually(lambda: "running" not in (text := client.call("job_list").text) and text)
+        return {line.split()[0] for line in listed.splitlines()}
+
+    def finished(name):
+        job = client.call(name).job_id
+        kept()
+        return job
+
+    unread, read, _cut = finished("probe"), finished("probe"), finished("long")
+    client.call("job_output", job_id=read)
+    fourth = finished("probe")
+    assert kept() == {unread, read, fourth}
+    fifth = finished("probe")
+    assert kept() == {unread, fourth, fifth}
+
+
+def test_a_credential_pasted_into_the_definitions_shows_in_nothing_that_the_server_words(project):
+    secret = "made-up-0123456789-abcdefghij"
+    good = gated_tool(background="always", credentials=[{"env": "TOKEN", "ref": "SHOP_TOKEN"}])
+    project.define(good)
+    client = project.serve(env={"SHOP_TOKEN": secret})
+    project.define({**good, "timeoutMs": secret}, python_tool("pass", "other", graceMs=secret))
+    eventually(lambda: "(invalid)" in client.call("custom_tools_schema").text)
+    notice = client.call("probe")
+    replies = [
+        notice,
+        client.call("job_output", job_id=notice.job_id),
+        client.call("job_kill", job_id=notice.job_id),
+        client.call("other"),
+        client.call("custom_tools_schema"),
+        client.call("custom_tools_propose", definition=python_tool("pass", graceMs=secret)),
+        client.call("job_output", job_id="a", offset=secret),
+        client.request("tools/call", {"name": secret}),
+    ]
+    for reply in replies:
+        assert secret not in str(reply)
+        assert "[redacted:SHOP_TOKEN]" in str(reply)

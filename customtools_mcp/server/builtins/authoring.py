@@ -6,13 +6,11 @@ import sys
 from pathlib import Path
 
 from customtools_mcp import NAME
-from customtools_mcp.catalog.editing import file_for
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.diagnostics import errors_among, report
-from customtools_mcp.definitions.edits.additions import BASE64_PREFIX, read_addition
-from customtools_mcp.definitions.reference import key_table
 from customtools_mcp.failures import Code, Failure, Refusal
 from customtools_mcp.results.result import Result
+from customtools_mcp.server.builtins.entry import Builtin, Context, parameter
 
 EXAMPLES = r"""- name: git_log
   description: Show recent commits.
@@ -55,18 +53,21 @@ _INTRODUCTION = (
     "A tool is one fixed program with declared arguments. Nothing is interpolated: a value reaches the program only "
     "through a piece in `args`, and every parameter needs one. Pass a definition to custom_tools_propose."
 )
+_MODELS = ("Tool", "Parameter", "Piece", "Output", "Condition", "Choice", "Credential", "Example", "Expectation")
 _MOST_LISTED = 200
 _NEEDS_NO_QUOTES = re.compile(r"[\w/.:+-]+", re.ASCII)
 # Special inside double quotes to bash, PowerShell (which also takes curly quotes) or cmd.exe.
 _SPECIAL_IN_DOUBLE_QUOTES = re.compile('["$`\\\\!%\u201c-\u201e]')
 
 
-def describe_format(snapshot: Snapshot) -> Result:
-    tables = [f"## {model}\n{key_table(model)}" for model in ("Tool", "Parameter", "Piece", "Output")]
-    tables += [f"## {model}\n{key_table(model)}" for model in ("Credential", "Example", "Expectation")]
-    names = [
-        name if entry.state == "enabled" else f"{name} ({entry.state})" for name, entry in snapshot.entries.items()
-    ]
+async def _describe_format(context: Context) -> Result:
+    from customtools_mcp.definitions.reference import key_table
+
+    snapshot = context.snapshot
+    tables = [f"## {model}\n{key_table(model)}" for model in _MODELS]
+    names = []
+    for name, entry in snapshot.entries.items():
+        names.append(name if entry.state == "enabled" else f"{name} ({entry.state})")
     errors = [each.headline() for each in errors_among(snapshot.diagnostics)]
     sections = [_INTRODUCTION, f"## One example of each mode\n```yaml\n{EXAMPLES}\n```", *tables]
     sections.append(f"## Current tools\n{', '.join(_at_most(names)) or 'none'}")
@@ -74,12 +75,21 @@ def describe_format(snapshot: Snapshot) -> Result:
     return Result.of_text("\n\n".join(sections))
 
 
-def propose(definition: str, snapshot: Snapshot) -> Result:
+async def _propose(context: Context, definition: str) -> Result:
+    import anyio
+
+    return await anyio.to_thread.run_sync(_judge_proposal, definition, context.snapshot)
+
+
+def _judge_proposal(definition: str, snapshot: Snapshot) -> Result:
+    from customtools_mcp.catalog.editing import file_for
+    from customtools_mcp.definitions.edits.additions import read_addition
+
     document, diagnostics = read_addition("definition", definition.encode())
     if errors_among(diagnostics):
         hint = "Correct it and propose again; custom_tools_schema shows the format."
         raise Failure(Code.INVALID_CONFIG, f"the definition is not valid:\n{report(diagnostics)}", hint)
-    replaced = [name for each in document.declarations if (name := each.name) and name in snapshot.entries]
+    replaced = [each.name for each in document.declarations if each.name and each.name in snapshot.entries]
     try:
         file = file_for(snapshot, replaced)
     except Refusal as refusal:
@@ -102,8 +112,33 @@ def _pasteable(file: Path) -> str:
 
 
 def _encoded(data: bytes) -> str:
+    from customtools_mcp.definitions.edits.additions import BASE64_PREFIX
+
     return BASE64_PREFIX + base64.b64encode(data).decode()
 
 
 def _at_most(lines: list[str]) -> list[str]:
-    return lines if len(lines) <= _MOST_LISTED else [*lines[:_MOST_LISTED], f"and {len(lines) - _MOST_LISTED} more"]
+    if len(lines) <= _MOST_LISTED:
+        return lines
+    return [*lines[:_MOST_LISTED], f"and {len(lines) - _MOST_LISTED} more"]
+
+
+def _is_allowed(snapshot: Snapshot) -> bool:
+    return snapshot.settings.authoring
+
+
+TOOLS = {
+    "custom_tools_schema": Builtin(
+        _describe_format,
+        "The format for declaring a new tool, with examples, the current tools and their load errors.",
+        {},
+        _is_allowed,
+    ),
+    "custom_tools_propose": Builtin(
+        _propose,
+        "Validate a new tool's definition. Writes nothing: gives a command line with which the user can add it.",
+        {"definition": parameter("string", "YAML or JSON; see custom_tools_schema", required=True)},
+        _is_allowed,
+        takes_json_as_text="definition",
+    ),
+}

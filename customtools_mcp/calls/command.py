@@ -1,0 +1,55 @@
+"""From a plan to the command that starts it: what a plan leaves open until the last moment."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+from customtools_mcp.calls.clearance import Clearance
+from customtools_mcp.calls.private_files import private_files
+from customtools_mcp.failures import Code, Failure
+from customtools_mcp.plans.environment import spelled
+from customtools_mcp.process.child import Command
+from customtools_mcp.process.scratch import scratch_folder
+from customtools_mcp.state.host import Host
+
+
+def command_for(clearance: Clearance, host: Host, leftovers: ExitStack) -> Command:
+    """Adds the credentials and writes the files. Closing `leftovers` removes those."""
+    plan, credentials = clearance.plan, clearance.credentials
+    invocation = plan.invocation
+    env = plan.env
+    if credentials:
+        env = {**env, **{spelled(each.env): credentials[each.ref] for each in plan.tool.credentials}}
+
+    argv = invocation.argv
+    shown: tuple[str, ...] = ()
+    if plan.files:
+        contents = [file.content(credentials) for file in plan.files]
+        paths = leftovers.enter_context(private_files(contents, host.folders))
+        argv = plan.argv_with(paths)
+        shown = (os.path.dirname(paths[0]),)
+    if invocation.batch:
+        batch_file = Path(leftovers.enter_context(scratch_folder(invocation.batch.folder)), "command.cmd")
+        batch_file.write_bytes(invocation.batch.content)
+        argv = (*argv[:-1], str(batch_file))
+    for folder in plan.new_folders:
+        _create(Path(folder), host.umask)
+
+    return Command(
+        argv, plan.cwd, env, plan.stdin, invocation.quoting, yields=plan.background, umask=host.umask, shown=shown
+    )
+
+
+def _create(folder: Path, umask: int) -> None:
+    """With the caller's umask, which in a daemon is not this process's."""
+    if folder.resolve() != folder:
+        message = f"the way to {folder} has changed since it was checked"
+        raise Failure(Code.INVALID_ARGUMENT, message, "Nothing ran. Call again.")
+    mode = 0o777 & ~umask
+    try:
+        for each in [*reversed(folder.parents), folder]:
+            if not each.is_dir():
+                each.mkdir(mode, exist_ok=True)
+    except OSError as error:
+        message = f"the folder {folder} could not be created: {error.strerror}"
+        raise Failure(Code.INVALID_ARGUMENT, message, "Nothing ran. Choose another path.") from None

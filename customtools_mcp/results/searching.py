@@ -1,0 +1,162 @@
+"""Finding the lines of a job's log that hold a text or match a regular expression."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+import anyio.lowlevel
+
+from customtools_mcp.definitions.patterns import found_in
+from customtools_mcp.results.characters import decoded, first_boundary, whole_length
+from customtools_mcp.results.cleaning import clean
+from customtools_mcp.results.paging import Page
+from customtools_mcp.results.store import Store
+from customtools_mcp.results.wording import MOST_LINES
+
+_BLOCK_BYTES = 1 << 20
+_OVERLAP_BYTES = 4000  # Of two blocks within one line. The longest search text fits in it.
+_SLICE_BYTES = 1 << 14
+_CONTEXT_BYTES = 500  # On each side of a match in a very long line.
+_ANCHORS_TO_THE_TEXT = re.compile(r"\\[Az]|\(\?[a-zA-Z]*-[a-zA-Z]*m")
+
+
+class Hit(NamedTuple):
+    """A matching line, as offsets in its block."""
+
+    line_start: int
+    line_end: int
+    start: int
+    end: int
+
+
+class Finder(Protocol):
+    def hits(self, block: bytes) -> Iterator[Hit]:
+        """The first match in each line."""
+
+
+class Text:
+    def __init__(self, text: str) -> None:
+        self._needle = text.encode()
+
+    def hits(self, block: bytes) -> Iterator[Hit]:
+        start = block.find(self._needle)
+        while start >= 0:
+            end = start + len(self._needle)
+            line_end = _line_end(block, end - 1)
+            yield Hit(block.rfind(b"\n", 0, start) + 1, line_end, start, end)
+            start = block.find(self._needle, line_end + 1)
+
+
+class Regex:
+    """Each line is matched alone, as a terminal would show it."""
+
+    def __init__(self, pattern: str) -> None:
+        self._pattern = pattern
+        # Most lines don't match, and one question about many of them is far quicker than one each.
+        self._in_any_line = "" if _ANCHORS_TO_THE_TEXT.search(pattern) else f"(?m){pattern}"
+
+    def hits(self, block: bytes) -> Iterator[Hit]:
+        start = 0
+        while start < len(block):
+            end = _line_end(block, start + _SLICE_BYTES) + 1
+            if _holds(self._in_any_line, block[start:end]):
+                yield from self._hits_between(block, start, min(end, len(block)))
+            start = end
+
+    def _hits_between(self, block: bytes, start: int, end: int) -> Iterator[Hit]:
+        while start < end:
+            line_end = _line_end(block, start)
+            line = block[start:line_end]
+            if _holds(self._pattern, line):
+                place = start + self._place_in(line)
+                yield Hit(start, line_end, place, place)
+            start = line_end + 1
+
+    def _place_in(self, line: bytes) -> int:
+        """The engine only says whether there is a match, so a long line is halved to see where."""
+        if len(line) <= _CONTEXT_BYTES:
+            return 0
+        return bisect_left(range(len(line)), True, key=lambda end: _holds(self._pattern, line[:end]))
+
+
+def first_match(finder: Finder, text: bytes) -> str | None:
+    for hit in finder.hits(text):
+        return _shown(text, hit)[1]
+    return None
+
+
+async def search(log: Store, finder: Finder, offset: int, max_bytes: int) -> Page:
+    """The matching lines, each after its byte offset, until they fill a page."""
+    first, last = offset, log.size
+    lines: list[str] = []
+    room = max_bytes
+    skipped = 0
+    while offset < last:
+        start, block = log.read(offset, _BLOCK_BYTES)
+        skipped += start - offset
+        offset = start + len(block)
+        if len(block) == _BLOCK_BYTES:  # The next block starts at a line, or else overlaps this one.
+            whole_lines = block.rfind(b"\n") + 1
+            if whole_lines:
+                block = block[:whole_lines]
+                offset = start + whole_lines
+            else:
+                offset -= _OVERLAP_BYTES
+        for hit in finder.hits(block):
+            shown_from, shown = _shown(block, hit)
+            line = f"{start + shown_from}: {shown}"
+            room -= len(line.encode()) + 1
+            if lines and (room < 0 or len(lines) == MOST_LINES):
+                return Page("\n".join(lines), first, start + hit.line_start, skipped)
+            lines.append(line)
+            offset = max(offset, start + hit.line_end)
+        await anyio.lowlevel.checkpoint()
+    return Page("\n".join(lines), first, max(offset, last), skipped)
+
+
+class Lookout:
+    """Follows a growing log for its first match, without searching the same lines again."""
+
+    def __init__(self, log: Store, finder: Finder, offset: int = 0) -> None:
+        self._log = log
+        self._finder = finder
+        self._offset = offset
+
+    async def look(self, *unfinished_lines: bytes) -> str | None:
+        """The matching line, which may be one that has not reached the log yet."""
+        size = self._log.size
+        start, ending = self._log.read(max(self._offset, size - _OVERLAP_BYTES), _OVERLAP_BYTES)
+        last_line_start = ending.rfind(b"\n") + 1
+        page = await search(self._log, self._finder, self._offset, 1)
+        if page.text:
+            return page.text.partition(": ")[2]
+        self._offset = start + last_line_start  # That line may go on.
+        for line in unfinished_lines:
+            if line:
+                match = first_match(self._finder, ending[last_line_start:] + line)
+                if match is not None:
+                    return match
+        return None
+
+
+def _holds(pattern: str, data: bytes) -> bool:
+    return found_in(pattern, decoded(clean(data)))
+
+
+def _line_end(block: bytes, position: int) -> int:
+    end = block.find(b"\n", position)
+    return len(block) if end < 0 else end
+
+
+def _shown(block: bytes, hit: Hit) -> tuple[int, str]:
+    """The line around the match, and the offset at which that begins."""
+    left = max(hit.line_start, hit.start - _CONTEXT_BYTES)
+    right = min(hit.line_end, hit.end + _CONTEXT_BYTES)
+    window = block[left:right]
+    text = decoded(window[first_boundary(window) : whole_length(window)])
+    if left > hit.line_start:
+        text = f"…{text}"
+    if right < hit.line_end:
+        text = f"{text}…"
+    return left, text
