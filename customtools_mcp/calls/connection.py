@@ -75,7 +75,7 @@ class Connection:
         """Return when the program has ended, or with a notice when it has become a job."""
         handover = self.runner.handover
         if handover and handover.is_for(run):
-            return await handover.run(run, waiter, self._end_job)
+            return await handover.run(run, waiter, self._end_job, self)
         await run.to_end(waiter, has_timeout=True, has_company=self.runner.has_company)
         return None
 
@@ -90,6 +90,6 @@ class Connection:
     def _end(self, call: Call, outcome: Outcome, *, is_kept: bool) -> None:
         self.runner.end(call, outcome)
         if is_kept:
-            self.runner.jobs.keep(call.name, outcome)
+            self.runner.jobs.keep(call.name, outcome, self)
         elif outcome.capture:
             outcome.capture.discard()

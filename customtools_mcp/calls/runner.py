@@ -10,6 +10,7 @@ from anyio.abc import TaskGroup
 from customtools_mcp.calls.call import Call, Phase
 from customtools_mcp.calls.handover import Handover
 from customtools_mcp.calls.jobs import Jobs
+from customtools_mcp.calls.private_files import remove_abandoned
 from customtools_mcp.calls.recording import Recorder
 from customtools_mcp.calls.turns import Turns
 from customtools_mcp.catalog.acceptance import Acceptance
@@ -50,6 +51,7 @@ class Runner:
 
         Unless it `is_serving`, it accepts no definitions, and a call that would be a job is waited for like any other.
         """
+        remove_abandoned(host.folders)
         tasks = anyio.create_task_group()
         runner = cls(catalog, workspace, host, tasks if is_serving else None)
         if is_serving:
@@ -65,8 +67,11 @@ class Runner:
         from customtools_mcp.calls.connection import Connection
 
         connection = Connection(self, host, trust_edits=trust_edits)
-        with self.catalog.subscribe(connection.adopt):
-            yield connection
+        try:
+            with self.catalog.subscribe(connection.adopt):
+                yield connection
+        finally:
+            self.jobs.forget(connection)
 
     @property
     def snapshot(self) -> Snapshot:

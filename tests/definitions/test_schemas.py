@@ -8,6 +8,7 @@ from pathlib import Path
 import jsonschema
 import mcp.types
 import pytest
+from customtools_mcp.server.authoring import EXAMPLES
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -19,7 +20,6 @@ from customtools_mcp.definitions.reading import parse
 from customtools_mcp.definitions.schemas import export, file_schema
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.definitions.tree import to_json
-from customtools_mcp.server.authoring import EXAMPLES
 from customtools_mcp.server.listing import listed, offer_of
 from customtools_mcp.toolkits import toolkit_files
 from tests.support.definitions import load, only_tool
