@@ -15,7 +15,7 @@ from customtools_mcp.results.store import Store
 
 MOST_STDERR_SHOWN = 10_000
 _LONGEST_PROGRESS_LINE = 300
-_FLOOD_BYTES = 1 << 20
+_FLOOD_BYTES = 1 << 17
 _NO_FILTERS = Filters()
 
 
@@ -139,6 +139,8 @@ class Capture:
         if not background:
             _limit(self.stdout, tool, on_limit, whole=output.must_be_whole and not is_chatter)
             _limit(self.stderr, tool, on_limit, whole=False)
+        if not (background or tool.can_become_job or output.must_be_whole):
+            self.stdout.allow_backlog(2 * spill + 64)
 
     def replace_stdout(self, name: str, chunks: Iterable[bytes], encoding: str, *, cleaned: bool) -> None:
         """Let a text file stand for stdout, to be shown and paged like it."""

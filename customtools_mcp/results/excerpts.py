@@ -25,7 +25,7 @@ def excerpt(store: Store, limit: int, most_lines: int, head_share: float) -> Exc
     tail = _last_lines(store.tail(min(limit, store.size) - len(head)), most_lines - head_lines)
     head, tail = head[: whole_length(head)], tail[first_boundary(tail) :]
     if is_binary(decoded(head + tail)):
-        return Excerpt(_description(store.size), False)
+        return Excerpt(_description(store.size), True)
     omitted = f"[… {store.size - len(head) - len(tail)} bytes omitted …]"
     return Excerpt(without_nul("\n".join(filter(None, [decoded(head), omitted, decoded(tail)]))), True)
 

@@ -16,14 +16,15 @@ SHORTEST_HIDDEN_EVERYWHERE = 8
 _SWITCH = re.compile(r"true|false|yes|no|on|off|none|null|[01]?", re.IGNORECASE)
 _COMMON_WORD = re.compile(
     r"""\d+|postgres(?:ql)?|password|changeme|change[-_]?(?:me|this|it)|development|production|localhost|database
-      | disabled|required|optional|keychain|rabbitmq|keycloak|username|undefined|placeholder""",
+      | disabled|required|optional|keychain|rabbitmq|keycloak|username|undefined|placeholder|redacted""",
     re.VERBOSE | re.IGNORECASE,
 )
 # Such as TOKEN_URL: about a secret, but not one.
 _NAMES_A_SETTING = re.compile(
     r"""_(?:FILE|PATH|DIR|URL|URI|ENDPOINT|HOST|PORT|NAME|USER|USERNAME|ID|TYPE|HEADER|PREFIX|REGION|ISSUER|AUDIENCE
       | ALGORITHM|TTL|TIMEOUT|LIFETIME|EXPIRY|EXPIRES\w*|EXPIRATION|MINUTES|SECONDS|DAYS|LENGTH|LIMIT|COUNT|SIZE
-      | MODE|METHOD|HELPER|STORE|BACKEND|PROVIDER|COMMAND|CMD|DOMAIN|PROFILE)$""",
+      | MODE|METHOD|HELPER|STORE|BACKEND|PROVIDER|COMMAND|CMD|DOMAIN|PROFILE)$
+      | (?:SORT|PARTITION|PRIMARY|FOREIGN|RANGE|CACHE|ROUTING|PROJECT|SPACE|OBJECT|PUBLIC)_KEYS?$""",
     re.VERBOSE | re.IGNORECASE,
 )
 _PATH = re.compile(r"(?:~|\.{0,2}|[A-Za-z]:)[/\\].*")
@@ -34,7 +35,7 @@ _TOKEN = re.compile(r"[\w+/=.~-]{12,}", re.ASCII)
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _CHANGE_OF_KIND = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])")
 _PASSWORD_LIKE = re.compile(r"(?=.*[A-Za-z])(?=.*\d)(?=.*[!#%&*?^@$])[^\s/:{}.,]+")
-_ASSIGNMENT = re.compile(r"""^[#\s]*(?:export\s+)?(([\w.-]+)[ \t]*[=:][ \t]*["']?)([^\r\n]*)""", re.MULTILINE)
+_ASSIGNMENT = re.compile(r"""^[# \t]*(?:export +)?(([\w.-]+)[ \t]*[=:][ \t]*["']?)([^\r\n]*)""", re.MULTILINE)
 
 
 @dataclass

@@ -12,8 +12,7 @@ from customtools_mcp.results.matching import Hit, Matcher
 from customtools_mcp.results.result import Result
 
 _MOST_HELD_BYTES = 1 << 20
-_FLOOD_BYTES = 1 << 20  # From here on, a quick first look saves more than it costs to prepare.
-_ENDING_BYTES = 4096
+_FLOOD_BYTES = 1 << 17  # From here on, a quick first look saves more than it costs to prepare.
 
 
 def label(name: str) -> str:
@@ -126,7 +125,7 @@ class Redactor:
         return hits
 
     def _find_plain(self, data: bytes) -> list[Hit]:
-        if self._fed > _FLOOD_BYTES and not self._matcher.sieve.might_hold(data):
+        if max(self._fed, len(data)) > _FLOOD_BYTES and not self._matcher.sieve.might_hold(data):
             return []
         hits = self._matcher.find(data)
         if LINE_WRAPS.search(data):
@@ -142,11 +141,13 @@ class Redactor:
 
     def _hold_through_escapes(self, data: bytes) -> int:
         # No escape spans a line break, so the last lines can be read on their own.
-        start = data.rfind(b"\n", 0, max(0, len(data) - _ENDING_BYTES)) + 1
-        view = View(data[start:], ESCAPES)
-        if len(view.text) < self._matcher.reach:
-            start, view = 0, View(data, ESCAPES)
-        return start + view.raw_start(self._matcher.possible_start(view.text))
+        length = self._matcher.reach
+        while True:
+            start = data.rfind(b"\n", 0, max(0, len(data) - length)) + 1
+            view = View(data[start:], ESCAPES)
+            if start == 0 or len(view.text) >= self._matcher.reach:
+                return start + view.raw_start(self._matcher.possible_start(view.text))
+            length *= 4
 
     def _replace(self, data: bytes, hits: list[Hit], end: int) -> tuple[bytes, Hit]:
         """`data` up to `end` without the hits that start there, and the last of those."""

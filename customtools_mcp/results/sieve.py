@@ -37,9 +37,11 @@ class Sieve:
         """Whether one of the pieces could be in `data`. Only a no is certain."""
         if any(piece in data for piece in self._tiny):
             return True
-        if _is_sampled(self._long_coarse, data, _COARSE):
-            return _is_sampled(self._all_fine, data, _FINE)
-        return _is_sampled(self._short_fine, data, _FINE)
+        if not self._short:
+            return _is_in(self._long_coarse, _sample(data, _COARSE)) and _is_in(self._all_fine, _sample(data, _FINE))
+        fine = _sample(data, _FINE)
+        is_likely = _is_in(self._long_coarse, fine[:: _COARSE // _FINE])
+        return _is_in(self._all_fine if is_likely else self._short_fine, fine)
 
 
 def _pattern(pieces: list[bytes], step: int) -> str:
@@ -47,10 +49,10 @@ def _pattern(pieces: list[bytes], step: int) -> str:
     return "|".join("\\x" + sample.hex(" ").replace(" ", "\\x") for sample in sorted(samples))
 
 
-def _is_sampled(pattern: str, data: bytes, step: int) -> bool:
-    if not pattern:
-        return False
+def _sample(data: bytes, step: int) -> bytes:
     sample = data[::step]
-    if not sample.isascii():
-        sample = sample.translate(_TO_ASCII)
-    return found_in(pattern, sample.decode())
+    return sample if sample.isascii() else sample.translate(_TO_ASCII)
+
+
+def _is_in(pattern: str, sample: bytes) -> bool:
+    return bool(pattern) and found_in(pattern, sample.decode())

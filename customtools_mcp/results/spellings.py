@@ -8,6 +8,7 @@ from urllib.parse import quote_from_bytes
 # What is left unencoded by Python's and Go's query encoders, by path encoders, by forms,
 # by JavaScript's encodeURIComponent, and by its encodeURI.
 _URL_SAFE_SETS = ("", "/", "*", "!'()*", "!#$&'()*+,/:;=?@")
+_LONGEST_QUOTED = 16_384  # Each spelling costs memory, and most runs of a value survive any quoting.
 _SHORTEST_BASE64 = 6  # Less than this would turn up by chance.
 
 
@@ -15,6 +16,8 @@ def spellings(value: bytes) -> set[bytes]:
     """`value` as it is, quoted and encoded."""
     lines = value.strip().replace(b"\r\n", b"\n")
     plain = {value, lines, lines.replace(b"\n", b"\r\n")}
+    if len(value) > _LONGEST_QUOTED:
+        return plain | {_in_json(lines)}
     found = plain | _in_base64(lines)
     if re.search(rb"[^\w.-]", value):
         for each in plain:

@@ -10,7 +10,6 @@ from customtools_mcp.results import excerpts, media, structured
 from customtools_mcp.results.capture import MOST_STDERR_SHOWN, Capture, Stream
 from customtools_mcp.results.characters import decoded
 from customtools_mcp.results.outcome import Outcome
-from customtools_mcp.results.redaction import NO_SECRETS, Secrets
 from customtools_mcp.results.result import Block, Result, text_block
 
 MAX_FAILURE_CHARACTERS = 10_000
@@ -25,12 +24,12 @@ def result_of(outcome: Outcome, tool: Tool | None) -> Result:
             return _with_run_facts(_success(outcome, outcome.capture, tool), outcome)
         except Failure as failure:
             outcome.failure = failure
-    return outcome.secrets.hide_result(_with_run_facts(_failure(outcome, tool), outcome))
+    return _with_run_facts(_failure(outcome, tool), outcome)
 
 
-def refused(failure: Failure, secrets: Secrets = NO_SECRETS) -> Result:
+def refused(failure: Failure) -> Result:
     """The result of a call that started nothing."""
-    return result_of(Outcome("", failure, secrets=secrets), None)
+    return result_of(Outcome("", failure), None)
 
 
 def laid_out(notes: list[str], output: str) -> Result:

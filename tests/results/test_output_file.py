@@ -6,6 +6,9 @@ import re
 
 import pytest
 
+from customtools_mcp.failures import Failure
+from customtools_mcp.results.output_file import OutputFile
+from customtools_mcp.results.redaction import NO_SECRETS
 from tests.results.pictures import PNG
 from tests.support.project import python_tool
 
@@ -95,3 +98,12 @@ def test_nothing_that_the_program_planted_is_followed(project, writing):
             "INVALID_OUTPUT",
             False,
         )
+
+
+@pytest.mark.posix
+def test_a_confined_programs_hard_link_is_not_read(tmp_path):
+    (tmp_path / "hidden").write_text("private")
+    os.link(tmp_path / "hidden", tmp_path / "out")
+    file = OutputFile(str(tmp_path.resolve() / "out"), is_confined=True, before=None)
+    with pytest.raises(Failure, match="hard link"):
+        file.take(None, None, NO_SECRETS, [])

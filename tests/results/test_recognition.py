@@ -43,6 +43,7 @@ def test_a_secret_variable_is_hidden_wherever_it_shows(name, value, shown):
         ("TOKEN_URL", "https://login.example/oauth2/token"),
         ("TOKEN_TTL", "86400000"),
         ("TOKEN_HEADER", "Authorization"),
+        ("SORT_KEY", "created_at"),
         ("USE_TOKEN", "true"),
     ],
 )

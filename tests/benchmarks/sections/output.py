@@ -49,7 +49,7 @@ def _small_calls(bench: Bench) -> Iterator[Figure]:
 
 def _other_forms(bench: Bench) -> Iterator[Figure]:
     source = bench.workspace / "rows"
-    path = {"parameters": {"text": {"type": "path"}}}
+    path = {"parameters": {"text": {"type": "path", "required": True}}}
     client = bench.serve(
         tool("jsonl", ("cat",), output={"parse": "jsonl"}),
         tool("file", ("cp", str(source)), output={"file": "text"}, **path),
@@ -96,7 +96,7 @@ def _flood(bench: Bench, shape: str, path: Path, with_peers: bool) -> Iterator[F
 
     trials = {name: timed(_ours, clients[name], path, name) for name in TREATMENTS}
     trials |= {name: timed(_peer, clients[name], path) for name in peers}
-    times = bench.compare(trials | {PIPE: partial(_pipe, path)})
+    times = bench.compare(trials | {PIPE: partial(_pipe, path)}, rounds=9)
     memory = {name: server.peak_memory() - resting[name] for name, server in servers.items()}
     for server in servers.values():
         server.stop()
