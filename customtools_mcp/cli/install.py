@@ -9,7 +9,7 @@ import click
 from customtools_mcp import NAME
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import show, tell
-from customtools_mcp.cli.serve import DEFAULT_PORT
+from customtools_mcp.cli.serve import DEFAULT_PORT, parse_address
 from customtools_mcp.clients.known import CLIENTS, ENTRY_NAME, Client
 from customtools_mcp.definitions.sources import Sources, project_definitions
 from customtools_mcp.state.host import Host
@@ -124,13 +124,12 @@ def _uninstall(file: "ConfigFile") -> None:
 def _url(address: str) -> str:
     from customtools_mcp.web.gate import authority
 
-    interface, _, port = address.rpartition(":")
-    interface = interface.strip("[]")
-    if "/" in interface or not (port.isdecimal() and 0 < int(port) < 65536):
-        raise click.BadParameter(f"{address!r} is not [HOST:]PORT", param_hint="--http")
+    interface, port = parse_address(address)
+    if port == 0:
+        raise click.BadParameter("a client needs a fixed port", param_hint="--http")
     # A server that listens everywhere is reached through loopback.
-    interface = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(interface, interface)
-    return f"http://{authority(interface, int(port))}/mcp"
+    interface = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(interface, interface)
+    return f"http://{authority(interface, port)}/mcp"
 
 
 def _serve_http(address: str, config: tuple[Path, ...], workspace: Path | None) -> str:

@@ -3,11 +3,8 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from types import ModuleType
 from typing import Any, NamedTuple
-
-from _ruamel_yaml import CParser  # type: ignore[import-not-found]
-from ruamel.yaml import YAML, events
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from customtools_mcp.definitions.diagnostics import Problem
 from customtools_mcp.definitions.sources import MAX_FILE_BYTES
@@ -59,23 +56,39 @@ def parse(text: str) -> Parsed:
         readable = _JSON_ONLY.sub("0", readable.replace("\t", " "))
     if not readable.endswith("\n"):
         readable += "\n"  # A block scalar on the last line is the same with or without one.
-    builder = _Builder(text, is_json)
+    return _parse_quickly(readable, text, is_json) or _parse_thoroughly(readable, text, is_json)
+
+
+def _parse_quickly(readable: str, text: str, is_json: bool) -> Parsed | None:
+    """libyaml is twenty times faster, but refuses some valid YAML, such as [::1]."""
     try:
-        root = builder.document(iter(CParser(readable).get_event, None))
+        from yaml import CBaseLoader, YAMLError, events
+    except ImportError:  # It has no wheel for Python 3.11 on Windows for ARM.
+        return None
+    try:
+        stream = iter(CBaseLoader(readable).get_event, None)
+        return _Builder(text, is_json, events).document(stream)
     except (YAMLError, UnicodeError):
-        # The C parser is twenty times faster, but refuses some valid YAML, such as [http://x/y].
-        builder = _Builder(text, is_json)
-        try:
-            root = builder.document(YAML(typ="safe", pure=True).parse(readable))
-        except (YAMLError, ValueError, OverflowError, AssertionError) as error:
-            raise _syntax_error(error, text) from None
-    return Parsed(root, builder.duplicates, is_json)
+        return None
+
+
+def _parse_thoroughly(readable: str, text: str, is_json: bool) -> Parsed:
+    from ruamel.yaml import YAML, events
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        stream = YAML(typ="safe", pure=True).parse(readable)
+        return _Builder(text, is_json, events).document(stream)
+    except (YAMLError, ValueError, OverflowError, AssertionError) as error:
+        raise _syntax_error(error, text) from None
 
 
 def _without_fence(text: str) -> str:
-    if fence := _FENCE.match(text):
-        for start, end in (fence.span("open"), fence.span("close")):
-            text = text[:start] + "#".ljust(end - start) + text[end:]
+    fence = _FENCE.match(text)
+    if fence is None:
+        return text
+    for start, end in (fence.span("open"), fence.span("close")):
+        text = text[:start] + "#".ljust(end - start) + text[end:]
     return text
 
 
@@ -90,18 +103,23 @@ def _is_json(text: str) -> bool:
 
 
 def _syntax_error(error: Exception, text: str) -> Unreadable:
-    at, message = getattr(error, "position", 0), str(error).partition("\n")[0]
+    from ruamel.yaml.error import MarkedYAMLError
+
+    at = getattr(error, "position", 0)
+    message = str(error).partition("\n")[0]
     if isinstance(error, MarkedYAMLError) and error.problem_mark:
         at, message = min(error.problem_mark.index, len(text.rstrip())), str(error.problem)
         if error.context_mark and error.context:
             message += f" ({error.context} from line {error.context_mark.line + 1})"
     hint = "Check the indentation, and put quotes around text that holds `: ` or ` #` or starts with punctuation."
+    pasted = re.search(r"(?:^ *|[:-])\xa0", text, re.MULTILINE)
     if "escape" in message:
         hint = r"Double quotes make \ an escape. Write a Windows path or a pattern in single quotes: 'C:\Users\me'."
     elif text[at : at + 1] == "\t":
         hint = "YAML is indented with spaces. Replace the tab."
-    elif pasted := re.search(r"(?:^ *|[:-])\xa0", text, re.MULTILINE):
-        at, hint = pasted.end() - 1, "This is a no-break space, as text pasted from a web page has. Type a plain one."
+    elif pasted:
+        at = pasted.end() - 1
+        hint = "This is a no-break space, as text pasted from a web page has. Type a plain one."
     elif re.search(r"^\s*(?://|/\*)", text, re.MULTILINE):
         hint = "Comments start with #, even in a JSON file."
     return Unreadable("SYNTAX_ERROR", message, hint, at)
@@ -116,8 +134,10 @@ class _Anchored(NamedTuple):
 class _Builder:
     """Recursive descent over parser events, which the limit on depth makes safe."""
 
-    def __init__(self, text: str, is_json: bool) -> None:
-        self.duplicates: list[Text] = []
+    def __init__(self, text: str, is_json: bool, events: ModuleType) -> None:
+        """`events` holds the parser's event classes, which both parsers name alike."""
+        self._events = events
+        self._duplicates: list[Text] = []
         self._text = text
         self._is_json = is_json
         self._anchors: dict[str, _Anchored] = {}
@@ -125,42 +145,50 @@ class _Builder:
         self._deepest = 0
         self._next: Callable[[], Any]
 
-    def document(self, stream: Iterator[Any]) -> Node | None:
+    def document(self, stream: Iterator[Any]) -> Parsed:
         self._next = stream.__next__
-        roots = []
+        root = None
         for event in stream:
-            if type(event) is events.DocumentStartEvent and (root := self._node(self._next(), 0)) != "":
-                roots.append(root)
-                if len(roots) > 1:
-                    hint = "Remove the `---` and list all the tools under one `tools:`."
-                    raise Unreadable("SYNTAX_ERROR", "a second YAML document starts here", hint, root.start)
-        return roots[0] if roots else None
+            if type(event) is not self._events.DocumentStartEvent:
+                continue
+            node = self._node(self._next(), 0)
+            if node == "":
+                continue
+            if root is not None:
+                message = "a second YAML document starts here"
+                hint = "Remove the `---` and list all the tools under one `tools:`."
+                raise Unreadable("SYNTAX_ERROR", message, hint, node.start)
+            root = node
+        return Parsed(root, self._duplicates, self._is_json)
 
     def _node(self, event: Any, depth: int) -> Node:
         kind = type(event)
-        if kind is events.AliasEvent:
+        if kind is self._events.AliasEvent:
             return self._alias(event, depth)
         size_before, deepest_before = self._size, self._deepest
         if event.anchor:
             self._deepest = depth
         node: Node
-        if kind is events.ScalarEvent:
+        if kind is self._events.ScalarEvent:
             node = self._scalar(event)
         else:
             self._grow(event, 0, depth + 1)
-            node = (self._map if kind is events.MappingStartEvent else self._seq)(event, depth + 1)
+            read = self._map if kind is self._events.MappingStartEvent else self._seq
+            node = read(event, depth + 1)
         self._size += 1
         if self._size > MAX_NODES:
             self._grow(event, 0, depth)
-        if event.ctag:
+        if event.tag:
             self._check_tag(event, node)
         if event.anchor:
-            self._anchors[event.anchor] = _Anchored(node, self._size - size_before, self._deepest - depth)
+            size = self._size - size_before
+            self._anchors[event.anchor] = _Anchored(node, size, self._deepest - depth)
             self._deepest = max(self._deepest, deepest_before)
         return node
 
     def _scalar(self, event: Any) -> Text:
-        value, style, start, end = event.value, event.style or "", event.start_mark.index, event.end_mark.index
+        value, style = event.value, event.style or ""
+        start, end = event.start_mark.index, event.end_mark.index
         if style == '"':
             if self._is_json:
                 value = json.loads(self._text[start:end])
@@ -172,45 +200,59 @@ class _Builder:
     def _seq(self, opening: Any, depth: int) -> Seq:
         node, last = Seq(), opening
         aliases = {}
-        while type(event := self._next()) is not events.SequenceEndEvent:
-            if type(last := event) is events.AliasEvent:
+        event = self._next()
+        while type(event) is not self._events.SequenceEndEvent:
+            if type(event) is self._events.AliasEvent:
                 aliases[len(node)] = _span(event)
             node.append(self._node(event, depth))
-        node.start, node.flow, node.aliases = opening.start_mark.index, bool(opening.flow_style), aliases
-        node.end = event.end_mark.index if node.flow else _end(last, node[-1])
+            last, event = event, self._next()
+        node.start = opening.start_mark.index
+        node.flow = bool(opening.flow_style)
+        node.aliases = aliases
+        node.end = event.end_mark.index if node.flow else self._end(last, node[-1])
         return node
 
     def _map(self, opening: Any, depth: int) -> Map:
         node, end = Map(), 0
         aliases = {}
-        while type(event := self._next()) is not events.MappingEndEvent:
+        event = self._next()
+        while type(event) is not self._events.MappingEndEvent:
             key = self._node(event, depth)
             if type(key) is not Text:  # As in {{name}}, which is reported later with its tool.
                 key = new_text(self._text[key.start : key.end], "", key.start, key.end)
-            value = self._node(event := self._next(), depth)
-            end = _end(event, value)
+            event = self._next()
+            value = self._node(event, depth)
+            end = self._end(event, value)
             if key == "<<" and not key.style:
                 node.merge = Span(key.start, end)
                 node.inherited = {**_merged(value), **node.inherited}
             elif key in node:
-                self.duplicates.append(key)
+                self._duplicates.append(key)
             else:
                 node[key] = value
-                if type(event) is events.AliasEvent:
+                if type(event) is self._events.AliasEvent:
                     aliases[key] = _span(event)
+            event = self._next()
         if node.merge:
             node.written = list(node)
             node.update({key: value for key, value in node.inherited.items() if key not in node})
-        node.start, node.flow, node.aliases = opening.start_mark.index, bool(opening.flow_style), aliases
+        node.start = opening.start_mark.index
+        node.flow = bool(opening.flow_style)
+        node.aliases = aliases
         node.end = event.end_mark.index if node.flow else end
         return node
 
     def _alias(self, event: Any, depth: int) -> Node:
-        if (anchored := self._anchors.get(event.anchor)) is None:
+        anchored = self._anchors.get(event.anchor)
+        if anchored is None:
             hint = "Define the anchor earlier, outside this value. For text that starts with *, use quotes."
             raise Unreadable("SYNTAX_ERROR", f"*{event.anchor} names no anchor", hint, event.start_mark.index)
         self._grow(event, anchored.size, depth + anchored.height)
         return anchored.node
+
+    def _end(self, opening: Any, node: Node) -> int:
+        is_alias = type(opening) is self._events.AliasEvent
+        return opening.end_mark.index if is_alias else node.end
 
     def _grow(self, event: Any, nodes: int, depth: int) -> None:
         self._size += nodes
@@ -224,7 +266,8 @@ class _Builder:
             raise Unreadable("TOO_MANY_NODES", message, "Split it into a folder of files.", event.start_mark.index)
 
     def _check_tag(self, event: Any, node: Node) -> None:
-        if not (tag := str(event.ctag)).startswith("tag:yaml.org,2002:") or "/" in tag:
+        tag = event.tag
+        if not tag.startswith("tag:yaml.org,2002:") or "/" in tag:
             hint = "Tags such as !include do nothing here. For text that starts with !, use quotes."
             raise Unreadable("SYNTAX_ERROR", f"YAML reads {tag} as a tag", hint, node.start)
         if isinstance(node, Text) and tag.endswith(":str"):
@@ -233,10 +276,6 @@ class _Builder:
 
 def _span(event: Any) -> Span:
     return Span(event.start_mark.index, event.end_mark.index)
-
-
-def _end(opening: Any, node: Node) -> int:
-    return opening.end_mark.index if type(opening) is events.AliasEvent else node.end
 
 
 def _merged(value: Node) -> dict[str, Node]:

@@ -102,7 +102,7 @@ def test_a_project_entry_without_config_serves_each_persons_own_tools(install, p
         (["cursor", "--config", "absent.yaml"], 1, "absent.yaml does not exist"),
         (["cursor", "--print", "--uninstall"], 2, "can't go with --uninstall"),
         (["cursor", "--shared", "--http"], 2, "choose one"),
-        (["cursor", "--http", "0"], 2, "is not [HOST:]PORT"),
+        (["cursor", "--http", "0"], 2, "needs a fixed port"),
         (["cursor", "--http", "http://localhost:80"], 2, "is not [HOST:]PORT"),
         (["claude-desktop", "--http"], 1, "takes no URL"),
         (["zed", "--http", "--scope", "project"], 1, "can't take the token from its environment"),

@@ -1,5 +1,6 @@
 import codecs
 import json
+import sys
 
 import pytest
 from hypothesis import given
@@ -71,6 +72,15 @@ def test_yaml_words_are_booleans_where_one_is_wanted(word, meaning):
 def test_valid_yaml_that_the_fast_parser_refuses_is_read():
     loaded = only_tool('{name: a, description: What is it?, executable: ls, args: [http://x/y, "\\ud83d\\ude00"]}')
     assert (loaded.description, [piece.literal for piece in loaded.args]) == ("What is it?", ["http://x/y", "😀"])
+
+
+def test_without_libyaml_the_tree_is_the_same(monkeypatch):
+    source = f"a: &x [é, 'b', {{c: !!str 1}}]\nd: *x\n{YAML}"
+    quick = parse(source).root
+    monkeypatch.setitem(sys.modules, "yaml", None)
+    slow = parse(source).root
+    assert to_json(slow) == to_json(quick)
+    assert [(node.start, node.end) for node in slow.values()] == [(node.start, node.end) for node in quick.values()]
 
 
 def test_anchors_and_merges():
