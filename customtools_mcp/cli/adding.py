@@ -68,6 +68,9 @@ class Adding:
         new = [name for name in toolkits if name not in in_use]
         if present:
             tell(f"Already there: {', '.join(present)}")
+        left_out = [name for toolkit in present for name in toolkit_tools(toolkit) if name not in self._snapshot.entries]
+        if left_out:
+            tell(f"To serve {', '.join(left_out)} too, change `only` in the file.")
         if new:
             tell(f"Added {', '.join(new)} to `use` in {use_toolkits(self._snapshot, new, self._host.folders)}")
         self._point_out_copies(toolkits)

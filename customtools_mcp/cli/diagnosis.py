@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import anyio
@@ -36,7 +37,7 @@ def examine(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Fi
     yield from _shells(host)
     yield _sandbox(snapshot, workspace, host)
     yield from _path(host)
-    yield from _clients()
+    yield from _clients(workspace, host)
 
 
 def _config(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Finding]:
@@ -86,11 +87,14 @@ def _path(host: Host) -> Iterator[Finding]:
         yield Finding("warning", "PATH", f"{NAME} is not on it, which project entries and proposed lines need")
 
 
-def _clients() -> Iterator[Finding]:
-    for standing in survey():
+def _clients(workspace: Workspace, host: Host) -> Iterator[Finding]:
+    standings = survey(host, Path(workspace.path))
+    for standing in standings:
         if standing.problem:
             yield Finding("warning", standing.client, standing.problem)
         elif standing.installed:
             yield Finding("ok", standing.client, f"installed in {standing.file}")
-        else:
-            yield Finding("note", standing.client, f"not installed; `{NAME} install {standing.client}`")
+    reported = {each.client for each in standings if each.installed or each.problem}
+    others = dict.fromkeys(each.client for each in standings if each.client not in reported)
+    if others:
+        yield Finding("note", "clients", f"`{NAME} install CLIENT` adds the server to {', '.join(others)}")

@@ -25,7 +25,7 @@ _PYTHON_MANAGERS = {
     "pdm.lock": ("pdm", "run"),
     "Pipfile.lock": ("pipenv", "run"),
 }
-_FOLDER_OPTIONS = {"npm": "--workspace", "pnpm": "--dir", "yarn": "--cwd", "bun": "--cwd"}
+_FOLDER_OPTIONS = {"npm": "--prefix", "pnpm": "--dir", "yarn": "--cwd", "bun": "--cwd"}
 
 
 class Call(NamedTuple):
@@ -46,7 +46,9 @@ def resolve(definition: Definition, call: Call) -> tuple[Definition, Command]:
     tool = definition.tool
     kind, _, name = str(tool.executable).partition(":")
     if kind == "project":
-        command = _in_the_project(name, call, may_install=not tool.read_only)
+        # A package manager runs the project's code, which a tool that claims to be harmless must not.
+        claims_no_harm = tool.read_only is True or tool.destructive is False
+        command = _in_the_project(name, call, {} if claims_no_harm else _PYTHON_MANAGERS)
     elif name in _BUNDLED:
         command = _BUNDLED[name](call)
     else:
@@ -55,15 +57,14 @@ def resolve(definition: Definition, call: Call) -> tuple[Definition, Command]:
     return replace(definition, tool=tool.model_copy(update={"executable": command.program})), command
 
 
-def _in_the_project(name: str, call: Call, *, may_install: bool) -> Command:
+def _in_the_project(name: str, call: Call, managers: Mapping[str, tuple[str, ...]]) -> Command:
     for folder in _OWN_PROGRAMS:
         programs = os.path.join(call.cwd, folder)
         program = runnable(os.path.join(programs, name), call.env)
         if program:
             return Command(program, call.args, _first_on_path(programs, call))
-    for lock_file, (manager, *run) in _PYTHON_MANAGERS.items():
-        is_allowed = may_install or manager != "uv"  # `uv run` first brings .venv up to date.
-        if is_allowed and os.path.isfile(os.path.join(call.cwd, lock_file)) and on_path(manager, call.env):
+    for lock_file, (manager, *run) in managers.items():
+        if os.path.isfile(os.path.join(call.cwd, lock_file)) and on_path(manager, call.env):
             return Command(manager, [*run, name, *call.args])
     if not on_path(name, call.env):
         message = f"`{name}` is not in the project's .venv or node_modules, nor on PATH"

@@ -249,7 +249,7 @@ tools:
     approval: always
     # The hashes change with the staged content, which voids an approval that was given for something else.
     approvalPreview:
-      [git, -c, core.fsmonitor=, -c, core.quotePath=false, diff, --cached, --raw, --shortstat, --abbrev=12,
+      [git, -c, core.fsmonitor=, -c, core.quotePath=false, diff, --cached, --raw, --no-renames, --abbrev=12,
        --no-relative, --no-ext-diff, --no-textconv, --no-color, --ignore-submodules=none]
     readOnly: false
     destructive: false

@@ -97,8 +97,6 @@ tools:
     executable: project:mypy
     sandbox: inherit
     readOnly: false  # It writes its cache, and runs the plugins that the project names.
-    destructive: false
-    openWorld: false
     successCodes: [0, 1]  # 1 is "found something"
     timeoutMs: 600000
     detachAfterMs: 50000

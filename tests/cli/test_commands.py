@@ -160,10 +160,39 @@ def test_history_is_private_capped_and_survives_a_torn_line():
 def test_doctor_reports_each_topic_and_fails_on_a_bad_config(project):
     project.define(python_tool("pass"))
     topics = {finding["topic"] for finding in project.json("doctor")}
-    assert topics >= {"config", "bash", "pwsh", "cmd", "sandbox", "PATH", "claude-code", "codex"}
+    assert topics >= {"config", "bash", "pwsh", "cmd", "sandbox", "PATH", "clients"}
     assert project.run("doctor").returncode == 0
     project.save("tools: [")
     assert project.run("doctor").returncode == 1
+
+
+def test_doctor_sees_a_projects_entry(project):
+    project.define()
+    assert project.run("install", "claude-code", "--scope", "project").returncode == 0
+    findings = {finding["topic"]: finding["text"] for finding in project.json("doctor")}
+    assert findings["claude-code"] == f"installed in {project.workspace / '.mcp.json'}"
+    assert ("codex" in findings["clients"], "claude-code" in findings["clients"]) == (True, False)
+
+
+def test_a_tool_whose_needs_are_unmet_is_explained_and_is_no_warning(project):
+    project.define(tool(executable="no-such-program", needs=["no-such-program"]))
+    assert project.run("list").stdout.split("  ") == [
+        "probe",
+        "unavailable",
+        "executable",
+        "Needs no-such-program. The probe tool.\n",
+    ]
+    assert project.json("check")["diagnostics"] == []
+
+
+@pytest.mark.posix
+def test_check_warns_of_a_tool_that_lets_the_shell_out(project):
+    script = project.workspace / "x.py"
+    script.touch()
+    keys = {"mode": "script", "interpreter": sys.executable, "script": str(script)}
+    project.define(tool("open", sandbox="danger-full-access", **keys), tool(**keys), shells={"bash": {}})
+    [warning] = project.json("check")["diagnostics"]
+    assert (warning["code"], warning["path"], "inherit" in warning["hint"]) == ("SANDBOX_ESCAPE", "tools[0].sandbox", True)
 
 
 @pytest.mark.parametrize("command", MODULES)

@@ -126,6 +126,14 @@ def test_an_export_can_be_added_elsewhere(project):
     assert json.loads(other.read_text()) == json.loads(exported)
 
 
+def test_an_exported_script_tool_runs_from_another_folder(project):
+    (project.config.parent / "hello.py").write_text("print('hello')")
+    project.define(tool(mode="script", interpreter=sys.executable, script="hello.py"))
+    other = project.folder / "other.yaml"
+    project.run("add", "-", "--config", other, stdin=project.run("export").stdout)
+    assert project.run("test", "probe", "--config", other).stdout == "hello\n"
+
+
 def test_add_without_a_toolkits_name_lists_them(project):
     listed = [line.split()[0] for line in project.run("add", "--toolkit").stdout.splitlines()]
     assert listed == ["files", "git", "make", "node", "python", "search"]

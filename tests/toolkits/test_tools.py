@@ -98,7 +98,7 @@ def test_a_python_program_comes_from_the_venv_then_the_lock_files_manager_then_p
     assert agent.read("pytest").startswith("poetry run pytest ")
     (shop.workspace / "poetry.lock").rename(shop.workspace / "uv.lock")
     assert agent.read("pytest").startswith("uv run --frozen --quiet pytest ")
-    assert not agent.read("ruff_check").startswith("uv")
+    assert not any(agent.read(tool).startswith("uv") for tool in ("ruff_check", "ruff_fix", "ruff_format"))
     program(shop.workspace / ".venv/bin/pytest", "neighbour")
     program(shop.workspace / ".venv/bin/neighbour", "echo from the venv")
     assert agent.read("pytest") == "from the venv\n"
