@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from customtools_mcp.catalog.changes import tightens
-from customtools_mcp.definitions.diagnostics import Diagnostic, Problem, errors_among, report, suggest
+from customtools_mcp.catalog.clashes import Holder, holders_of_names, repeated_settings
+from customtools_mcp.definitions.diagnostics import Diagnostic, errors_among, report, suggest
 from customtools_mcp.definitions.documents import Declaration, Definition, Document, beside, read_document
 from customtools_mcp.definitions.model import ServerSettings
 from customtools_mcp.definitions.sources import Contents, Sources
-from customtools_mcp.definitions.tree import Map, Node, child
 from customtools_mcp.definitions.variables import mentioned
 from customtools_mcp.failures import Code, Failure, Refusal
 from customtools_mcp.plans.workspace import Workspace
@@ -51,11 +51,6 @@ class Entry(NamedTuple):
         return self.definition
 
 
-class _Holder(NamedTuple):
-    document: Document
-    declaration: Declaration
-
-
 @dataclass(frozen=True)
 class Snapshot:
     sources: Sources
@@ -73,11 +68,11 @@ class Snapshot:
     def following(self, contents: Contents) -> "Snapshot":
         """The view once the files hold `contents`."""
         documents = {file: self._next_document(file, content) for file, content in contents.items()}
-        holders, clashes = _holders_of_names(documents)
+        holders, clashes = holders_of_names(documents)
         entries = {name: self._next_entry(name, holder) for name, holder in holders.items()}
         entries = self._with_those_out_of_sight(entries, documents)
         settings = {file: self._next_settings(document) for file, document in documents.items()}
-        clashes += _repeated_settings(documents)
+        clashes += repeated_settings(documents)
         return Snapshot(self.sources, self.generation + 1, contents, documents, entries, settings, clashes)
 
     def _next_document(self, file: Path, content: bytes | OSError) -> Document:
@@ -85,7 +80,7 @@ class Snapshot:
             return self.documents[file]
         return read_document(file, content, self.documents.get(file))
 
-    def _next_entry(self, name: str, holder: _Holder) -> Entry:
+    def _next_entry(self, name: str, holder: Holder) -> Entry:
         file, declaration = holder.document.file, holder.declaration
         if declaration.definition:
             return Entry(file, declaration.definition)
@@ -110,8 +105,9 @@ class Snapshot:
         return in_order | {name: entry for name, entry in entries.items() if name not in in_order}
 
     def _next_settings(self, document: Document) -> Mapping[str, Any]:
-        last_good = self.settings_by_file.get(document.file, {}) if errors_among(document.own_diagnostics) else {}
-        return {**last_good, **document.server_settings}
+        if not errors_among(document.own_diagnostics):
+            return document.server_settings
+        return {**self.settings_by_file.get(document.file, {}), **document.server_settings}
 
     @cached_property
     def settings(self) -> ServerSettings:
@@ -122,8 +118,12 @@ class Snapshot:
 
     @cached_property
     def served(self) -> Mapping[str, Definition]:
-        definitions = ((name, entry.definition) for name, entry in self.entries.items())
-        return {name: definition for name, definition in definitions if definition and definition.tool.enabled}
+        served = {}
+        for name, entry in self.entries.items():
+            definition = entry.definition
+            if definition and definition.tool.enabled:
+                served[name] = definition
+        return served
 
     @cached_property
     def index(self) -> "Index":
@@ -133,32 +133,36 @@ class Snapshot:
 
     @cached_property
     def diagnostics(self) -> list[Diagnostic]:
-        return [*(each for document in self.documents.values() for each in document.diagnostics), *self.clashes]
+        found: list[Diagnostic] = []
+        for document in self.documents.values():
+            found += document.diagnostics
+        return [*found, *self.clashes]
 
     @cached_property
     def credentials_files(self) -> list[str]:
         """Those of invalid files too: a typo must not open them to every other tool."""
         named = [(each.file, each.settings.credentials_file) for each in self._last_good()]
-        named += [(file, document.settings.credentials_file) for file, document in self.documents.items()]
-        for document in self._faulty_documents():
-            named += [(document.file, path) for path in mentioned("credentialsFile", document.source.text)]
-        return list(dict.fromkeys(beside(file, path) for file, path in dict.fromkeys(named) if path))
+        for file, document in self.documents.items():
+            named.append((file, document.settings.credentials_file))
+            named += [(file, path) for path in _mentioned_if_faulty("credentialsFile", document)]
+        paths = [beside(file, path) for file, path in dict.fromkeys(named) if path]
+        return list(dict.fromkeys(paths))
 
     @cached_property
     def credential_refs(self) -> set[str]:
         """Those of invalid files too, and of tools whose name another holds."""
-        declared = [each.definition for document in self.documents.values() for each in document.declarations]
-        definitions = [*self._last_good(), *filter(None, declared)]
-        refs = {ref for definition in definitions for ref in definition.tool.credential_refs}
-        for document in self._faulty_documents():
-            refs.update(mentioned("ref", document.source.text), mentioned("credential", document.source.text))
+        refs: set[str] = set()
+        definitions = list(self._last_good())
+        for document in self.documents.values():
+            definitions += [each.definition for each in document.declarations if each.definition]
+            refs.update(_mentioned_if_faulty("ref", document))
+            refs.update(_mentioned_if_faulty("credential", document))
+        for definition in definitions:
+            refs.update(definition.tool.credential_refs)
         return refs
 
     def _last_good(self) -> Iterator[Definition]:
         return (entry.last_good for entry in self.entries.values() if entry.last_good)
-
-    def _faulty_documents(self) -> Iterator[Document]:
-        return (document for document in self.documents.values() if errors_among(document.diagnostics))
 
     def planner(self, workspace: Workspace, host: Host) -> "Planner":
         from customtools_mcp.plans.paths import OffLimits
@@ -171,55 +175,16 @@ class Snapshot:
 
     def entry(self, name: str) -> Entry:
         """For a name that a person typed."""
-        if name not in self.entries:
-            unreadable = report(each for document in self.documents.values() for each in _obscuring_errors(document))
-            raise Refusal(f"there is no tool `{name}`. {suggest(name, self.entries, 'tools')}\n{unreadable}".strip())
-        return self.entries[name]
+        if name in self.entries:
+            return self.entries[name]
+        lines = [f"there is no tool `{name}`. {suggest(name, self.entries, 'tools')}"]
+        for document in self.documents.values():
+            lines += map(str, _obscuring_errors(document))
+        raise Refusal("\n".join(lines))
 
 
-def _holders_of_names(documents: Mapping[Path, Document]) -> tuple[dict[str, _Holder], list[Diagnostic]]:
-    """Which declaration stands behind each name, and the clashes that were settled on the way."""
-    holders: dict[str, _Holder] = {}
-    clashes: list[Diagnostic] = []
-    for document in documents.values():
-        for declaration in document.declarations:
-            if declaration.name is None:
-                continue
-            first = holders.get(declaration.name)
-            if first is None:
-                holders[declaration.name] = _Holder(document, declaration)
-                continue
-            second = _Holder(document, declaration)
-            if _rank(second) > _rank(first):
-                holders[declaration.name] = second
-                first, second = second, first
-            if not second.declaration.toolkit:
-                clashes.append(_second_of_its_name(second.document, second.declaration, first.document.file))
-            elif _overrides(second) and _overrides(second) != _overrides(first):
-                clashes.append(_unused_overrides(second, first.document.file))
-    return holders, clashes
-
-
-def _rank(holder: _Holder) -> int:
-    """A declared tool beats a toolkit's, and one with overrides beats one without. Among equals the first wins."""
-    if not holder.declaration.toolkit:
-        return 2
-    return 1 if _overrides(holder) else 0
-
-
-def _overrides(holder: _Holder) -> Node | None:
-    if not holder.declaration.toolkit:
-        return None
-    node = holder.document.root
-    for step in holder.declaration.path:
-        node = child(node, step)
-    return node if isinstance(node, Map) else None
-
-
-def _unused_overrides(holder: _Holder, winner: Path) -> Diagnostic:
-    message = f"these overrides do nothing, since the `{holder.declaration.name}` of {winner} serves"
-    problem = Problem("OVERRIDE_UNUSED", (), message, "Keep one of them.", at_key=True, severity="warning")
-    return holder.document.diagnose(problem, holder.declaration.path)
+def _mentioned_if_faulty(key: str, document: Document) -> list[str]:
+    return mentioned(key, document.source.text) if errors_among(document.diagnostics) else []
 
 
 def _would_be_undercut(present: Entry, following: Entry) -> bool:
@@ -237,17 +202,3 @@ def _obscuring_errors(document: Document) -> list[Diagnostic]:
 
 def _name_is_at_fault(declaration: Declaration) -> bool:
     return any(diagnostic.path == (*declaration.path, "name") for diagnostic in declaration.diagnostics)
-
-
-def _second_of_its_name(document: Document, declaration: Declaration, first: Path) -> Diagnostic:
-    code, path = ("DUPLICATE_SETTING", ()) if declaration.is_shell else ("DUPLICATE_TOOL", ("name",))
-    message = f"`{declaration.name}` is already declared in {first}, and that one serves"
-    return document.diagnose(Problem(code, path, message, "Rename or remove one of them."), declaration.path)
-
-
-def _repeated_settings(documents: Mapping[Path, Document]) -> Iterator[Diagnostic]:
-    for key, attribute in ServerSettings.attributes().items():
-        giving = [document for document in documents.values() if attribute in document.server_settings]
-        for document in giving[1:]:
-            message = f"`{key}` is already set in {giving[0].file}, and that one holds"
-            yield document.diagnose(Problem("DUPLICATE_SETTING", (key,), message, "Keep one of them.", at_key=True))

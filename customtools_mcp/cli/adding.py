@@ -13,7 +13,7 @@ from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import confirm, has_terminal, tell
 from customtools_mcp.definitions.diagnostics import errors_among, report
-from customtools_mcp.definitions.documents import Declaration, Document
+from customtools_mcp.definitions.documents import Declaration, Definition, Document
 from customtools_mcp.definitions.edits.additions import BASE64_PREFIX, read_addition, relative_files
 from customtools_mcp.definitions.edits.drafts import Set, draft, to_node
 from customtools_mcp.definitions.edits.files import with_its_comments
@@ -40,12 +40,16 @@ class Adding:
         self._yes = yes
 
     def document(self, given: str) -> None:
-        document = _valid(*_read(given))
-        self._add([document], is_from_a_file=os.path.isfile(given), must_show=given.startswith(BASE64_PREFIX))
+        source = Path(given) if os.path.isfile(given) else None
+        self._add(_valid(*_read(given)), source=source, must_show=given.startswith(BASE64_PREFIX))
 
     def copies(self, toolkits: Sequence[str]) -> None:
-        files = [toolkit_files()[toolkit] for toolkit in toolkits]
-        self._add([_valid(str(file), read_file(file)) for file in files])
+        tools: list[object] = []
+        for toolkit in toolkits:
+            file = toolkit_files()[toolkit]
+            document = _valid(str(file), read_file(file))
+            tools += [with_its_comments(each.node, document) for each in document.declarations]
+        self._add(_document_of(tools))
 
     def tasks(self, files: Sequence[Path], workspace: Path) -> None:
         tools = {}
@@ -59,58 +63,73 @@ class Adding:
                 if name in tools:
                     raise Refusal(f"two of these files would give a tool named {name}; nothing was added")
                 tools[name] = tool
-        text = Style().document(to_node({"tools": list(tools.values())}))
-        self._add([_valid("tasks", f"{text}\n".encode())])
+        self._add(_document_of(list(tools.values())))
 
     def toolkits(self, toolkits: Sequence[str]) -> None:
-        in_use = {name for document in self._snapshot.documents.values() for name in toolkits_in(document)}
+        in_use: set[str] = set()
+        for document in self._snapshot.documents.values():
+            in_use.update(toolkits_in(document))
         present = [name for name in toolkits if name in in_use]
         new = [name for name in toolkits if name not in in_use]
         if present:
             tell(f"Already there: {', '.join(present)}")
-        left_out = [name for toolkit in present for name in toolkit_tools(toolkit) if name not in self._snapshot.entries]
+        left_out = [name for name in _tools_of(present) if name not in self._snapshot.entries]
         if left_out:
             tell(f"To serve {', '.join(left_out)} too, change `only` in the file.")
         if new:
-            tell(f"Added {', '.join(new)} to `use` in {use_toolkits(self._snapshot, new, self._host.folders)}")
+            written = use_toolkits(self._snapshot, new, self._host.folders)
+            tell(f"Added {', '.join(new)} to `use` in {written}")
         self._point_out_copies(toolkits)
 
     def _point_out_copies(self, toolkits: Sequence[str]) -> None:
-        documents = self._snapshot.documents.values()
-        declared = {each.name for document in documents for each in document.declarations if not each.toolkit}
-        copies = [name for toolkit in toolkits for name in toolkit_tools(toolkit) if name in declared]
+        declared: set[str | None] = set()
+        for document in self._snapshot.documents.values():
+            declared.update(each.name for each in document.declarations if not each.toolkit)
+        copies = [name for name in _tools_of(toolkits) if name in declared]
         if copies:
-            tell(
-                "Tools of your own have the same names, and they win. To serve the toolkit's instead:", colour="yellow"
-            )
+            tell("Your own tools of the same names win. To serve the toolkit's instead:", colour="yellow")
             tell(shlex.join([NAME, "remove", *copies, *options.naming(self._snapshot.sources)]))
 
-    def _add(self, documents: Sequence[Document], *, is_from_a_file: bool = False, must_show: bool = False) -> None:
-        entries = self._snapshot.entries
-        file = file_for(self._snapshot, [str(each.name) for document in documents for each in document.declarations])
+    def _add(self, document: Document, *, source: Path | None = None, must_show: bool = False) -> None:
+        """`source` is the file that the document's relative paths start from."""
+        file = file_for(self._snapshot, [str(each.name) for each in document.declarations])
+        is_moving = source is not None and source.resolve().parent != file.resolve().parent
         tools: dict[str, Node] = {}
         unchanged, replaced = [], []
-        for document in documents:
-            is_moving = is_from_a_file and document.file.resolve().parent != file.resolve().parent
-            for declaration in document.declarations:
-                name = str(declaration.name)
-                moved = _with_absolute_files(declaration) if is_moving else None
-                present = entries[name].definition if name in entries else None
-                is_same = present and declaration.definition and present.tool == declaration.definition.tool
-                if present and is_same and not moved and not present.origin:
-                    unchanged.append(name)
-                    continue
-                tools[name] = moved or with_its_comments(declaration.node, document)
-                if name in entries and (moved or not is_same):
-                    replaced.append(name)
+        for declaration in document.declarations:
+            name = str(declaration.name)
+            moved = _with_absolute_files(declaration) if is_moving else None
+            twin = None if moved else self._twin_of(declaration)
+            if twin and not twin.origin:
+                unchanged.append(name)
+                continue
+            tools[name] = moved or with_its_comments(declaration.node, document)
+            if name in self._snapshot.entries and not twin:
+                replaced.append(name)
         if unchanged:
             tell(f"Already there: {', '.join(unchanged)}")
         if not tools:
             return
         if replaced or must_show:
             _ask(tools, replaced, file, yes=self._yes)
-        written = add_tools(self._snapshot, tools, self._host.folders, may_replace=None if self._yes else replaced)
+        may_replace = None if self._yes else replaced
+        written = add_tools(self._snapshot, tools, self._host.folders, may_replace=may_replace)
         tell(f"Added {', '.join(tools)} to {written}")
+
+    def _twin_of(self, declaration: Declaration) -> Definition | None:
+        """The definition in place, if it is the very same tool."""
+        entry = self._snapshot.entries.get(str(declaration.name))
+        present, new = entry and entry.definition, declaration.definition
+        return present if present and new and present.tool == new.tool else None
+
+
+def _tools_of(toolkits: Sequence[str]) -> list[str]:
+    return [name for toolkit in toolkits for name in toolkit_tools(toolkit)]
+
+
+def _document_of(tools: Sequence[object]) -> Document:
+    text = Style().document(to_node({"tools": list(tools)}))
+    return _valid("tools", f"{text}\n".encode())
 
 
 def _valid(name: str, content: bytes | OSError) -> Document:

@@ -64,9 +64,13 @@ def _init_project(config: tuple[Path, ...], given: Path | None, host: Host) -> N
     missing = missing_programs(Snapshot.load(sources), workspace, host)
     for message in dict.fromkeys(warning.message for warning in missing):
         tell(f"Some tools can't run yet: {message}", colour="yellow")
-    tell("Tests and tasks run the agent's code with your rights, until the file names a shell to take a sandbox from.")
-    naming = [*(options.naming(sources) if config else []), *(["--workspace", str(given)] if given else [])]
-    tell(f"Next: `{shlex.join([NAME, 'install', 'claude-code', '--scope', 'project', *naming])}`, or another client.")
+    tell("Tests and tasks run the agent's code with your rights. The file says how to confine them.")
+    command = [NAME, "install", "claude-code", "--scope", "project"]
+    if config:
+        command += options.naming(sources)
+    if given:
+        command += ["--workspace", str(given)]
+    tell(f"Next: `{shlex.join(command)}`, or another client.")
 
 
 def _refuse_to_replace(file: Path) -> None:

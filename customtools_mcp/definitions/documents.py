@@ -134,7 +134,8 @@ def _declared(
     definition = None
     if verdict.tool:
         definition = Definition(verdict.tool, verdict.slots, document.file, document.settings, origin=origin)
-    return Declaration(str(name) if isinstance(name, str) else None, path, node, verdict.slots, definition, diagnostics)
+    name_text = str(name) if isinstance(name, str) else None
+    return Declaration(name_text, path, node, verdict.slots, definition, diagnostics)
 
 
 def has_settings(root: Node | None) -> bool:

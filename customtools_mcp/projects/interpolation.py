@@ -14,15 +14,20 @@ _ASSIGNMENT = re.compile(r"\w+=")
 _KEYWORDS = {"if", "then", "elif", "else", "while", "until", "do"}
 # Whatever follows one of these may be code, or name a program.
 _EVALUATORS = re.compile(
-    r"eval|let|trap|ssh|awk|gawk|sed|jq|.*exec|docker|podman|kubectl|sudo|doas|su|env|xargs|find|watch|timeout|nice"
-    r"|sqlite3|psql|mysql|cmd|pwsh|powershell|just|make|for|set|export|declare|local|read|alias|\[\["
-    r"|hyperfine|parallel|entr|nodemon|concurrently|cross-env|dotenv|tmux|screen|flock|chroot|[sl]trace|gdb|lldb"
-    r"|-[a-z]?[ce]|--eval|--command|--exec"
+    r"""eval|let|trap|for|set|export|declare|local|read|alias|\[\[
+      | -[a-z]?[ce]|--eval|--command|.*exec
+      | awk|gawk|sed|jq|sqlite3|psql|mysql|cmd|pwsh|powershell|just|make
+      | ssh|docker|podman|kubectl|sudo|doas|su|chroot|tmux|screen
+      | env|cross-env|dotenv|xargs|find|parallel|concurrently|watch|entr|nodemon
+      | timeout|nice|flock|hyperfine|[sl]trace|gdb|lldb""",
+    re.VERBOSE,
 )
-# The first word after one of these names a program or a script.
+# The first word after one of these names a program, a script or a package.
 _LAUNCHERS = re.compile(
-    r"(?:ba|z|da|k|fi)?sh|source|\.|command|time|nohup|setsid|stdbuf|valgrind|xvfb-run|run|x|dlx|npx|bunx|uvx|pipx|yarn|pnpm|install|add"
-    r"|python[\d.]*|py|node|deno|bun|tsx|ruby|perl|php|lua|java"
+    r"""(?:ba|z|da|k|fi)?sh|source|\.|command|time|nohup|setsid|stdbuf|valgrind|xvfb-run
+      | run|x|dlx|npx|bunx|uvx|pipx|yarn|pnpm|install|add
+      | python[\d.]*|py|node|deno|bun|tsx|ruby|perl|php|lua|java""",
+    re.VERBOSE,
 )
 _NAMES_CODE = re.compile(r"(?i)(?:.*[_-])?(?:cmd|command|script|code|expr|program|shell|bin|exe)s?")
 

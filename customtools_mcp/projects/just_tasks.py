@@ -53,7 +53,7 @@ def _modules(module: Json) -> Iterator[Json]:
 
 def _add_recipe(tasks: Tasks, recipe: Json, module: Json, file: Path) -> None:
     name = str(recipe.get("namepath", recipe["name"]))
-    commands = ["".join(part if isinstance(part, str) else "…" for part in line) for line in recipe["body"]]
+    commands = [_outline(line) for line in recipe["body"]]
     description = recipe["doc"] or described_by_commands(f"just {name}", commands)
     task = Task(name, description, "just", ["--justfile", file.name])
     if _attribute(recipe, "confirm") is not None:
@@ -77,6 +77,10 @@ def _add_recipe(tasks: Tasks, recipe: Json, module: Json, file: Path) -> None:
     for note in notes:
         tasks.skip(*note)
     tasks.found.append(task)
+
+
+def _outline(line: list[Any]) -> str:
+    return "".join(part if isinstance(part, str) else "…" for part in line)
 
 
 def _attribute(recipe: Json, name: str) -> Any:
@@ -137,16 +141,13 @@ def _typed(parameter: Json, use: Use) -> Json:
 
 def _keep_its_place(task: Task, name: str) -> None:
     """A value can only be given along with the positional ones before it."""
-    positional = [piece["arg"] for piece in task.args if "arg" in _keys(piece) and "option" not in _keys(piece)]
+    pieces = [piece for piece in task.args if isinstance(piece, dict)]
+    positional = [piece["arg"] for piece in pieces if "arg" in piece and "option" not in piece]
     earlier = {each: task.parameters[each] for each in positional[:-1]}
     gaps = [each for each, declared in earlier.items() if not declared.keys() & {"required", "default"}]
     if gaps:
         task.parameters[name].pop("default", None)
         task.parameters[name]["requires"] = gaps
-
-
-def _keys(piece: str | Json) -> set[str]:
-    return set() if isinstance(piece, str) else set(piece)
 
 
 def _use_of(place: int, recipe: Json, module: Json) -> Use:
@@ -179,7 +180,8 @@ def _use_in_body(place: int, recipe: Json, module: Json) -> Use:
     if not _is_for_a_posix_shell(recipe, module, body):
         return "code" if is_pasted else "data"
     # The shell may also have the value as a variable, or as a positional argument.
-    body = re.sub(rf"\$\{{(?:{name}|{place + 1}|[@*])[^}}]*\}}|\$(?:{name}\b|{place + 1}|[@*])", VALUE, body)
+    variable = rf"(?:{name}\b|{place + 1}|[@*])"
+    body = re.sub(rf"\$\{{{variable}[^}}]*\}}|\${variable}", VALUE, body)
     if not is_only_an_argument(body):
         return "code"
     # Unquoted, a variable is split into words, and the second could be an option.

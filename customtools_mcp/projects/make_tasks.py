@@ -10,6 +10,7 @@ from customtools_mcp.projects.makefile import Makefile
 from customtools_mcp.projects.tasks import Task, Tasks, described_by_commands, plain_word
 
 _TARGET_NAME = re.compile(r"\w[\w.+/-]*")
+_ANOTHER_SHELL = re.compile(r"\s*(?:export\s+)?SHELL\b(?!.*\b(?:ba|z|da)?sh\b)")
 _VARIABLE_NAME = re.compile(r"[A-Za-z_]\w{0,63}", re.ASCII)
 
 
@@ -49,7 +50,7 @@ def _settable_variables(rules: Makefile, tasks: Tasks) -> list[str]:
 def _stays_data(name: str, recipes: str, rules: Makefile) -> bool:
     if loads_code(name) or names_code(name) or not rules.is_whole:
         return False
-    if any(re.match(r"\s*\.?(?:SHELL|ONESHELL)\b(?!.*\b(?:ba|z|da)?sh\b)", line) for line in rules.other_lines):
+    if any(map(_ANOTHER_SHELL.match, rules.other_lines)):
         return False
     mention = re.compile(rf"\$[({{]{name}\b")
     if any(mention.search(line) for line in rules.other_lines):  # It flows on, into a name or another variable.

@@ -192,7 +192,11 @@ def test_check_warns_of_a_tool_that_lets_the_shell_out(project):
     keys = {"mode": "script", "interpreter": sys.executable, "script": str(script)}
     project.define(tool("open", sandbox="danger-full-access", **keys), tool(**keys), shells={"bash": {}})
     [warning] = project.json("check")["diagnostics"]
-    assert (warning["code"], warning["path"], "inherit" in warning["hint"]) == ("SANDBOX_ESCAPE", "tools[0].sandbox", True)
+    assert (warning["code"], warning["path"], "inherit" in warning["hint"]) == (
+        "SANDBOX_ESCAPE",
+        "tools[0].sandbox",
+        True,
+    )
 
 
 @pytest.mark.parametrize("command", MODULES)
