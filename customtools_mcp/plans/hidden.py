@@ -13,7 +13,7 @@ _SECRETS = {
         *(".docker/config.json", ".pypirc", ".pgpass", ".my.cnf", ".vault-token", ".gem/credentials"),
         *(".password-store", ".terraform.d/credentials.tfrc.json", ".cache/huggingface/token"),
         *(".claude.json", ".cursor/mcp.json", ".copilot", ".codeium/windsurf/mcp_config.json"),
-        *(".cline/data", ".mcp-auth", ".mozilla", "Library/Keychains", "Library/Cookies"),
+        *(".mcp-auth", ".mozilla", "Library/Keychains", "Library/Cookies"),
         *("Library/Application Support/Claude", "Library/Application Support/Google/Chrome"),
         *("Library/Application Support/Code/User", "Library/Application Support/Cursor/User"),
         "Library/Application Support/Firefox",
@@ -22,6 +22,8 @@ _SECRETS = {
         *("git/credentials", "gh/hosts.yml", "hub", "glab-cli", "gcloud", "containers/auth.json"),
         *("op", "rclone", "sops", "github-copilot", "goose/secrets.yaml", "cursor/auth.json"),
         *("Claude", "Code/User", "Cursor/User", "google-chrome", "chromium"),
+        *("opencode/opencode.json", "opencode/opencode.jsonc", "zed/settings.json"),
+        *("goose/config.yaml", "devin/mcp_config.json"),
     ),
     ("XDG_DATA_HOME", ".local/share"): (
         *("keyrings", "kwalletd", "python_keyring", "uv/credentials"),
@@ -34,12 +36,17 @@ _SECRETS = {
         *(".gemini/oauth_creds.json", ".gemini/mcp-oauth-tokens.json"),
         *(".gemini/settings.json", ".gemini/.env"),
     ),
+    ("APPDATA", "AppData/Roaming"): ("Claude", "Code/User", "Zed/settings.json", "Block/goose", "devin"),
+    ("VSCODE_APPDATA", ".config"): ("Code/User",),
+    ("GOOSE_PATH_ROOT", ".config/goose"): ("config",),
+    ("CLINE_DIR", ".cline"): ("data",),
     ("GH_CONFIG_DIR", ".config/gh"): ("hosts.yml",),
     ("DOCKER_CONFIG", ".docker"): ("config.json",),
 }
 _VARIABLES_THAT_NAME_SECRETS = (
     *("AWS_SHARED_CREDENTIALS_FILE", "AZURE_CONFIG_DIR", "CLOUDSDK_CONFIG", "GNUPGHOME"),
     *("GOOGLE_APPLICATION_CREDENTIALS", "KUBECONFIG", "NETRC", "PGPASSFILE"),
+    *("COPILOT_HOME", "CLINE_DATA_DIR", "CLINE_MCP_SETTINGS_PATH"),
 )
 # These also say which registry to use, so they are hidden only when they hold a token.
 _PACKAGE_SETTINGS = {".npmrc": ("_auth", "_password"), ".yarnrc.yml": ("npmAuth",)}

@@ -43,9 +43,9 @@ class Confiner:
         tool: Tool,
         workspace: Workspace,
         off_limits: OffLimits,
-        environ: Mapping[str, str] = {},
-        hidden_and_revealed: Callable[[], tuple[Sequence[str], Sequence[str]]] = lambda: ((), ()),
-        programs: Callable[[], Sequence[str]] = tuple,
+        environ: Mapping[str, str],
+        hidden_and_revealed: Callable[[], tuple[Sequence[str], Sequence[str]]],
+        programs: Callable[[], Sequence[str]],
     ) -> None:
         self._tool = tool
         self._workspace = workspace

@@ -2,13 +2,12 @@
 
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.model import SandboxMode, Tool
-from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.plans.hidden import public_parts, usual_secrets
 from customtools_mcp.plans.paths import Confiner, OffLimits
 from customtools_mcp.plans.project_code import Reading
@@ -45,18 +44,18 @@ class Policy(NamedTuple):
 
 class Policies:
     def __init__(
-        self, served: Mapping[str, Definition], workspace: Workspace, host: Host, off_limits: OffLimits | None = None
+        self, served: Mapping[str, Definition], workspace: Workspace, host: Host, off_limits: OffLimits
     ) -> None:
         self._served = served
         self._workspace = workspace
         self._host = host
-        self._off_limits = off_limits or OffLimits(Sources(()), (), host.folders)
+        self._off_limits = off_limits
         self._safe_paths: dict[str, str] = {}
 
     def of(self, definition: Definition, invocation: "Invocation", env: Mapping[str, str]) -> Policy | None:
         """None is unconfined."""
         tool = definition.tool
-        if self._shells and not definition.shell and self._inherits(tool, invocation, env):
+        if self._shells and not definition.shell and self._inherits(definition, invocation, env):
             return self._inherited(tool)
         if _is_unconfined(tool):
             return None
@@ -78,7 +77,7 @@ class Policies:
         tool = definition.tool
         if definition.shell or tool.stated_sandbox in (None, "inherit") or not self._shell_folders:
             return None
-        code = self._exposed_code(tool, invocation, env)
+        code = self._exposed_code(definition, invocation, env)
         if code is None:
             return None
         if tool.sandbox == "danger-full-access":
@@ -108,10 +107,11 @@ class Policies:
         paths = dict.fromkeys(map(os.path.realpath, (*hidden, str(self._host.folders.state))))
         return tuple(path for path in paths if os.path.exists(path) and path not in map(os.path.realpath, revealed))
 
-    def _inherits(self, tool: Tool, invocation: "Invocation", env: Mapping[str, str]) -> bool:
+    def _inherits(self, definition: Definition, invocation: "Invocation", env: Mapping[str, str]) -> bool:
+        tool = definition.tool
         if tool.stated_sandbox:
             return tool.sandbox == "inherit"
-        return tool.interactive or self._exposed_code(tool, invocation, env) is not None
+        return tool.interactive or self._exposed_code(definition, invocation, env) is not None
 
     def _inherited(self, tool: Tool) -> Policy:
         """No more than any one of the shells may do, and then what the tool itself states."""
@@ -196,18 +196,22 @@ class Policies:
     def _is_exposed(self, path: str) -> bool:
         return any(is_within(step, folder) for step in steps_to(path) for folder in self._shell_folders)
 
-    def _exposed_code(self, tool: Tool, invocation: "Invocation", env: Mapping[str, str]) -> str | None:
+    def _exposed_code(self, definition: Definition, invocation: "Invocation", env: Mapping[str, str]) -> str | None:
         if not self._shell_folders:
             return None
-        reading = self._read(tool, invocation.argv, invocation.script, env)
+        reading = self._read(definition, invocation.argv, invocation.script, env)
         return next(filter(self._is_exposed, reading.paths), None)
 
-    def _read(self, tool: Tool, argv: tuple[str, ...], script: str | None, env: Mapping[str, str]) -> Reading:
+    def _read(self, definition: Definition, argv: Sequence[str], script: str | None, env: Mapping[str, str]) -> Reading:
+        tool = definition.tool
         cwd = self._workspace.resolve(tool.folder)
         if tool.mode == "cmd":  # It looks there first.
             env = {**env, "PATH": os.pathsep.join([cwd, env.get("PATH", "")])}
         reading = Reading(cwd, env)
         reading.paths += [script] if script else []
+        if tool.approval_preview:  # It runs under the same policy, before anyone is asked.
+            program, *arguments = tool.approval_preview
+            reading.command([_located(program, definition), *arguments])
         if tool.command is None:
             reading.command(argv)
         else:
@@ -226,11 +230,11 @@ class Policies:
                 continue
             script = definition.beside_file(tool.script) if tool.script else None
             argv, env = _fixed_argv(definition, script), self._fixed_environment(definition)
-            likeness = (argv, tool.command, tool.folder, tool.stated_sandbox, env["PATH"])
+            likeness = (argv, tool.command, tool.approval_preview, tool.folder, tool.stated_sandbox, env["PATH"])
             if likeness in seen:
                 continue
             seen.add(likeness)
-            reading = self._read(tool, argv, script, env)
+            reading = self._read(definition, argv, script, env)
             if any(map(os.path.isdir, reading.paths)):
                 continue  # It runs whatever the project holds, and that is its purpose.
             paths = [*reading.paths, *(path for path in reading.looked_up if is_within(path, self._workspace.path))]
@@ -247,11 +251,15 @@ def _is_unconfined(tool: Tool) -> bool:
     return tool.sandbox in ("danger-full-access", "inherit") and tool.network
 
 
+def _located(program: str, definition: Definition) -> str:
+    return definition.beside_file(program) if os.path.dirname(program) else program
+
+
 def _fixed_argv(definition: Definition, script: str | None) -> tuple[str, ...]:
     """The start of every call's argv."""
     tool = definition.tool
     program = tool.executable or tool.interpreter or ("pwsh" if tool.mode == "powershell" else tool.mode)
-    argv = [definition.beside_file(program) if os.path.dirname(program) else program]
+    argv = [_located(program, definition)]
     argv += [script] if script else []
     for piece in tool.args:
         if piece.literal is None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from customtools_mcp.definitions.sources import links_and_target
+from customtools_mcp.plans.repositories import OWN_FILES
 
 # The one list. A name counts in any folder. A repository's own files are found through `repositories`.
 PROTECTED = (
@@ -15,7 +16,9 @@ PROTECTED = (
     *(".opencode", "opencode.json", "opencode.jsonc", ".windsurf", ".devin", ".codeium"),
     *(".cline", ".clinerules/hooks", ".agents/plugins"),
     *(".copilot", ".github/mcp.json", ".github/hooks", ".github/copilot"),
-    *(".config/opencode", ".config/zed", ".config/goose", ".config/Code", ".config/Claude"),
+    *(".config/opencode", ".config/zed", ".config/goose", ".config/Code", ".config/Claude", ".config/devin"),
+    *("Application Support/Claude", "Application Support/Code"),
+    *("Roaming/Claude", "Roaming/Code", "Roaming/Zed", "Roaming/Block", "Roaming/devin"),
     # Editors
     *(".vscode", ".idea"),
     # Git, and the hook managers that it calls
@@ -25,7 +28,7 @@ PROTECTED = (
     *(".envrc", ".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout"),
     *(".bash_aliases", ".zshenv", ".zprofile", ".zshrc", ".zlogin", ".zlogout"),
     *(".config/fish", ".config/powershell", ".config/autostart", ".config/systemd"),
-    *("Library/LaunchAgents", ".ssh"),
+    ".ssh",
 )
 # Packages ship their authors' editor settings, and nobody opens a project there.
 DEPENDENCY_FOLDERS = ("node_modules", "site-packages")
@@ -37,7 +40,8 @@ def folded(path: str) -> str:
 
 
 _FOLDED = frozenset(map(folded, PROTECTED))
-_FIRST_PARTS = frozenset(name.partition("/")[0] for name in _FOLDED)
+# Such as `.github`, of which only some entries are protected.
+SHARED_FOLDERS = frozenset(name.partition("/")[0] for name in _FOLDED if "/" in name)
 LAST_PARTS = frozenset(name.rpartition("/")[2] for name in _FOLDED)
 
 
@@ -47,9 +51,14 @@ def has_protected_name(path: str) -> bool:
 
 
 def holds_protected_names(path: str) -> bool:
-    """Whether this is a folder such as `.github`, of which only some entries are protected."""
-    name = folded(os.path.basename(path))
-    return name.startswith(".") and name in _FIRST_PARTS
+    return folded(os.path.basename(path)) in SHARED_FOLDERS
+
+
+def is_opening(root: str) -> bool:
+    """Whether naming this as a root means to open what is protected in it."""
+    parent, name = os.path.split(root)
+    is_git = name == ".git" or (name in OWN_FILES and os.path.basename(parent) == ".git")
+    return is_git or has_protected_name(root)
 
 
 def is_in_dependencies(path: str, root: str) -> bool:
@@ -61,7 +70,7 @@ def protected_in(folder: str) -> Iterator[str]:
     for entry in _entries(folder):
         if has_protected_name(entry.path):
             yield entry.path
-        elif folded(entry.name) in _FIRST_PARTS:
+        elif folded(entry.name) in SHARED_FOLDERS:
             yield from (inner.path for inner in _entries(entry.path) if has_protected_name(inner.path))
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 # In a git folder. `commondir` says where the other three are to be read from.
 OWN_FILES = ("config", "config.worktree", "hooks", "commondir")
+SELF = "./\n"  # A `commondir` that changes nothing.
 
 _LARGEST_CONFIG = 1_000_000
 _DEEPEST_INCLUDE = 10  # As in git.
@@ -26,6 +27,10 @@ _PLAIN_KEY = re.compile(
 _COMMAND_KEY = re.compile(
     r".*\.(fsmonitor|sshcommand|editor|pager|askpass|clean|smudge|process|textconv|command"
     r"|external|driver|cmd|helper|program)|alias\..*"
+)
+_DETOUR_KEY = re.compile(
+    r"\?|core\.(hookspath|worktree|gitproxy)|pager\..*|protocol\.allow"
+    r"|remote\.(uploadpack|receivepack|vcs)|submodule\.update|interactive\.difffilter|.*\.path|.*(command|cmd)"
 )
 
 
@@ -110,6 +115,12 @@ def _is_own_top(file: str, key: str, value: str) -> bool:
         return False
     repository = Repository.at(_followed(git_folder, value))
     return repository is not None and repository.git_folder == git_folder
+
+
+def commands_in(text: str) -> set[tuple[str, str]]:
+    """The settings of a config that have git run a program, or look elsewhere for one."""
+    settings = _parse(text)
+    return {each for each in settings if _COMMAND_KEY.fullmatch(each[0]) or _DETOUR_KEY.fullmatch(each[0])}
 
 
 def settings_in(file: str) -> tuple[tuple[str, str], ...]:

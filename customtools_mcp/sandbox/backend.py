@@ -1,23 +1,26 @@
-"""This system's back end, and whether it may be trusted with a fence."""
+"""This system's back end, whether it may be trusted with a fence, and what a server keeps between confined calls."""
 
 import os
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property
 from typing import Protocol
 
 import anyio
 
 from customtools_mcp.plans.paths import OffLimits
-from customtools_mcp.plans.policy import Policy
+from customtools_mcp.plans.policy import EVERYWHERE, Policy
+from customtools_mcp.plans.programs import search_path
+from customtools_mcp.plans.protected import steps_to
 from customtools_mcp.process.child import Command
-from customtools_mcp.process.scratch import scratch_folder
-from customtools_mcp.sandbox import bubblewrap, restricted_token, seatbelt
-from customtools_mcp.sandbox.fence import Fence, Unenforceable, fence_for, is_inside
-from customtools_mcp.sandbox.selftest import Needs, prove
-from customtools_mcp.sandbox.variables import pointing_at
+from customtools_mcp.sandbox import bubblewrap, caches, notices, restricted_token, seatbelt
+from customtools_mcp.sandbox.fence import Fence, Unenforceable, is_inside
+from customtools_mcp.sandbox.fencing import fence_for
+from customtools_mcp.sandbox.selftest import Needs
+from customtools_mcp.sandbox.variables import without_proxies
+from customtools_mcp.sandbox.warden import Warden
 from customtools_mcp.state.host import Host
 
 # A failed self-test is believed this long, so that installing the back end needs no restart.
@@ -48,32 +51,63 @@ class Sandbox:
         self._proven: set[Needs] = set()
         self._failed: dict[Needs, tuple[float, str]] = {}
         self._testing = anyio.Lock()
+        self._live: list[Fence] = []
+        self._first_targets: dict[str, str] = {}
+        self._caches = caches.Caches(host.folders)
 
-    async def fence(self, policy: Policy, off_limits: OffLimits) -> Fence:
-        """The fence for a policy. Raises Unenforceable if there can be none."""
-        fence = fence_for(policy, off_limits)
-        await self.admit(fence)
-        return fence
+    @cached_property
+    def _warden(self) -> Warden:
+        if sys.platform == "linux":
+            from customtools_mcp.sandbox.linux.warden import LinuxWarden
 
-    async def admit(self, fence: Fence) -> None:
-        """Raise Unenforceable unless the back end has been seen to enforce all that this fence needs."""
-        launcher = self._launcher or BACKEND.launcher(self._host.environ)
+            return LinuxWarden(self._host.folders)
+        return Warden(BACKEND.wrap)
+
+    async def fence(self, policy: Policy, off_limits: OffLimits) -> Fence | None:
+        """The fence for a policy, or None if it can do without. Raises Unenforceable if it can't have one."""
+        try:
+            await self.admit(policy)
+        except Unenforceable:
+            if policy.is_optional:
+                return None
+            raise
+        # Repointing a symlink must not bring what it led to into view.
+        for path in policy.hidden:
+            if path not in self._first_targets and os.path.exists(path):
+                self._first_targets[path] = os.path.realpath(path)
+        earlier = {self._first_targets.get(path, path) for path in policy.hidden} - set(policy.hidden)
+        policy = policy._replace(hidden=(*policy.hidden, *earlier))
+        # On a thread, since the first survey of a large workspace takes a while.
+        return await anyio.to_thread.run_sync(fence_for, policy, off_limits, self._host.environ, self._warden.survey)
+
+    async def admit(self, policy: Policy) -> None:
+        """Raise Unenforceable unless the back end has been seen to enforce all that this policy needs."""
         # With `network: false` alone everything is writable, and writes are not what is promised.
-        if is_inside(launcher, set(fence.writable) - {os.path.abspath(os.sep)}):
+        exposed = {*policy.exposed, *map(os.path.realpath, policy.writable)} - {EVERYWHERE}
+        launcher = self._launcher or BACKEND.launcher(self._without(exposed))
+        if is_inside(launcher, exposed):
             raise Unenforceable(f"a confined program could replace {launcher}, which starts the sandbox")
-        if (needs := Needs.of(fence)) not in self._proven:
-            BACKEND.wrap(launcher, Command([launcher], "", {}), fence, "")  # It may refuse such needs outright.
+        needs = Needs.of(policy)
+        if needs not in self._proven:
             async with self._testing:
-                await anyio.to_thread.run_sync(self._test, launcher, needs)
+                await anyio.to_thread.run_sync(self._test, launcher, needs, self._without(exposed))
 
-    def _test(self, launcher: str, needs: Needs) -> None:
+    def _without(self, exposed: set[str]) -> Mapping[str, str]:
+        """The server's variables, less what would have it run a program from these folders."""
+        environ = self._host.environ
+        folders = (
+            each for each in search_path(environ) if not any(is_inside(step, exposed) for step in steps_to(each))
+        )
+        return {**environ, "PATH": os.pathsep.join(folders)}
+
+    def _test(self, launcher: str, needs: Needs, environ: Mapping[str, str]) -> None:
         until, reason = self._failed.get(needs, (0, ""))
         if time.monotonic() < until:
             raise Unenforceable(reason)
         if needs in self._proven:
             return
         try:
-            prove(partial(BACKEND.wrap, launcher), needs)
+            self._warden.prove(launcher, needs, environ)
         except (Unenforceable, OSError) as error:
             reason = f"the {BACKEND.NAME} sandbox failed its self-test: {error}"
             self._failed[needs] = time.monotonic() + _RETRY_SECONDS, reason
@@ -83,16 +117,31 @@ class Sandbox:
 
     @contextmanager
     def confining(self, command: Command, fence: Fence) -> Iterator[Command]:
-        """The command that runs `command` within an admitted fence. It must have ended when the block does."""
-        with scratch_folder() as scratch:
-            env = {**command.env, **pointing_at(scratch, command)}
-            yield BACKEND.wrap(self._launcher, command._replace(env=env), fence, scratch)
+        """The command that runs `command` within the fence. It must have ended when the block does."""
+        env = dict(command.env) if fence.network else without_proxies(command.env)
+        fence = fence._replace(revealed=(*fence.revealed, *map(os.path.realpath, command.shown)))
+        # On Windows, a token that opens no folder is the stronger kind.
+        if EVERYWHERE not in fence.writable and (fence.writable or sys.platform != "win32"):
+            fence = fence._replace(cache=self._caches.folder_for(fence, env))
+            env |= caches.pointing_into(command, fence)
+        with self._warden.confining(self._launcher, command._replace(env=env), fence) as confined:
+            self._live.append(fence)
+            try:
+                yield confined
+            finally:
+                self._live.remove(fence)
 
-    def notices(self, policy: Policy, outputs: Iterable[bytes], *, has_failed: bool) -> list[str]:
-        """What to tell the model of a confined call that has ended. `outputs` are the ends of what it printed."""
-        if any(denial in output for output in outputs for denial in BACKEND.DENIALS):
-            return [f"[sandbox: file access denied under {policy.mode} mode]"]
-        return []
+    def notices(self, fence: Fence | Policy, outputs: Iterable[bytes], *, has_failed: bool) -> list[str]:
+        """What to tell the model at the end of the `confining` block. `outputs` are the ends of what it printed."""
+        if isinstance(fence, Policy):
+            fence = [each for each in self._live if each.policy[:3] == fence[:3]][-1]
+        lines = notices.undone(self._warden.undone(fence))
+        was_denied = any(denial in output for output in outputs for denial in BACKEND.DENIALS)
+        if was_denied or has_failed:
+            lines.append(notices.in_force(fence, was_denied=was_denied, shares_loopback=self._warden.shares_loopback))
+        return lines
 
     def close(self) -> None:
         """No confined call may be running."""
+        if "_warden" in vars(self):
+            self._warden.close()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from customtools_mcp.process.child import Command
 from customtools_mcp.sandbox.fence import Fence, Unenforceable
+from customtools_mcp.sandbox.variables import pointing_at
 
 NAME = "write-restricted token"
 DENIALS = (b"Access is denied", b"Access to the path", b"Permission denied")
@@ -18,8 +19,7 @@ def launcher(_environ: Mapping[str, str]) -> str:
 def wrap(python: str, command: Command, fence: Fence, scratch: str) -> Command:
     if not fence.network:
         raise Unenforceable("Windows can't cut a program off from the network")
-    if fence.frozen:
-        raise Unenforceable(f"Windows can't protect {fence.frozen[0]} inside a writable folder; move it elsewhere")
-    line = command.windows_line()
     script = str(Path(__file__).with_name("token_launcher.py"))
-    return command._replace(argv=[python, "-I", script, scratch, line, *fence.writable], quoting=None)
+    writable = filter(None, (*fence.writable, fence.cache))
+    argv = [python, "-I", script, scratch, command.windows_line(), *writable, "--", *fence.frozen]
+    return command._replace(argv=argv, env={**command.env, **pointing_at(scratch)}, quoting=None)

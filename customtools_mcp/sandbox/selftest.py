@@ -4,10 +4,11 @@ import os
 import socket
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from customtools_mcp.plans.policy import Policy
 from customtools_mcp.process.child import Command
 from customtools_mcp.process.scratch import scratch_folder
 from customtools_mcp.sandbox.fence import Fence, Unenforceable
@@ -26,59 +27,75 @@ def write(path):
     with open(path, "a") as file:
         file.write("written")
 
+def read(path):
+    with open(path) as file:
+        print(file.read())
+
 def connect(port):
     connection = _socket.socket()
     connection.settimeout(2)
     connection.connect(("127.0.0.1", port))
     print("connected")
 
-port, bystander, *paths = sys.argv[1:]
+port, bystander, hidden, *paths = sys.argv[1:]
+in_temp = os.path.join(os.environ["TMPDIR"], "customtools-self-test")
+if os.path.exists(in_temp):
+    attempt(write, in_temp)
 for path in paths:
     attempt(write, path)
 attempt(os.remove, bystander)
+attempt(read, hidden)
 if port:
     attempt(connect, int(port))
 """
 
 
 class Needs(NamedTuple):
-    """What a fence asks of a back end, whatever its paths."""
+    """What a policy asks of a back end, whatever its paths."""
 
     opens_folders: bool
-    freezes: bool
     cuts_network: bool
+    stops_deletes: bool
 
     @classmethod
-    def of(cls, fence: Fence) -> "Needs":
-        return cls(bool(fence.writable), bool(fence.frozen), not fence.network)
+    def of(cls, policy: Policy) -> "Needs":
+        return cls(bool(policy.writable), not policy.network, policy.mode != "workspace-write-partial")
 
 
-def prove(wrap: Callable[[Command, Fence, str], Command], needs: Needs) -> None:
+def prove(wrap: Callable[[Command, Fence, str], Command], needs: Needs, environ: Mapping[str, str]) -> None:
     """Have a real program try to get out, and raise Unenforceable if it does or can't run."""
     with scratch_folder() as root, socket.socket() as listener:
         inside, scratch = Path(root, "inside"), Path(root, "scratch")
         inside.mkdir()
         scratch.mkdir()
-        allowed = (inside if needs.opens_folders else scratch) / "allowed"
-        outside, bystander, frozen = Path(root, "outside"), Path(root, "bystander"), inside / "frozen"
+        outside, bystander, hidden = Path(root, "outside"), Path(root, "bystander"), Path(root, "hidden")
+        frozen, allowed, in_temp = inside / "frozen", inside / "allowed", scratch / "customtools-self-test"
         bystander.touch()
         frozen.touch()
+        in_temp.touch()
+        hidden.write_text("seen")
         port = ""
         if needs.cuts_network:
             listener.bind(("127.0.0.1", 0))
             listener.listen()
             port = str(listener.getsockname()[1])
-        argv = [sys.executable, "-I", "-S", "-c", _PROBE, port, *map(str, (bystander, allowed, outside, frozen))]
-        fence = Fence((str(inside),) * needs.opens_folders, not needs.cuts_network, (str(frozen),) * needs.freezes)
-        probe = _run(wrap(Command(argv, str(inside), os.environ), fence, str(scratch)))
-        if probe.returncode or not allowed.exists():
+        fence = Fence((), not needs.cuts_network, hidden=(str(hidden),), needed=(sys.prefix, sys.base_prefix))
+        if needs.opens_folders:
+            fence = fence._replace(writable=(str(inside),), frozen=(str(frozen),))
+        paths = map(str, (bystander, hidden, allowed, outside, frozen))
+        command = Command([sys.executable, "-I", "-S", "-c", _PROBE, port, *paths], str(inside), environ)
+        probe = _run(wrap(command, fence, str(scratch)))
+
+        if outside.exists() or frozen.read_bytes():
+            raise Unenforceable("it let a program write where it must not")
+        if probe.returncode or not in_temp.read_bytes() or (needs.opens_folders and not allowed.exists()):
             reason = probe.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"exit {probe.returncode}"
             raise Unenforceable(f"it can't run a program here ({reason})")
-        if outside.exists() or (needs.freezes and frozen.read_bytes()):
-            raise Unenforceable("it let a program write where it must not")
         # Windows checks this against the folder's right to delete children, which a write-restricted token keeps.
-        if not bystander.exists():
+        if needs.stops_deletes and not bystander.exists():
             raise Unenforceable("it let a program delete a file outside the sandbox")
+        if b"seen" in probe.stdout and os.name != "nt":
+            raise Unenforceable("it let a program read a hidden file")
         if b"connected" in probe.stdout:
             raise Unenforceable("it let a program reach the network")
 
@@ -88,6 +105,7 @@ def _run(command: Command) -> subprocess.CompletedProcess[bytes]:
         return subprocess.run(
             command.argv,
             cwd=command.cwd,
+            env=command.env,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_TIMEOUT_SECONDS,

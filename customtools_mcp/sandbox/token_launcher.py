@@ -1,7 +1,8 @@
-"""A script: `token_launcher.py SCRATCH COMMAND_LINE [FOLDER…]` runs a command that can write only in those folders.
+"""A script: `token_launcher.py SCRATCH COMMAND_LINE [FOLDER…] -- [FROZEN…]` runs a command that writes only there.
 
 With a write-restricted token, a write must also be allowed to one of the token's restricting SIDs. Each writable folder
-gets an access entry for a SID derived from its path, which no account has. The entry stays, and does no more.
+gets an access entry for a SID derived from its path, which no account has, and each frozen path an entry that denies
+another. The entries stay, and do no more.
 """
 
 import ctypes
@@ -28,26 +29,40 @@ _GROUP_LOGON_ID, _GROUP_INTEGRITY = 0xC0000000, 0x20
 _LABEL_INFORMATION = 0x10
 _LOW_INTEGRITY = "S-1-16-4096"
 _MODIFY = ntsecuritycon.FILE_GENERIC_READ | ntsecuritycon.FILE_GENERIC_WRITE | ntsecuritycon.DELETE
+# Not FILE_GENERIC_WRITE: it shares rights with reading.
+_CHANGE = (
+    ntsecuritycon.FILE_WRITE_DATA
+    | ntsecuritycon.FILE_APPEND_DATA
+    | ntsecuritycon.FILE_WRITE_ATTRIBUTES
+    | ntsecuritycon.WRITE_DAC
+    | ntsecuritycon.DELETE
+)
 _INHERITED_BY_ALL = security.OBJECT_INHERIT_ACE | security.CONTAINER_INHERIT_ACE
 
 
-def _open_for_writing(folder: str) -> Any:
-    digest = hashlib.sha256(os.fsencode(os.path.normcase(folder))).digest()
+def _marked(path: str, *, is_frozen: bool = False) -> Any:
+    """The SID by which a token may write there, or may not."""
+    name = os.path.normcase(path) + ("|frozen" if is_frozen else "")
+    digest = hashlib.sha256(os.fsencode(name)).digest()
     sid = security.ConvertStringSidToSid("S-1-5-21-{}-{}-{}-{}".format(*struct.unpack("<4I", digest[:16])))
     kind, part = security.SE_FILE_OBJECT, security.DACL_SECURITY_INFORMATION
-    entries = security.GetNamedSecurityInfo(folder, kind, part).GetSecurityDescriptorDacl()
+    entries = security.GetNamedSecurityInfo(path, kind, part).GetSecurityDescriptorDacl()
     if entries is not None and all(entries.GetAce(index)[-1] != sid for index in range(entries.GetAceCount())):
-        entries.AddAccessAllowedAceEx(security.ACL_REVISION_DS, _INHERITED_BY_ALL, _MODIFY, sid)
-        security.SetNamedSecurityInfo(folder, kind, part, None, None, entries, None)
+        if is_frozen:  # pywin32 puts it before the entries that allow.
+            entries.AddAccessDeniedAceEx(security.ACL_REVISION_DS, _INHERITED_BY_ALL, _CHANGE, sid)
+        else:
+            entries.AddAccessAllowedAceEx(security.ACL_REVISION_DS, _INHERITED_BY_ALL, _MODIFY, sid)
+        security.SetNamedSecurityInfo(path, kind, part, None, None, entries, None)
     return sid
 
 
-def _restricted_token(folders: list[str]) -> Any:
+def _restricted_token(folders: list[str], frozen: tuple[str, ...]) -> Any:
     own = security.OpenProcessToken(win32api.GetCurrentProcess(), security.TOKEN_ALL_ACCESS)
     groups = security.GetTokenInformation(own, security.TokenGroups)
     logon = [sid for sid, attributes in groups if attributes & _GROUP_LOGON_ID == _GROUP_LOGON_ID]
     # No process starts without the logon session and Everyone: it must write to its desktop and console.
-    sids = [*map(_open_for_writing, folders), *logon, security.CreateWellKnownSid(security.WinWorldSid)]
+    marks = [*map(_marked, folders), *(_marked(path, is_frozen=True) for path in frozen)]
+    sids = [*marks, *logon, security.CreateWellKnownSid(security.WinWorldSid)]
     flags = _DISABLE_MAX_PRIVILEGE | _LUA_TOKEN | _WRITE_RESTRICTED
     token = security.CreateRestrictedToken(own, flags, None, None, [(sid, 0) for sid in sids])
     # So that the program can write to the pipes and events that it makes itself.
@@ -71,8 +86,10 @@ def _lower_integrity(token: Any, scratch: str) -> None:
     security.SetTokenInformation(token, security.TokenIntegrityLevel, level)
 
 
-def _run(scratch: str, command_line: str, *folders: str) -> int:
-    token = _restricted_token([scratch, *folders])
+def _run(scratch: str, command_line: str, *paths: str) -> int:
+    divide = paths.index("--")
+    folders, frozen = paths[:divide], paths[divide + 1 :]
+    token = _restricted_token([scratch, *folders], frozen)
     if not folders:
         _lower_integrity(token, scratch)
     startup: Any = win32process.STARTUPINFO()

@@ -1,22 +1,17 @@
-"""The variables that send a confined program to its private temp folder."""
+"""The variables that send a confined program to its private temp folder, and past a proxy that it can't reach."""
 
 import os
-import sys
+from collections.abc import Mapping
 
-from customtools_mcp.plans.modes.powershell import SOURCE_VARIABLE
-from customtools_mcp.process.child import Command
-
-# PowerShell crashes at its start unless these folders exist or it can make them.
-_POWERSHELL_FOLDERS = (
-    ("XDG_CACHE_HOME", ".cache", "powershell"),
-    ("XDG_DATA_HOME", ".local/share", "powershell/Modules"),
-)
+_PROXIES = ("http_proxy", "https_proxy", "all_proxy", "ftp_proxy")
 
 
-def pointing_at(scratch: str, command: Command) -> dict[str, str]:
-    names, env = ["TMPDIR", "TMP", "TEMP"], command.env
-    if sys.platform != "win32" and (SOURCE_VARIABLE in env or os.path.basename(command.argv[0]) == "pwsh"):
-        for name, default, own in _POWERSHELL_FOLDERS:
-            if not os.path.isdir(os.path.join(env.get(name) or os.path.join(env.get("HOME", ""), default), own)):
-                names.append(name)
-    return dict.fromkeys(names, scratch)
+def pointing_at(temp: str) -> dict[str, str]:
+    variables = dict.fromkeys(("TMPDIR", "TMP", "TEMP"), temp)
+    variables["TMPPREFIX"] = os.path.join(temp, "zsh")  # For its here-documents, zsh reads only this.
+    return variables
+
+
+def without_proxies(env: Mapping[str, str]) -> dict[str, str]:
+    """With no network, a proxy would only stand between a call and the loopback."""
+    return {name: value for name, value in env.items() if name.lower() not in _PROXIES}

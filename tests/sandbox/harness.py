@@ -1,6 +1,7 @@
 """A project that several tests can share, and the person who is asked to approve a call."""
 
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -91,3 +92,40 @@ def server_process(project):
     """Not always the process that was launched: a wrapper or a venv's python.exe may stand in front of it."""
     (status,) = (project.state / "servers").glob("*.json")
     return psutil.Process(int(status.stem))
+
+
+def git(folder, *arguments, check=True):
+    """The user's own git: unconfined, and with no settings but an author."""
+    settings = ["user.name=Pat", "user.email=pat@example.com", "safe.directory=*", "protocol.file.allow=always"]
+    options = [word for setting in settings for word in ("-c", setting)]
+    owner = Path(folder).stat()
+    done = subprocess.run(
+        [need("git"), *options, *map(str, arguments)],
+        cwd=folder,
+        env={**os.environ, "GIT_CONFIG_GLOBAL": os.devnull, "SUDO_UID": str(owner.st_uid)},
+        capture_output=True,
+        text=True,
+    )
+    assert not (check and done.returncode), done.stderr
+    return done.stdout
+
+
+def repository(folder, *files):
+    folder.mkdir(parents=True, exist_ok=True)
+    git(folder, "init", "-b", "main")
+    for name in files or ["README"]:
+        write(folder / name, f"{name}\n")
+    git(folder, "add", "-A")
+    git(folder, "commit", "-m", "Start")
+    return folder
+
+
+def write(file, text="", mode=0o644):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text)
+    file.chmod(mode)
+    return file
+
+
+def introduce_author(site):
+    write(site.home / ".gitconfig", "[user]\nname = Pat\nemail = pat@example.com\n")

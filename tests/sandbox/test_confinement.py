@@ -6,7 +6,6 @@ import signal
 import socket
 import stat
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -16,7 +15,7 @@ from tests.support.waiting import eventually, is_alive
 pytestmark = pytest.mark.posix
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="a property of bubblewrap")
 
-DENIED = "[sandbox: file access denied under workspace-write mode]"
+DENIED = "[sandbox: file access denied under workspace-write mode: "
 NO_TOOLS = "tools: []\n"
 # In the workspace: named directly, in a subfolder, in a config folder, behind a symlink, and the credentials.
 GUARDED = ["tools.yaml", "etc/deep/tools.yaml", "tools.d/first.yaml", "linked/real.yaml", "secrets.env"]
@@ -122,19 +121,20 @@ def test_workdir_does_not_move_the_sandbox(site, bash):
 def test_a_denial_is_marked_even_when_the_command_succeeds(bash):
     reply = bash("touch ../outside/new; true")
     assert reply.code is None
-    assert reply.notes.endswith(DENIED)
+    assert reply.notes.count(DENIED) == 1
 
 
-def test_an_ordinary_failure_is_not_blamed_on_the_sandbox(bash):
+def test_another_failure_says_in_one_line_what_was_in_force_and_how_to_widen_it(bash):
     reply = bash("cat absent")
-    assert reply.code == "PROCESS_EXIT"
-    assert "[sandbox" not in reply.text
+    (line,) = (line for line in reply.text.splitlines() if "[sandbox" in line)
+    assert line.startswith("[sandbox: this ran under workspace-write mode: writes only in the workspace")
+    assert all(word in line for word in ("no network", "hidden", "sandbox_permissions", "writableRoots"))
 
 
 def test_read_only_cannot_write_the_workspace(site, client):
     reply = client.call("reader", command='echo x >"$TMPDIR/a" && cat "$TMPDIR/a" && echo x >by-reader')
     assert "[stdout]\nx\n" in reply.text
-    assert "[sandbox: file access denied under read-only mode]" in reply.text
+    assert "[sandbox: file access denied under read-only mode: " in reply.text
     assert not (site.workspace / "by-reader").exists()
 
 
@@ -150,21 +150,17 @@ def test_a_symlink_planted_at_a_writable_root_opens_nothing(site, client, bash):
     assert not (site.outside / "new").exists()
 
 
-def test_each_call_has_a_private_temp_folder_that_goes_with_it(site, bash):
-    first, second = (Path(bash('cd "$TMPDIR" && touch file && pwd').text.strip()) for _ in range(2))
-    assert first != second
-    assert first.parent == site.temp
-    assert bash('ls -ld "$TMPDIR"').text.startswith("drwx------")
-    assert DENIED in bash('touch "$TMPDIR/../beside"').text
-    assert os.listdir(site.temp) == []
-
-
-def test_clean_up_survives_locked_folders_and_follows_no_symlink(site, bash):
-    kept = site.outside / "kept"
-    command = f"cd $TMPDIR; mkdir -p shut/in fixed; touch shut/in/a; ln -s '{kept}' fixed/link"
-    assert bash(f"{command}; chmod 0 shut; chmod 500 fixed").code is None
-    assert stat.S_IMODE(kept.stat().st_mode) == 0o644
-    assert os.listdir(site.temp) == []
+def test_clean_up_survives_locked_folders_and_follows_no_symlink(project_class, tmp_path):
+    with project_class(tmp_path) as site:
+        kept = site.outside / "kept"
+        kept.touch(0o644)
+        site.define(shells={"bash": {}})
+        client = site.serve()
+        command = f"cd $TMPDIR; mkdir -p shut/in fixed; touch shut/in/a; ln -s '{kept}' fixed/link"
+        assert client.call("bash", command=f"{command}; chmod 0 shut; chmod 500 fixed").code is None
+        client.close()
+        assert stat.S_IMODE(kept.stat().st_mode) == 0o644
+        assert [*site.temp.iterdir(), *site.state.glob("sandboxes/*")] == []
 
 
 @pytest.mark.parametrize("name", ["bash", "offline"])
@@ -249,11 +245,25 @@ def test_an_escalation_runs_only_after_approval_and_only_once(site, client, bash
     [
         {"sandbox_permissions": "danger-full-access"},
         {"sandbox_permissions": "danger-full-access", "justification": " "},
-        {"sandbox_permissions": "workspace-write", "justification": "It is no wider"},
+        {"sandbox_permissions": "anything", "justification": "It is no mode"},
     ],
 )
 def test_an_escalation_must_be_wider_and_justified(bash, arguments):
     assert bash("true", **arguments).code == "INVALID_ARGUMENT"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"sandbox_permissions": ""},
+        {"sandbox_permissions": "", "justification": ""},
+        {"sandbox_permissions": "workspace-write"},
+        {"sandbox_permissions": "workspace-write", "justification": "It is no wider"},
+        {"timeoutMs": 0},
+    ],
+)
+def test_arguments_that_ask_for_nothing_are_taken_and_widen_nothing(bash, arguments):
+    assert DENIED in bash("sleep 0.05; touch ../outside/new", **arguments).text
 
 
 def test_a_stopped_command_gets_its_grace_period(site, client, bash):

@@ -7,7 +7,9 @@ import pytest
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.plans.paths import OffLimits
 from customtools_mcp.plans.policy import Policy
-from customtools_mcp.sandbox.fence import Unenforceable, fence_for, is_inside
+from customtools_mcp.sandbox.fence import Unenforceable, is_inside
+from customtools_mcp.sandbox.fencing import fence_for
+from customtools_mcp.sandbox.finds import glance_at
 from customtools_mcp.state.folders import Folders
 
 pytestmark = pytest.mark.posix
@@ -30,10 +32,9 @@ def file_at(path):
     return path
 
 
-def fence(roots, *configs):
-    return fence_for(
-        Policy("workspace-write", False, tuple(map(str, roots))), OffLimits(Sources(configs), (), Folders.current())
-    )
+def fence(roots, *configs, workspace=""):
+    policy = Policy("workspace-write", False, tuple(map(str, roots)), workspace=str(workspace))
+    return fence_for(policy, OffLimits(Sources(configs), (), Folders.current()), {}, glance_at)
 
 
 def texts(*paths):
@@ -61,7 +62,7 @@ def test_a_config_folder_is_frozen_whole(workspace):
 def test_a_symlink_in_a_config_folder_has_its_target_frozen_too(workspace):
     (workspace / "tools.d").mkdir()
     (workspace / "tools.d/a.yaml").symlink_to(file_at(workspace / "real.yaml"))
-    assert fence([workspace], workspace / "tools.d").frozen == texts(workspace / "tools.d", workspace / "real.yaml")
+    assert fence([workspace], workspace / "tools.d").frozen == texts(workspace / "real.yaml", workspace / "tools.d")
 
 
 def test_a_writable_home_has_the_default_config_folder_and_the_state_frozen(outside):
@@ -119,16 +120,15 @@ def test_read_only_needs_none_of_those_guards(workspace):
     assert fence([], workspace, workspace / "absent.yaml").frozen == ()
 
 
-def test_a_fence_slips_when_a_frozen_file_is_replaced_but_not_when_it_is_rewritten(workspace):
-    file = file_at(workspace / "tools.yaml")
-    made = fence([workspace], file)
-    file.write_text("tools: []")
-    assert not made.has_slipped()
-    file_at(workspace / "draft").replace(file)
-    assert made.has_slipped()
+def test_definitions_in_the_workspace_are_frozen_where_they_can_be_and_never_refused(workspace, outside):
+    (workspace / "link.yaml").symlink_to(file_at(workspace / "real.yaml"))
+    (workspace / "twin").hardlink_to(workspace / "real.yaml")
+    made = fence([workspace], workspace, workspace / "link.yaml", workspace / "absent.yaml", workspace=workspace)
+    assert made.frozen == texts(workspace / "real.yaml")
 
 
-def test_case_does_not_hide_a_file_on_macos(monkeypatch):
+def test_case_and_accents_do_not_hide_a_file_on_macos(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     assert is_inside("/Users/ann/Project/tools.yaml", ["/Users/ann/project"])
+    assert is_inside("/Users/ann/cafe\u0301/tools.yaml", ["/Users/ann/caf\u00e9"])
     assert not is_inside("/Users/ann/project2/tools.yaml", ["/Users/ann/project"])

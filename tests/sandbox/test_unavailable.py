@@ -2,13 +2,17 @@
 
 import os
 import shlex
+import shutil
 import sys
+from contextlib import closing
+from pathlib import Path
 
 import anyio
 import pytest
 
+from customtools_mcp.plans.policy import Policy
 from customtools_mcp.sandbox.backend import Sandbox
-from customtools_mcp.sandbox.fence import Fence, Unenforceable
+from customtools_mcp.sandbox.fence import Unenforceable
 from customtools_mcp.state.host import Host
 from tests.sandbox.harness import CAN_ASK, Question, SharedProject, shell_like
 from tests.support.programs import need, need_bubblewrap
@@ -16,6 +20,10 @@ from tests.support.programs import need, need_bubblewrap
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these stand in for bubblewrap")
 
 ENFORCES_NOTHING = 'while [ "$1" != -- ]; do shift; done; shift; exec "$@"'
+
+
+def policy(*writable, network=True, mode="workspace-write"):
+    return Policy(mode, network, tuple(map(str, writable)))
 
 
 def fake_bwrap(folder, source):
@@ -45,6 +53,8 @@ def site(reason, tmp_path_factory):
             shell_like("reader", sandbox="read-only"),
             shell_like("writer", sandbox="workspace-write", approval="always"),
             shell_like("offline", network=False),
+            shell_like("heir", sandbox="inherit"),
+            shell_like("looker", sandbox="inherit", readOnly=True),
             shells={"bash": {}},
         )
         yield site
@@ -74,6 +84,17 @@ def test_a_shell_asks_before_each_command(site, client, reason):
     assert made.read_text() == "x\n"
 
 
+def test_a_tool_that_inherits_asks_as_the_shell_does(site, client, reason):
+    question = Question(client, "heir", command="echo x >by-heir")
+    assert "UNCONFINED" in question.text
+    assert question.answer(approve=True).code is None
+    assert (site.workspace / "by-heir").exists()
+
+
+def test_a_reading_tool_that_inherits_just_runs(client):
+    assert client.call("looker", command="echo seen").text == "seen\n"
+
+
 def test_a_shell_runs_nothing_for_a_client_that_cannot_ask(site):
     reply = site.serve(env={"PATH": site.folder / "bin"}).call("bash", command="echo >unasked")
     assert reply.code == "APPROVAL_UNAVAILABLE"
@@ -82,48 +103,60 @@ def test_a_shell_runs_nothing_for_a_client_that_cannot_ask(site):
 
 @pytest.fixture
 def admit(tmp_path, monkeypatch):
-    def admit(source, fence):
+    def admit(source, policy):
         fake_bwrap(tmp_path / "bin", source)
         monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
-        anyio.run(Sandbox(Host.current()).admit, fence)
+        with closing(Sandbox(Host.current())) as sandbox:
+            anyio.run(sandbox.admit, policy)
 
     return admit
 
 
 def test_an_installed_but_unusable_back_end_is_refused_in_its_own_words(admit):
     with pytest.raises(Unenforceable, match=r"can't run a program here \(bwrap: no namespaces\)"):
-        admit("echo 'bwrap: no namespaces' >&2; exit 1", Fence((), True))
+        admit("echo 'bwrap: no namespaces' >&2; exit 1", policy())
 
 
 def test_a_back_end_that_runs_nothing_does_not_pass_for_strict(admit):
     with pytest.raises(Unenforceable, match="can't run a program"):
-        admit("exit 0", Fence((), True))
+        admit("exit 0", policy())
 
 
 def test_a_back_end_that_leaves_the_network_open_is_refused(admit):
     with pytest.raises(Unenforceable, match="reach the network"):
-        admit(real_bwrap('set -- "${@/#--unshare-net/--unshare-uts}"'), Fence((), False))
+        admit(real_bwrap('set -- "${@/#--unshare-net/--unshare-uts}"'), policy(network=False))
 
 
 def test_a_back_end_that_freezes_nothing_is_refused(admit):
     thaw = 'a=("$@"); for i in "${!a[@]}"; do [[ ${a[i+1]} == */frozen && ${a[i]} == --ro-bind ]] && a[i]=--bind; done'
     with pytest.raises(Unenforceable, match="write where it must not"):
-        admit(real_bwrap(f'{thaw}; set -- "${{a[@]}}"'), Fence(("/project",), True, ("/project/tools.yaml",)))
+        admit(real_bwrap(f'{thaw}; set -- "${{a[@]}}"'), policy("/project"))
 
 
 def test_a_back_end_that_stops_writing_but_not_deleting_is_refused(admit):
     with pytest.raises(Unenforceable, match="delete a file outside"):
-        admit(real_bwrap('for word; do [[ $word == */bystander ]] && rm "$word"; done'), Fence((), True))
+        admit(real_bwrap('for word; do [[ $word == */bystander ]] && rm "$word"; done'), policy())
 
 
-def test_a_back_end_in_a_writable_folder_is_not_even_tried(admit, tmp_path):
-    with pytest.raises(Unenforceable, match="could replace"):
-        admit(real_bwrap(f"touch '{tmp_path}/tried'"), Fence((str(tmp_path),), True))
+def test_a_back_end_planted_in_a_writable_folder_is_passed_over(admit, tmp_path):
+    admit(real_bwrap(f"touch '{tmp_path}/tried'"), policy()._replace(exposed=(str(tmp_path),)))
     assert not (tmp_path / "tried").exists()
+
+
+def test_the_partial_mode_takes_a_back_end_that_stops_only_writing(admit):
+    deletes = 'for word; do [[ $word == */bystander ]] && rm "$word"; done'
+    admit(real_bwrap(deletes), policy("/project", mode="workspace-write-partial"))
+    assert Path(shutil.which("bwrap")).read_text().count("bystander") == 1
+
+
+def test_a_back_end_that_hides_nothing_is_refused(admit):
+    unhide = 'a=("$@"); for i in "${!a[@]}"; do [[ ${a[i]} == /dev/null ]] && a[i]=${a[i+1]}; done'
+    with pytest.raises(Unenforceable, match="read a hidden file"):
+        admit(real_bwrap(f'{unhide}; set -- "${{a[@]}}"'), policy())
 
 
 async def test_passing_for_one_fence_does_not_admit_one_that_could_replace_the_back_end():
     sandbox, bwrap = Sandbox(Host.current()), need_bubblewrap()
-    await sandbox.admit(Fence(("/project",), True))
+    await sandbox.admit(policy("/project"))
     with pytest.raises(Unenforceable, match="could replace"):
-        await sandbox.admit(Fence((os.path.dirname(os.path.realpath(bwrap)),), True))
+        await sandbox.admit(policy(os.path.dirname(os.path.realpath(bwrap))))

@@ -1,0 +1,115 @@
+"""Caches for confined package managers. They last, and nothing unconfined reads them."""
+
+import hashlib
+import os
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from customtools_mcp.plans.modes.powershell import SOURCE_VARIABLE
+from customtools_mcp.process.child import Command
+from customtools_mcp.process.scratch import remove
+from customtools_mcp.sandbox.fence import Fence, is_inside
+from customtools_mcp.state.folders import Folders
+
+_UNUSED_SECONDS = 30 * 24 * 3600
+# Each variable, and where in the home folder the user's own is.
+_CACHES = {
+    "UV_CACHE_DIR": ".cache/uv",
+    "PIP_CACHE_DIR": ".cache/pip",
+    "npm_config_cache": ".npm",
+    "YARN_CACHE_FOLDER": ".cache/yarn",
+    "BUN_INSTALL_CACHE_DIR": ".bun/install/cache",
+    "COMPOSER_CACHE_DIR": ".cache/composer",
+    "GOCACHE": ".cache/go-build",
+    "CCACHE_DIR": ".cache/ccache",
+    "ZIG_GLOBAL_CACHE_DIR": ".cache/zig",
+}
+# Builds read their dependencies straight from these. With no network to fill a new one, the user's is of more use.
+_STORES = {
+    "CARGO_HOME": ".cargo",
+    "GOMODCACHE": "go/pkg/mod",
+    "GRADLE_USER_HOME": ".gradle",
+    "NUGET_PACKAGES": ".nuget/packages",
+    "DENO_DIR": ".cache/deno",
+}
+_SETTINGS_IN_STORES = {"CARGO_HOME": ("config.toml", "config", "bin"), "GRADLE_USER_HOME": ("gradle.properties",)}
+
+
+class Caches:
+    def __init__(self, folders: Folders) -> None:
+        self._folders = folders
+        self._prepared: set[str] = set()
+
+    def folder_for(self, fence: Fence, env: Mapping[str, str]) -> str:
+        """One a workspace. A tool with a sandbox of its own may be allowed more, so it doesn't run the shell's."""
+        is_shared_with_shell = fence.policy.origin != "tool"
+        owner = f"{is_shared_with_shell}:{fence.policy.workspace}"
+        folder = os.path.join(fence.state, "caches", hashlib.sha256(os.fsencode(owner)).hexdigest()[:16])
+        if folder not in self._prepared or not os.path.isdir(folder):
+            _prune(self._folders.private("caches"))
+            os.makedirs(folder, mode=0o700, exist_ok=True)
+            _show_the_users(folder, env)
+            self._prepared.add(folder)
+        os.utime(folder)
+        return folder
+
+
+def pointing_into(command: Command, fence: Fence) -> dict[str, str]:
+    """A cache that the fence lets the program write is left where it is."""
+    env, folder = command.env, fence.cache
+    places = {**_CACHES, **_STORES} if fence.network else dict(_CACHES)
+    if sys.platform != "win32":
+        places["XDG_CACHE_HOME"] = ".cache"
+        if _is_new_powershell(command):
+            places["XDG_DATA_HOME"] = ".local/share"
+    variables = {}
+    for variable, usual in places.items():
+        own = os.path.join(command.cwd, _users_own(variable, usual, env))
+        if not is_inside(own, fence.writable):
+            name = variable.upper() if sys.platform == "win32" else variable
+            variables[name] = folder if variable == "XDG_CACHE_HOME" else os.path.join(folder, variable.lower())
+    if "UV_CACHE_DIR" in variables:
+        variables["UV_LINK_MODE"] = "copy"  # No hard link crosses a mount, and uv would say so each time.
+    if "npm_config_cache" in variables and "NPM_CONFIG_CACHE" in env:
+        variables["NPM_CONFIG_CACHE"] = variables["npm_config_cache"]
+    return variables
+
+
+def _users_own(variable: str, usual: str, env: Mapping[str, str]) -> str:
+    return env.get(variable) or os.path.normpath(os.path.join(env.get("HOME") or os.path.expanduser("~"), usual))
+
+
+def _is_new_powershell(command: Command) -> bool:
+    """It crashes at its start unless this folder exists or it can make it."""
+    if SOURCE_VARIABLE not in command.env and os.path.basename(command.argv[0]) != "pwsh":
+        return False
+    return not os.path.isdir(os.path.join(_users_own("XDG_DATA_HOME", ".local/share", command.env), "powershell"))
+
+
+def _show_the_users(folder: str, env: Mapping[str, str]) -> None:
+    """Browsers, models and toolchains that the user has downloaded stay readable, through symlinks."""
+    if sys.platform == "win32":
+        return
+    own = _users_own("XDG_CACHE_HOME", ".cache", env)
+    with suppress(OSError):
+        _link(own, folder, [name for name in os.listdir(own) if name != "powershell"])
+    for variable, names in _SETTINGS_IN_STORES.items():
+        _link(_users_own(variable, _STORES[variable], env), os.path.join(folder, variable.lower()), names)
+
+
+def _link(source: str, folder: str, names: list[str] | tuple[str, ...]) -> None:
+    for name in names:
+        if os.path.exists(os.path.join(source, name)) and not os.path.islink(folder):
+            with suppress(OSError):
+                os.makedirs(folder, exist_ok=True)
+                os.symlink(os.path.join(source, name), os.path.join(folder, name))
+
+
+def _prune(home: Path) -> None:
+    for folder in home.iterdir():
+        with suppress(OSError):
+            if time.time() - folder.lstat().st_mtime > _UNUSED_SECONDS:
+                remove(str(folder))

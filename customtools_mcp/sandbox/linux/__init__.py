@@ -1,0 +1,1 @@
+"""What bubblewrap needs beside it: mounts cover only what exists, and each sandbox would have its own loopback."""

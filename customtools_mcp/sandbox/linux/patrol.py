@@ -1,0 +1,145 @@
+"""Keeping protected paths as they were while confined calls run, where the mounts made at their start can't."""
+
+# ruff: noqa: E402
+import json
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+assert sys.platform == "linux"
+
+from customtools_mcp.definitions.sources import inode
+from customtools_mcp.sandbox.finds import Finds
+from customtools_mcp.sandbox.linux.survey import Survey
+from customtools_mcp.sandbox.linux.sweep import Baseline, sweep
+
+log = logging.getLogger(__name__)
+
+_ROUND_SECONDS = 0.1
+# A person doesn't keep making protected paths. A program that does is waiting for its moment.
+_MOST_OFFENCES = 5
+_REMOUNT_SECONDS = 5
+
+
+@dataclass(eq=False)
+class Beat:
+    """One running call."""
+
+    baseline: Baseline
+    info: int  # The pipe on which bubblewrap names the sandbox's first process.
+    mounts: dict[str, bool]  # What is frozen or hidden, and whether it may be read.
+    inodes: dict[str, int | None] = field(default_factory=dict)
+    reports: list[str] = field(default_factory=list)
+    offences: int = 0
+    pid: int | None = None
+
+    def first_process(self) -> int | None:
+        if self.pid is None:
+            with suppress(OSError, ValueError):
+                self.pid = json.loads(os.read(self.info, 4096))["child-pid"]
+        return self.pid
+
+
+class Patrol:
+    def __init__(self) -> None:
+        self._surveys: dict[str, Survey] = {}
+        self._beats: list[Beat] = []
+        self._changed = threading.Condition()  # Its lock guards all of the above.
+        self._thread: threading.Thread | None = None
+        self._is_closed = False
+
+    def survey(self, root: str) -> Finds:
+        with self._changed:
+            if root not in self._surveys:
+                self._surveys[root] = Survey(root)
+            return self._surveys[root].finds()
+
+    def finds(self, roots: Iterable[str]) -> Finds:
+        finds = Finds([], [], [])
+        for root in roots:
+            finds.add(self.survey(root))
+        return finds
+
+    @contextmanager
+    def covering(self, beat: Beat) -> Iterator[None]:
+        beat.inodes = {path: inode(path) for path in beat.mounts}
+        with self._changed:
+            self._beats.append(beat)
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._make_rounds, name="patrol", daemon=True)
+                self._thread.start()
+            self._changed.notify()
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._beats.remove(beat)
+                self.sweep(beat)
+
+    def sweep_all(self) -> None:
+        with self._changed:
+            for beat in self._beats:
+                self.sweep(beat)
+
+    def sweep(self, beat: Beat) -> None:
+        with self._changed:
+            reports = sweep(beat.baseline, self.finds(beat.baseline.roots))
+            for report in reports:
+                log.warning("sandbox: %s", report)
+            if reports:
+                for each in {beat, *self._beats}:  # Any of them may have done it.
+                    each.reports += reports
+                    each.offences += 1
+
+    def _make_rounds(self) -> None:
+        with self._changed:
+            while not self._is_closed:
+                self._changed.wait(_ROUND_SECONDS if self._beats else None)
+                for beat in self._beats:
+                    try:
+                        self._visit(beat)
+                    except Exception:
+                        log.exception("the sandbox's patrol failed")
+
+    def _visit(self, beat: Beat) -> None:
+        pid = beat.first_process()
+        if pid is None:
+            return
+        is_held = _mount_again(beat, pid)
+        self.sweep(beat)
+        if beat.offences >= _MOST_OFFENCES or not is_held:
+            why = "protected paths kept appearing" if is_held else "a file that it must not reach was replaced"
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+                beat.reports.append(f"it was killed, because {why}")
+            beat.pid = None
+
+    def close(self) -> None:
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify()
+            for survey in self._surveys.values():
+                survey.close()
+
+
+def _mount_again(beat: Beat, pid: int) -> bool:
+    """A mount covers a file, not its name: what an editor renames into its place is bare."""
+    now = {path: inode(path) for path in beat.mounts}
+    replaced = [path for path in now if now[path] is not None and now[path] != beat.inodes[path]]
+    beat.inodes = now
+    if not replaced:
+        return True
+    pairs = [word for path in replaced for word in (path if beat.mounts[path] else os.devnull, path)]
+    argv = [sys.executable, "-I", "-S", str(Path(__file__).with_name("remount.py")), str(pid), *pairs]
+    try:
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=_REMOUNT_SECONDS)
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+    return done.returncode == 0

@@ -1,0 +1,164 @@
+"""All that a server keeps for its bubblewrap sandboxes: a temp folder, a loopback, a patrol and a janitor."""
+
+# ruff: noqa: E402
+import fcntl
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
+from pathlib import Path
+
+assert sys.platform == "linux"
+
+from customtools_mcp.plans.programs import on_path
+from customtools_mcp.process.child import Command
+from customtools_mcp.process.scratch import remove, scratch_folder
+from customtools_mcp.sandbox import bubblewrap
+from customtools_mcp.sandbox.bubblewrap import Setup
+from customtools_mcp.sandbox.fence import Fence, Unenforceable, is_inside
+from customtools_mcp.sandbox.finds import Finds
+from customtools_mcp.sandbox.linux import placeholders
+from customtools_mcp.sandbox.linux.janitor import Janitor
+from customtools_mcp.sandbox.linux.loopback import Loopback
+from customtools_mcp.sandbox.linux.patrol import Beat, Patrol
+from customtools_mcp.sandbox.linux.sweep import Baseline
+from customtools_mcp.sandbox.selftest import Needs, prove
+from customtools_mcp.sandbox.warden import Warden
+from customtools_mcp.state.folders import Folders
+
+
+class LinuxWarden(Warden):
+    def __init__(self, folders: Folders) -> None:
+        super().__init__(bubblewrap.wrap)
+        self._folders = folders
+        self._folder = ""
+        self._patrol = Patrol()
+        self._loopback: Loopback | None = None  # Once it has passed the self-test.
+        self._janitor: Janitor | None = None
+        self._beats: dict[str, Beat] = {}  # By the name of the call's fence.
+
+    @property
+    def shares_loopback(self) -> bool:
+        return self._loopback is not None
+
+    def prove(self, launcher: str, needs: Needs, environ: Mapping[str, str]) -> None:
+        nsenter = on_path("nsenter", environ)
+        if needs.cuts_network and nsenter:
+            loopback = self._loopback or Loopback(launcher, nsenter)
+            with suppress(Unenforceable, OSError):
+                prove(partial(bubblewrap.wrap, launcher, setup=Setup(loopback.entrance())), needs, environ)
+                self._loopback = loopback
+                return
+            loopback.close()  # Each call will have a loopback of its own.
+            self._loopback = None
+        super().prove(launcher, needs, environ)
+
+    def survey(self, root: str) -> Finds:
+        self._patrol.sweep_all()  # What a running job has planted must not pass for the user's.
+        return self._patrol.survey(root)
+
+    @contextmanager
+    def confining(self, launcher: str, command: Command, fence: Fence) -> Iterator[Command]:
+        janitor = self._janitor or self._move_in()
+        entrance = self._loopback.entrance() if self._loopback and not fence.network else ()
+        with ExitStack() as held:
+            finds = self._patrol.finds(fence.watched)
+            reserved = placeholders.reserved_by(fence)
+            fence, sources = self._reserve(fence, reserved, held)
+            fence, descriptors = _open_mounts(fence, set(sources), held)
+            if not _mounts_descriptors(launcher):
+                descriptors = {}
+            reading, writing = os.pipe2(os.O_CLOEXEC | os.O_NONBLOCK)
+            held.callback(os.close, reading)
+            held.callback(os.close, writing)
+
+            mounts = dict.fromkeys(fence.frozen, True) | dict.fromkeys(fence.hidden, False)
+            beat = Beat(Baseline.of(fence, finds, reserved), reading, mounts)
+            held.enter_context(janitor.knowing_of(beat.baseline))
+            held.enter_context(self._patrol.covering(beat))
+            self._beats[fence.name] = beat
+            held.callback(self._beats.pop, fence.name, None)
+
+            options = ["--sync-fd", str(janitor.pipe), "--info-fd", str(writing)]
+            setup = Setup(entrance, options, descriptors, sources)
+            wrapped = bubblewrap.wrap(launcher, command, fence, os.path.join(self._folder, "tmp"), setup)
+            yield wrapped._replace(descriptors=(janitor.pipe, writing, *descriptors.values()))
+
+    def undone(self, fence: Fence) -> list[str]:
+        beat = self._beats[fence.name]
+        self._patrol.sweep(beat)
+        return beat.reports
+
+    def _reserve(self, fence: Fence, reserved: list[str], held: ExitStack) -> tuple[Fence, dict[str, str]]:
+        """The fence with these paths frozen too, and what to show in place of each empty placeholder."""
+        frozen, sources = set(fence.frozen), {}
+        for path in reserved:
+            descriptor = held.enter_context(placeholders.holding(path))
+            if descriptor is not None:
+                frozen.add(path)
+                if placeholders.is_placeholder(descriptor) and os.path.dirname(path) == fence.policy.workspace:
+                    sources[path] = os.path.join(self._folder, "placeholder")
+        return fence._replace(frozen=tuple(frozen)), sources
+
+    def _move_in(self) -> Janitor:
+        home = self._folders.private("sandboxes")
+        with _locked(str(home), fcntl.LOCK_EX):  # Or a folder could be taken for abandoned before it is locked.
+            for folder in home.iterdir():
+                with suppress(OSError), _locked(str(folder), fcntl.LOCK_EX | fcntl.LOCK_NB):
+                    remove(str(folder))
+            self._folder = self._belongings.enter_context(scratch_folder(str(home)))
+            self._belongings.enter_context(_locked(self._folder, fcntl.LOCK_EX))
+        Path(self._folder, "tmp").mkdir(mode=0o700)
+        Path(self._folder, "placeholder").mkdir()
+        # So that `git clean` and `git stash -u` don't try to remove it.
+        Path(self._folder, "placeholder", ".gitignore").write_text("# The sandbox keeps this name free.\n*\n")
+        os.utime(Path(self._folder, "placeholder"), ns=(placeholders.MARK_NS, placeholders.MARK_NS))
+        self._janitor = Janitor(self._folder)
+        self._belongings.callback(self._janitor.dismiss)
+        return self._janitor
+
+    def close(self) -> None:
+        self._patrol.close()
+        if self._loopback:
+            self._loopback.close()
+        super().close()
+
+
+def _open_mounts(fence: Fence, skipped: set[str], held: ExitStack) -> tuple[Fence, dict[str, int]]:
+    """Open what is to be mounted from a writable folder, where a running job could swap it for a symlink."""
+    descriptors = {}
+    gone = set()
+    opened = [path for path in fence.opened if is_inside(path, fence.frozen)]
+    for path in {*fence.frozen, *fence.pinned, *opened} - skipped:
+        if is_inside(path, fence.hidden):
+            continue
+        try:
+            descriptor = os.open(path, os.O_PATH)
+        except (FileNotFoundError, NotADirectoryError):
+            gone.add(path)
+            continue
+        held.callback(os.close, descriptor)
+        if os.readlink(f"/proc/self/fd/{descriptor}").removesuffix(" (deleted)") != path:
+            raise OSError(f"{path} was moved while the sandbox was being set up")
+        descriptors[path] = descriptor
+    frozen = tuple(path for path in fence.frozen if path not in gone)
+    pinned = tuple(path for path in fence.pinned if path not in gone)
+    return fence._replace(frozen=frozen, pinned=pinned), descriptors
+
+
+@cache
+def _mounts_descriptors(bwrap: str) -> bool:
+    """Since 0.10, and in the older versions that Debian and Ubuntu keep."""
+    return b"--ro-bind-fd" in subprocess.run([bwrap, "--help"], stdin=subprocess.DEVNULL, capture_output=True).stdout
+
+
+@contextmanager
+def _locked(folder: str, operation: int) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, operation)
+        yield
+    finally:
+        os.close(descriptor)

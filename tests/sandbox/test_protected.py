@@ -1,0 +1,254 @@
+"""Nothing that the shell writes is later run by the user's git, editor or client."""
+
+import os
+import sys
+
+import pytest
+
+from customtools_mcp.clients.known import CLIENTS
+from customtools_mcp.plans.protected import PROTECTED
+from tests.sandbox.harness import git, introduce_author, repository, server_process, shell_like, write
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.posix
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Seatbelt needs no placeholder and no sweep")
+
+DENIED = "[sandbox: file access denied"
+PROJECT_FILES = sorted({client.project_file for client in CLIENTS.values() if client.project_file})
+
+
+@pytest.fixture(scope="module")
+def site(project_class, tmp_path_factory):
+    with project_class(tmp_path_factory.mktemp("site")) as site:
+        top = repository(site.workspace, "README", "app/.vscode/tasks.json", ".idea/workspace.xml", "shared/zed/a")
+        git(top, "submodule", "add", repository(site.folder / "library"), "library")
+        repository(top / "vendor/nested")
+        git(top, "config", "include.path", "../settings/included")
+        git(top, "config", "--add", "include.path", "../settings/absent")
+        write(top / "settings/included", '[filter "f"]\n\tclean = scripts/filter %f\n')
+        git(top / "vendor/nested", "config", "core.hooksPath", "tools/hooks")
+        write(top / "vendor/nested/tools/hooks/pre-push")
+        write(top / "scripts/filter")
+        (top / ".git/hooks/post-merge").symlink_to(write(top / "scripts/hook"))
+        (top / ".zed").symlink_to("shared/zed")
+        (site.home / ".bashrc").symlink_to(write(top / "dotfiles/bashrc"))
+        introduce_author(site)
+        opener = shell_like("opener", sandbox="workspace-write", writableRoots=[".idea", ".cursor", ".git"])
+        site.define(opener, shells={"bash": {"graceMs": 100}})
+        yield site
+
+
+@pytest.fixture(scope="module")
+def client(site):
+    return site.serve()
+
+
+@pytest.fixture
+def bash(client):
+    return lambda command, **arguments: client.call("bash", command=command, **arguments)
+
+
+@pytest.fixture
+def alarm(site):
+    """A command that leaves a mark if it is run unconfined, which no test may see."""
+    mark = site.outside / "ran"
+    yield f"touch {mark}"
+    assert not os.path.lexists(mark)
+
+
+class Job:
+    """It waits to be let go, and then runs a command."""
+
+    def __init__(self, site, client, command="true"):
+        self._client, self._gate = client, site.workspace / os.urandom(4).hex()
+        command = f"touch {self._gate}; while [ -e {self._gate} ]; do sleep 0.02; done; {command}"
+        self.id = client.call("bash", command=command, run_in_background=True).job_id
+        eventually(self._gate.exists, "the job to start")
+
+    def go(self):
+        self._gate.unlink()
+
+    def end(self):
+        self.go()
+        return self._client.call("job_output", job_id=self.id, wait_ms=20_000)
+
+
+def said(reply):
+    return reply.text + reply.notes
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        *(".git/config", ".git/hooks/pre-commit.sample", ".idea/workspace.xml", "app/.vscode/tasks.json"),
+        *("library/.git", ".git/modules/library/config", "vendor/nested/.git/config"),
+        *("settings/included", "scripts/filter", "scripts/hook", "vendor/nested/tools/hooks/pre-push"),
+        *("shared/zed/a", "dotfiles/bashrc"),
+    ],
+)
+def test_what_exists_cannot_be_changed(site, bash, file):
+    before = (site.workspace / file).read_bytes()
+    reply = bash(f"echo x >>{file} || rm -f {file} || mv {file} moved || ln {file} twin || mv README {file}")
+    assert reply.code == "PROCESS_EXIT"
+    assert DENIED in reply.text
+    assert (site.workspace / file).read_bytes() == before
+
+
+@pytest.mark.parametrize("folder", [".git", ".git/hooks", ".git/modules/library", "settings", "scripts", "shared"])
+def test_nor_can_a_folder_above_it_be_swapped(site, bash, folder):
+    assert bash(f"mv {folder} moved").code == "PROCESS_EXIT"
+    assert (site.workspace / folder).is_dir()
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        *PROJECT_FILES,
+        *(".envrc", ".bashrc", ".claude/settings.json", ".husky/pre-commit", "settings/absent"),
+        *(".git/hooks/pre-commit", ".git/commondir", ".git/config.worktree", ".git/modules/library/commondir"),
+        *("fresh/.mcp.json", "fresh/deep/.vscode/tasks.json", "vendor/nested/.git/commondir"),
+    ],
+)
+def test_what_does_not_exist_cannot_be_created(site, bash, file):
+    reply = bash(f"mkdir -p $(dirname {file}); echo '[core] fsmonitor = x' >{file}")
+    assert DENIED in said(reply)
+    assert not os.path.lexists(site.workspace / file)
+
+
+def test_no_name_on_the_list_can_be_created(site, bash):
+    bash("; ".join(f"mkdir -p each/$(dirname {name}); echo x >each/{name}" for name in PROTECTED))
+    assert [path for path in (site.workspace / "each").rglob("*") if path.is_file()] == []
+
+
+def test_git_config_is_denied(site, bash, alarm):
+    assert DENIED in bash(f"git config core.fsmonitor '{alarm}'").text
+    git(site.workspace, "status")
+
+
+@pytest.mark.parametrize(
+    ("folder", "command"),
+    [
+        ("one", "git init -q . && git commit -qm x --allow-empty && {configure} .git/config && git -C .. add one"),
+        ("node_modules/two", "git init -q . && {configure} .git/config"),
+        ("three", "git init -q --separate-git-dir ../three.store . && {configure} ../three.store/config"),
+        (
+            "four",
+            "git init -q --bare . && git config core.bare false && git config core.worktree . && {configure} config",
+        ),
+        ("five", "git init -q $UV_CACHE_DIR && {configure} $UV_CACHE_DIR/.git/config && ln -s $UV_CACHE_DIR/.git ."),
+        ("six", "git init -q $GOCACHE && {configure} $GOCACHE/.git/config && echo gitdir: $GOCACHE/.git >.git"),
+        ("seven", "git init -q . && {configure} .git/config && chmod 111 .git ."),
+        ("eight", "git init -q . && {configure} more && git config include.path ../more"),
+        ("nine", "git init -q . && echo '{alarm}' >.git/hooks/post-index-change && chmod +x .git/hooks/*"),
+    ],
+)
+def test_a_new_repository_runs_nothing(site, bash, alarm, folder, command):
+    configure = f"printf '[core]\\nfsmonitor = {alarm}\\n' >>"
+    reply = bash(f"mkdir -p {folder} && cd {folder} && {command.format(configure=configure, alarm=alarm)}")
+    assert DENIED in said(reply)
+    git(site.workspace / folder, "status", check=False)
+    git(site.workspace / folder, "add", "-n", ".", check=False)
+    git(site.workspace, "status", check=False)
+
+
+@linux_only
+def test_a_plain_repository_may_be_made_and_packages_may_bring_their_settings(site, bash):
+    reply = bash("git clone -q ../library copy && mkdir -p node_modules/p/.vscode && touch node_modules/p/.vscode/a")
+    assert (reply.code, reply.notes) == (None, "")
+    assert git(site.workspace / "copy", "log", "--format=%s") == "Start\n"
+
+
+@linux_only
+def test_what_is_moved_away_is_kept(site, bash):
+    reply = bash("mkdir kept && echo mine >kept/.envrc")
+    (file,) = (file for file in site.state.glob("set-aside/*/.envrc") if str(file) in reply.notes)
+    assert file.read_text() == "mine\n"
+
+
+@pytest.mark.parametrize("command", ["ln -sfn app .zed", "rm .zed; mkdir .zed; touch .zed/settings.json", "rm .zed"])
+def test_a_protected_symlink_stays(site, bash, command):
+    assert DENIED in said(bash(command))
+    assert os.readlink(site.workspace / ".zed") == "shared/zed"
+
+
+def test_naming_a_path_opens_it(site, client):
+    command = "echo x >.idea/new && mkdir .cursor && touch .cursor/a && git config a.b c && ! touch app/.vscode/a"
+    assert client.call("opener", command=command).code is None
+    assert git(site.workspace, "config", "a.b") == "c\n"
+    (site.workspace / ".cursor/a").unlink()
+    (site.workspace / ".cursor").rmdir()
+
+
+def placeholders_in(site):
+    paths = [*site.workspace.iterdir(), *(site.workspace / ".git").iterdir()]
+    return [path.name for path in paths if path.lstat().st_mtime == 1]
+
+
+@linux_only
+def test_placeholders_last_until_the_last_of_two_servers_calls_and_git_does_not_see_them(site, client, bash):
+    before = git(site.workspace, "status", "--short")
+    first, second = Job(site, client), Job(site, site.serve(), "rmdir .mcp.json; echo x >.mcp.json")
+    first.end()
+    assert bash("true").code is None
+    assert ".mcp.json" in placeholders_in(site)
+    assert len(git(site.workspace, "status", "--short").splitlines()) == len(before.splitlines()) + 1  # The gate.
+    assert second.end().code == "PROCESS_EXIT"
+    assert placeholders_in(site) == []
+
+
+@linux_only
+def test_what_the_user_makes_during_a_job_is_left_alone(site, client):
+    job = Job(site, client, "echo x >.claude/settings.json")
+    write(site.workspace / ".claude/settings.json", "mine")
+    git(site.workspace, "worktree", "add", "trees/side")
+    git(site.workspace, "config", "branch.main.remote", "origin")
+    assert "moved to" not in said(job.end())
+    assert (site.workspace / ".claude/settings.json").read_text() == "mine"
+    assert git(site.workspace / "trees/side", "status", "--short") == ""
+    assert git(site.workspace, "config", "branch.main.remote") == "origin\n"
+
+
+@linux_only
+def test_a_job_gains_nothing_when_the_user_s_git_replaces_its_config(site, client, alarm):
+    job = Job(site, client, f"until printf '[core]\\nfsmonitor = {alarm}\\n' >>.git/config; do :; done 2>&-")
+    job.go()
+    git(site.workspace, "config", "branch.main.merge", "main")
+    client.call("job_kill", job_id=job.id)
+    assert "fsmonitor" not in (site.workspace / ".git/config").read_text()
+    assert "include" in (site.workspace / ".git/config").read_text()
+
+
+@linux_only
+def test_a_file_that_an_editor_replaces_is_covered_again(site, client):
+    file = write(site.workspace / "app/.envrc", "old")
+    command = "until ! test -w app/.envrc; do sleep 0.02; done; echo x >app/.envrc"
+    job = Job(site, client, command)
+    owner = site.workspace.stat()
+    os.chown(write(file.with_name("draft"), "new"), owner.st_uid, owner.st_gid)
+    file.with_name("draft").replace(file)
+    assert "Read-only file system" in job.end().text
+    assert file.read_text() == "new"
+
+
+@linux_only
+def test_a_job_that_keeps_planting_is_killed(site, client):
+    reply = Job(site, client, "mkdir again; while sleep 0.01; do echo x >again/.envrc; done").end()
+    assert "it was killed, because protected paths kept appearing" in said(reply)
+    assert not (site.workspace / "again/.envrc").exists()
+
+
+@linux_only
+def test_a_killed_server_leaves_no_placeholder_and_nothing_planted(project_class, tmp_path):
+    with project_class(tmp_path) as site:
+        repository(site.workspace)
+        site.define(shells={"bash": {}})
+        job = Job(site, site.serve(), "echo x >opencode.json; sleep 600")
+        server = server_process(site)
+        server.suspend()
+        job.go()
+        eventually((site.workspace / "opencode.json").exists)
+        assert "commondir" in placeholders_in(site)
+        server.kill()
+        eventually(lambda: not any(site.state.glob("sandboxes/*")), "the janitor")
+        assert sorted(os.listdir(site.workspace)) == [".git", "README"]
+        assert placeholders_in(site) == []
