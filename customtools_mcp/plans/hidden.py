@@ -1,9 +1,10 @@
 """The usual homes of secrets, which a confined shell can't read."""
 
-import glob
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from functools import lru_cache
 
+from customtools_mcp.plans.protected import entries_of
 from customtools_mcp.plans.repositories import read_small
 
 # By the variable that moves a folder, and where that folder is in the home folder otherwise.
@@ -50,35 +51,44 @@ _VARIABLES_THAT_NAME_SECRETS = (
 )
 # These also say which registry to use, so they are hidden only when they hold a token.
 _PACKAGE_SETTINGS = {".npmrc": ("_auth", "_password"), ".yarnrc.yml": ("npmAuth",)}
-_PUBLIC_IN_SSH = ("config", "config.d", "known_hosts", "allowed_signers", "*.pub")
+_PUBLIC_IN_SSH = ("config", "config.d", "known_hosts", "allowed_signers")
 
 
-def usual_secrets(environ: Mapping[str, str]) -> Iterator[str]:
-    """Those that exist."""
+_VARIABLES = (*(variable for variable, _ in _SECRETS), *_VARIABLES_THAT_NAME_SECRETS)
+
+
+def usual_secrets(environ: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    """Those that exist, and the parts of them that ssh needs in order to work through an agent."""
     home = os.path.expanduser("~")
-    candidates: list[str] = []
-    for (variable, usual), names in _SECRETS.items():
-        folders = {os.path.join(home, usual), environ.get(variable, "")}
-        candidates += [os.path.join(folder, name) for folder in folders for name in names]
-    for variable in _VARIABLES_THAT_NAME_SECRETS:
-        candidates += environ.get(variable, "").split(os.pathsep)
+    secrets = []
+    for folder, paths in _candidates(home, tuple(environ.get(name, "") for name in _VARIABLES)).items():
+        if os.access(folder, os.F_OK):
+            secrets += [path for path in paths if os.access(path, os.F_OK)]
     for name, signs in _PACKAGE_SETTINGS.items():
         text = read_small(os.path.join(home, name))
         if any(sign in text for sign in signs):
-            candidates.append(os.path.join(home, name))
-    found = {os.path.normpath(path) for path in candidates if os.path.isabs(path) and os.access(path, os.F_OK)}
-    yield from sorted(found)
-    yield from _keys_kept_elsewhere(os.path.join(home, ".ssh"))
+            secrets.append(os.path.join(home, name))
+
+    public = []
+    for entry in entries_of(os.path.join(home, ".ssh")):
+        if entry.name in _PUBLIC_IN_SSH or entry.name.endswith(".pub"):
+            public.append(entry.path)
+        elif entry.is_symlink() and entry.is_file():  # A key that is kept elsewhere.
+            secrets.append(entry.path)
+    return secrets, public
 
 
-def public_parts() -> list[str]:
-    """What ssh needs from its hidden folder in order to work through an agent."""
-    folder = os.path.expanduser(os.path.join("~", ".ssh"))
-    return [os.path.join(folder, name) for each in _PUBLIC_IN_SSH for name in glob.glob(each, root_dir=folder)]
-
-
-def _keys_kept_elsewhere(ssh_folder: str) -> Iterator[str]:
-    for name in glob.glob("*", root_dir=ssh_folder):
-        path = os.path.join(ssh_folder, name)
-        if os.path.islink(path) and path not in public_parts():
-            yield path
+@lru_cache(maxsize=16)
+def _candidates(home: str, values: tuple[str, ...]) -> dict[str, list[str]]:
+    """By the folder that they are in, since most of those don't exist."""
+    environ = dict(zip(_VARIABLES, values, strict=True))
+    paths: set[str] = set()
+    for (variable, usual), names in _SECRETS.items():
+        for folder in (os.path.join(home, usual), environ[variable]):
+            paths.update(os.path.join(folder, name) for name in names)
+    for variable in _VARIABLES_THAT_NAME_SECRETS:
+        paths.update(environ[variable].split(os.pathsep))
+    candidates: dict[str, list[str]] = {}
+    for path in sorted({os.path.normpath(path) for path in paths if os.path.isabs(path)}):
+        candidates.setdefault(os.path.dirname(path), []).append(path)
+    return candidates

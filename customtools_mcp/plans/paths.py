@@ -12,7 +12,7 @@ from customtools_mcp.definitions.model import Parameter, Tool
 from customtools_mcp.definitions.sources import Sources, is_definitions_name
 from customtools_mcp.definitions.values import brief
 from customtools_mcp.plans import protected
-from customtools_mcp.plans.protected import folded, steps_to
+from customtools_mcp.plans.protected import ancestors, folded, steps_to
 from customtools_mcp.plans.repositories import OWN_FILES, Repository
 from customtools_mcp.plans.workspace import Workspace, is_within
 from customtools_mcp.state.folders import Folders
@@ -120,7 +120,7 @@ class _Places:
             self._names.add(folded(target))
             self._identities.add(_identity(target))
         self._identities.discard(None)
-        self._above = {folder for name in self._names for folder in _ancestors(name)}
+        self._above = {folder for name in self._names for folder in ancestors(name)}
 
     def has(self, path: str) -> bool:
         return folded(path) in self._names or bool(self._identities and _identity(path) in self._identities)
@@ -129,7 +129,7 @@ class _Places:
         """The path itself or the nearest folder above it, if that is one of them."""
         if self.has(path):
             return path
-        return next((folder for folder in _ancestors(path) if folded(folder) in self._names), None)
+        return next((folder for folder in ancestors(path) if folded(folder) in self._names), None)
 
     def lie_below(self, folder: str) -> bool:
         return folded(folder) in self._above
@@ -215,7 +215,7 @@ class _Protection:
                     raise ValueError(f"could overwrite {copy}, which decides what is run later")
 
     def _by_name(self, path: str) -> Iterator[str]:
-        for each in (path, *_ancestors(path)):
+        for each in (path, *ancestors(path)):
             if is_within(self._workspace, each):
                 return
             parent, name = os.path.split(each)
@@ -267,14 +267,6 @@ def _check_existence(value: str, entry: str, target: str, parameter: Parameter) 
             raise ValueError(f"must be a {parameter.kind}, and {brief(value)} is not one")
     elif parameter.must_exist:
         raise ValueError(f"must exist, and {brief(value)} does not")
-
-
-def _ancestors(path: str) -> Iterator[str]:
-    """Nearest first."""
-    parent = os.path.dirname(path)
-    while parent != path:
-        yield parent
-        path, parent = parent, os.path.dirname(parent)
 
 
 def _names_in(folder: str) -> list[str]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.model import SandboxMode, Tool
-from customtools_mcp.plans.hidden import public_parts, usual_secrets
+from customtools_mcp.plans.hidden import usual_secrets
 from customtools_mcp.plans.paths import Confiner, OffLimits
 from customtools_mcp.plans.project_code import Reading
 from customtools_mcp.plans.protected import steps_to
@@ -155,9 +155,9 @@ class Policies:
             shared = set.intersection(*(set(self._absolute(shell.reveal)) for shell in shells))
             revealed += sorted(shared - set(own))
         if usual:
-            named = list(hidden)
-            hidden += usual_secrets(self._host.environ)
-            revealed += [path for path in public_parts() if not any(is_within(path, each) for each in named)]
+            secrets, public = usual_secrets(self._host.environ)
+            revealed += [path for path in public if not any(is_within(path, each) for each in hidden)]
+            hidden += secrets
         return tuple(dict.fromkeys(hidden)), tuple(revealed)
 
     def _writable(self, tool: Tool) -> tuple[str, ...]:

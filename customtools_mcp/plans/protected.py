@@ -1,6 +1,7 @@
 """What other programs later run, and so neither a confined program nor a writable `path` value may change."""
 
 import os
+import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -67,28 +68,54 @@ def is_in_dependencies(path: str, root: str) -> bool:
 
 def protected_in(folder: str) -> Iterator[str]:
     """The protected paths that exist directly in a folder."""
-    for entry in _entries(folder):
-        if has_protected_name(entry.path):
+    for entry in entries_of(folder):
+        name = entry.name.lower()
+        if name in SHARED_FOLDERS:
+            yield from (inner.path for inner in _notable_in(entry.path))
+        elif name in LAST_PARTS and has_protected_name(entry.path):
             yield entry.path
-        elif folded(entry.name) in SHARED_FOLDERS:
-            yield from (inner.path for inner in _entries(entry.path) if has_protected_name(inner.path))
+
+
+def _notable_in(folder: str) -> Iterator[os.DirEntry[str]]:
+    return (
+        entry for entry in entries_of(folder) if entry.name.lower() in LAST_PARTS and has_protected_name(entry.path)
+    )
 
 
 def with_their_links(paths: Iterable[str]) -> Iterator[str]:
     """Each path, and each symlink directly in it: what a hook leads to is a hook as well."""
     for path in paths:
         yield path
-        yield from (entry.path for entry in _entries(path) if entry.is_symlink())
+        yield from (entry.path for entry in entries_of(path) if entry.is_symlink())
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """Nearest first."""
+    parent = os.path.dirname(path)
+    while parent != path:
+        yield parent
+        path, parent = parent, os.path.dirname(parent)
 
 
 def steps_to(path: str) -> list[str]:
     """Each symlink on the way to an absolute path, then where it ends."""
-    if os.path.realpath(path) == path and not os.path.islink(path):
+    if not _may_hold_a_link(path):
         return [path]
-    return [str(step) for step in links_and_target(Path(path))]
+    *links, target = map(str, links_and_target(Path(path)))
+    return [*links, os.path.realpath(target) if sys.platform == "win32" else target]  # Junctions and short names.
 
 
-def _entries(folder: str) -> list[os.DirEntry[str]]:
+def _may_hold_a_link(path: str) -> bool:
+    if sys.platform == "win32" or os.path.normpath(path) != path:
+        return os.path.realpath(path) != path
+    while len(path) > 1:  # This is asked often, and realpath takes several times as long.
+        if os.path.islink(path):
+            return True
+        path = path.rpartition(os.sep)[0]
+    return False
+
+
+def entries_of(folder: str) -> list[os.DirEntry[str]]:
     with suppress(OSError), os.scandir(folder) as entries:
         return list(entries)
     return []

@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 from customtools_mcp.plans import protected
 from customtools_mcp.plans.policy import Policy
 from customtools_mcp.plans.repositories import Repository
-from customtools_mcp.plans.workspace import is_within
 
 Access = Literal["write", "read", "none"]
 
@@ -50,6 +49,7 @@ class Fence(NamedTuple):
 
 
 def is_inside(path: str, folders: Iterable[str]) -> bool:
-    if sys.platform == "darwin":  # Resolving a path there leaves its case and its accents as they were written.
+    if sys.platform != "linux":  # There, resolving a path may leave its case and its accents as they were written.
         path, folders = protected.folded(path), map(protected.folded, folders)
-    return any(is_within(path, folder) for folder in folders if folder)
+    below = tuple(folder.rstrip(os.sep) + os.sep for folder in folders if folder)
+    return (path + os.sep).startswith(below)

@@ -4,19 +4,18 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from pathlib import Path
 
 import customtools_mcp
 from customtools_mcp.plans import protected
 from customtools_mcp.plans.paths import OffLimits
 from customtools_mcp.plans.policy import EVERYWHERE, Policy
-from customtools_mcp.plans.protected import steps_to
+from customtools_mcp.plans.protected import ancestors, steps_to
 from customtools_mcp.plans.repositories import Repository
 from customtools_mcp.sandbox.fence import Fence, Unenforceable, is_inside
 from customtools_mcp.sandbox.finds import Finds
 
 # What the server, and the programs that it brings, are made of.
-_INSTALLATION = (sys.prefix, sys.base_prefix, os.path.dirname(customtools_mcp.__file__))
+_INSTALLATION = {os.path.realpath(path) for path in (sys.prefix, sys.base_prefix, *customtools_mcp.__path__)}
 
 
 def fence_for(
@@ -54,7 +53,7 @@ class _Draft:
 
     def fence(self, needed: tuple[str, ...]) -> Fence:
         frozen = [path for path in self._frozen if not self._is_covered(path)]
-        above = {str(folder) for path in self._anchored for folder in Path(path).parents}
+        above = {folder for path in self._anchored if is_inside(path, self._writable) for folder in ancestors(path)}
         closed = [*frozen, *self._hidden]
         pinned = (
             folder
@@ -81,7 +80,7 @@ class _Draft:
 
     def _is_covered(self, path: str) -> bool:
         """Whether a frozen folder above it has the last word already."""
-        for folder in map(str, Path(path).parents):
+        for folder in ancestors(path):
             if folder in self._opened or folder in self._writable:
                 return False
             if folder in self._frozen:
@@ -165,7 +164,8 @@ class _Draft:
         for repository in filter(None, repositories):
             self._guard_repository(repository, environ)
         at_home = protected.with_their_links(protected.protected_in(os.path.expanduser("~")))
-        for path in [*filter(os.path.islink, at_home), *self._policy.programs, *_INSTALLATION]:
+        installation = (path for path in _INSTALLATION if is_inside(path, self._writable))
+        for path in [*filter(os.path.islink, at_home), *self._policy.programs, *installation]:
             self._protect(path)
 
     def _guard_repository(self, repository: Repository, environ: Mapping[str, str]) -> None:

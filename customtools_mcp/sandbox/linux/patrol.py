@@ -79,16 +79,21 @@ class Patrol:
         try:
             yield
         finally:
-            with self._changed:
+            self.finish(beat)
+
+    def finish(self, beat: Beat) -> None:
+        """The last sweep, once the call's processes have gone."""
+        with self._changed:
+            if beat in self._beats:
                 self._beats.remove(beat)
-                self.sweep(beat)
+                self._sweep(beat)
 
     def sweep_all(self) -> None:
         with self._changed:
             for beat in self._beats:
-                self.sweep(beat)
+                self._sweep(beat)
 
-    def sweep(self, beat: Beat) -> None:
+    def _sweep(self, beat: Beat) -> None:
         with self._changed:
             reports = sweep(beat.baseline, self.finds(beat.baseline.roots))
             for report in reports:
@@ -113,7 +118,7 @@ class Patrol:
         if pid is None:
             return
         is_held = _mount_again(beat, pid)
-        self.sweep(beat)
+        self._sweep(beat)
         if beat.offences >= _MOST_OFFENCES or not is_held:
             why = "protected paths kept appearing" if is_held else "a file that it must not reach was replaced"
             with suppress(ProcessLookupError):

@@ -88,7 +88,7 @@ class LinuxWarden(Warden):
 
     def undone(self, fence: Fence) -> list[str]:
         beat = self._beats[fence.name]
-        self._patrol.sweep(beat)
+        self._patrol.finish(beat)
         return beat.reports
 
     def _reserve(self, fence: Fence, reserved: list[str], held: ExitStack) -> tuple[Fence, dict[str, str]]:
