@@ -156,8 +156,9 @@ class Policies:
             revealed += sorted(shared - set(own))
         if usual:
             secrets, public = usual_secrets(self._host.environ)
-            revealed += [path for path in public if not any(is_within(path, each) for each in hidden)]
-            hidden += secrets
+            public = [path for path in public if not any(is_within(path, each) for each in hidden)]
+            hidden += [path for path in secrets if not any(is_within(path, each) for each in revealed)]
+            revealed += public
         return tuple(dict.fromkeys(hidden)), tuple(revealed)
 
     def _writable(self, tool: Tool) -> tuple[str, ...]:

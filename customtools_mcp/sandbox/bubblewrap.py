@@ -50,7 +50,8 @@ def wrap(bwrap: str, command: Command, fence: Fence, scratch: str, setup: Setup 
     env = {**command.env, **pointing_at(_TMP if _TMP in view.replaced else scratch)}
     for name in [name for name in env if name.startswith("LD_") or name == "GCONV_PATH"]:
         argv += ["--setenv", name, env.pop(name)]  # Or bubblewrap itself would load code from where they say.
-    return command._replace(argv=[*argv, "--chdir", command.cwd, "--", *command.argv], env=env)
+    argv += ["--chdir", command.cwd, "--", *command.argv]
+    return command._replace(argv=argv, env=env, descriptors=(*command.descriptors, *view.descriptors))
 
 
 class _View:
@@ -61,6 +62,8 @@ class _View:
         self._fence = fence
         self._scratch = scratch
         self._setup = setup
+        # Only those that are mounted, and so closed: any other would lead the program out.
+        self.descriptors: list[int] = []
         # Most sockets live in these two, so the sandbox has its own.
         own = [_TMP] if fence.network else [_TMP, _RUN]
         kept = (*fence.writable, *fence.revealed, fence.policy.workspace)
@@ -88,7 +91,8 @@ class _View:
     def _bind(self, path: str, *, is_writable: bool) -> list[str]:
         option = "--bind" if is_writable else "--ro-bind"
         if path in self._setup.descriptors:
-            return [f"{option}-fd", str(self._setup.descriptors[path]), path]
+            self.descriptors.append(self._setup.descriptors[path])
+            return [f"{option}-fd", str(self.descriptors[-1]), path]
         return [option, self._setup.sources.get(path, path), path]
 
     def _layers(self) -> dict[str, Access]:

@@ -6,9 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from customtools_mcp.catalog.snapshot import Snapshot
+from customtools_mcp.clients.known import CLIENTS
+from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.failures import Failure
+from customtools_mcp.plans.protected import PROTECTED
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.state.host import Host
+from tests.sandbox.harness import git, repository, write
 from tests.support.project import tool
 
 pytestmark = pytest.mark.posix
@@ -120,3 +125,103 @@ def test_whatever_is_accepted_stays_inside_and_reads_as_no_option(planned, tree)
         assert not handed.startswith(("-", "@"))
 
     check()
+
+
+@pytest.fixture
+def writer(project):
+    """Plans calls of a tool with two paths, beside a tool that runs a script of the workspace."""
+    top = repository(project.workspace, "README", "sub/deploy.sh", "configs/mcp.json")
+    git(top, "config", "core.hooksPath", "tools/hooks")
+    write(top / "tools/hooks/pre-commit")
+    (top / ".mcp.json").symlink_to("configs/mcp.json")
+    (top / "detour").symlink_to(".git")
+    for name in ("deploy.sh", "scripts/x.sh", "bare/HEAD", "etc/.env", "private/a", ".venv/bin/other"):
+        write(top / name)
+    write(Path.home() / ".aws/credentials")
+
+    def writer(*, keys=None, shells=None, **parameter):
+        parameters = {name: {"type": "path", **parameter} for name in ("p", "q")}
+        copy = tool(executable="cp", parameters=parameters, args=[{"arg": "p"}, {"arg": "q"}], **keys or {})
+        scripts = [
+            tool(name, mode="script", interpreter="sh", script=str(top / script))
+            for name, script in {"deploy": "deploy.sh", "x": "scripts/x.sh", "later": "absent/x.sh"}.items()
+        ]
+        settings = {"path": [".venv/bin"], "credentialsFile": str(top / "etc/.env"), "shells": shells or {}}
+        project.define(copy, *scripts, **settings)
+        snapshot = Snapshot.load(Sources((project.config,)))
+        planner = snapshot.planner(Workspace(str(top.resolve())), Host.current())
+        return lambda p, q="new": planner.plan(snapshot.served["probe"], {"p": p, "q": q}).invocation.argv[1:]
+
+    return writer
+
+
+def test_a_writable_value_names_nothing_that_is_run_later(writer):
+    plan = writer()
+    for value in [
+        *PROTECTED,
+        *(client.project_file for client in CLIENTS.values() if client.project_file),
+        *(".git", ".git/config", ".GIT/hooks/new", "detour/config", "new/.git", "new/.git/config", "bare/config"),
+        *("deep/.VSCode/tasks.json", ".github", "configs/mcp.json", "configs", "tools/hooks/new", "tools"),
+        *("deploy.sh", "scripts/x.sh", "absent", ".venv/bin/cp", ".venv/bin/sh", "etc"),
+    ]:
+        with pytest.raises(Failure, match="must not name"):
+            plan(value)
+
+
+def test_it_may_name_their_neighbours(writer):
+    plan = writer()
+    names = (".", ".gitignore", ".github/workflows/a.yml", "scripts", "tools/a", "config", "node_modules/p/.idea/a")
+    assert [plan(name)[0] for name in names] == list(names)
+
+
+@pytest.mark.parametrize("values", [("sub/deploy.sh", "."), (".", "sub/deploy.sh"), ("sub/", "."), ("x.sh", "scripts")])
+def test_nor_can_it_be_copied_over_a_script_by_way_of_its_folder(writer, values):
+    with pytest.raises(Failure, match="could overwrite"):
+        writer()(*values)
+    assert writer()("sub/other.sh", ".") == ("sub/other.sh", ".")
+
+
+def test_a_script_that_would_run_confined_may_be_written(writer):
+    assert writer(shells={"bash": {}})("deploy.sh")[0] == "deploy.sh"
+
+
+def test_a_root_opens_what_it_names_and_no_more(writer):
+    plan = writer(roots=[".vscode", "deploy.sh", ".git/hooks", "~"])
+    assert [plan(name)[0] for name in (".vscode/a", "deploy.sh", ".git/hooks/a")]
+    for value in (".git/config", "~/.bashrc", "~/.aws/credentials"):
+        with pytest.raises(Failure, match="must not name"):
+            plan(value)
+
+
+def test_a_reading_value_may_name_what_is_protected_but_not_what_is_hidden(writer):
+    plan = writer(keys={"readOnly": True}, shells={"bash": {"hide": ["private"]}}, roots=["~"])
+    assert plan(".git/config", "deploy.sh") == (".git/config", "deploy.sh")
+    for value in ("private/a", "etc/.env", "~/.aws/credentials"):
+        with pytest.raises(Failure, match="must not name"):
+            plan(value)
+
+
+def test_a_config_folder_is_known_however_its_accents_are_spelled(planned, project):
+    project.config = write(project.workspace / "caf\u00e9/tools.yaml")
+    with pytest.raises(Failure, match="must not name a definitions file"):
+        planned(path_tool(), config=project.config.parent)(p="cafe\u0301/new.yaml")
+
+
+def test_must_not_exist_counts_a_dangling_symlink_and_planning_creates_nothing(planned, tree):
+    (tree / "stale").symlink_to("gone")
+    plan = planned(path_tool(mustNotExist=True, createParents=True))
+    for value in ("dir", "dir/file", "stale"):
+        with pytest.raises(Failure, match="must not exist"):
+            plan(p=value)
+    assert plan(p="new/deeper/file").new_folders == (str(tree.resolve() / "new/deeper"),)
+    assert not (tree / "new").exists()
+
+
+def test_moving_into_a_folder_that_is_not_there_loses_nothing(project):
+    parameters = {name: {"type": "path"} for name in ("source", "target")}
+    project.define(tool("move", executable="mv", parameters=parameters, args=[{"arg": "source"}, {"arg": "target"}]))
+    client = project.serve()
+    for name in ("a.txt", "b.txt"):
+        write(project.workspace / name)
+        assert client.call("move", source=name, target="archive/").code == "PROCESS_EXIT"
+    assert sorted(os.listdir(project.workspace)) == ["a.txt", "b.txt"]

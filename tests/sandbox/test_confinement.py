@@ -221,6 +221,13 @@ def test_has_no_capabilities_even_as_root(bash):
     assert bash("grep -E 'CapEff|CapPrm|NoNewPrivs' /proc/self/status | cut -f2").text.split() == [*["0" * 16] * 2, "1"]
 
 
+@linux_only
+def test_inherits_no_descriptor(bash):
+    listing = bash("cd /proc; readlink $$/fd/* 1/fd/* 2>&-; true").text.split()
+    assert listing
+    assert [target for target in listing if target.startswith("/") and target != "/dev/null"] == []
+
+
 def test_an_escalation_runs_only_after_approval_and_only_once(site, client, bash, listener):
     made = site.folder / "escalated"
     command = f"echo x >>'{made}'; {connect_to(listener)}"

@@ -30,7 +30,9 @@ def site(project_class, tmp_path_factory):
         write(site.workspace / "private/notes", CONTENT)
         site.define(
             shell_like("heir", sandbox="inherit"),
-            shell_like("deployer", sandbox="inherit", reveal=["~/.kube", str(site.state)], network=True),
+            shell_like(
+                "deployer", sandbox="inherit", reveal=["~/.kube", "~/.config/gh", str(site.state)], network=True
+            ),
             shell_like("reader", sandbox="read-only", hide=["~/.aws"]),
             shells={"bash": {"hide": ["private"], "reveal": ["~/.azure"]}},
             credentialsFile="../workspace/.env",
@@ -92,7 +94,7 @@ def test_what_is_public_or_revealed_can_be_read(client, path):
 
 def test_a_tool_reveals_for_itself_alone_and_never_the_state(site, client):
     write(site.state / "planted", CONTENT)
-    assert reads(client, "deployer", "~/.kube/config")
+    assert reads(client, "deployer", "~/.kube/config ~/.config/gh/hosts.yml")
     assert not reads(client, "deployer", "~/.aws/credentials")
     assert not reads(client, "deployer", site.state / "planted")
 

@@ -29,13 +29,16 @@ class Event(NamedTuple):
     is_overflow: bool
 
 
+def share_of_watches() -> int:
+    try:
+        return int(Path("/proc/sys/fs/inotify/max_user_watches").read_text()) // _SHARE_OF_WATCHES
+    except OSError:
+        return 0
+
+
 class Inotify:
     def __init__(self) -> None:
         self._descriptor: int = _libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
-        try:
-            self.allowance = int(Path("/proc/sys/fs/inotify/max_user_watches").read_text()) // _SHARE_OF_WATCHES
-        except OSError:
-            self.allowance = 0
 
     def watch(self, folder: str) -> int | None:
         mask = _MOVED_OR_CREATED_OR_DELETED | _ONLY_A_REAL_FOLDER

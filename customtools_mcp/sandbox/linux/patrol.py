@@ -17,6 +17,7 @@ assert sys.platform == "linux"
 
 from customtools_mcp.definitions.sources import inode
 from customtools_mcp.sandbox.finds import Finds
+from customtools_mcp.sandbox.linux.inotify import share_of_watches
 from customtools_mcp.sandbox.linux.survey import Survey
 from customtools_mcp.sandbox.linux.sweep import Baseline, sweep
 
@@ -35,6 +36,7 @@ class Beat:
     baseline: Baseline
     info: int  # The pipe on which bubblewrap names the sandbox's first process.
     mounts: dict[str, bool]  # What is frozen or hidden, and whether it may be read.
+    placeholders: list[str]
     inodes: dict[str, int | None] = field(default_factory=dict)
     reports: list[str] = field(default_factory=list)
     offences: int = 0
@@ -58,7 +60,7 @@ class Patrol:
     def survey(self, root: str) -> Finds:
         with self._changed:
             if root not in self._surveys:
-                self._surveys[root] = Survey(root)
+                self._surveys[root] = Survey(root, share_of_watches())
             return self._surveys[root].finds()
 
     def finds(self, roots: Iterable[str]) -> Finds:
@@ -117,6 +119,9 @@ class Patrol:
         pid = beat.first_process()
         if pid is None:
             return
+        for path in beat.placeholders:
+            if not os.path.lexists(path) and path not in beat.baseline.absent:  # The user's `git clean`, say.
+                beat.baseline.absent.append(path)
         is_held = _mount_again(beat, pid)
         self._sweep(beat)
         if beat.offences >= _MOST_OFFENCES or not is_held:
@@ -138,6 +143,7 @@ def _mount_again(beat: Beat, pid: int) -> bool:
     """A mount covers a file, not its name: what an editor renames into its place is bare."""
     now = {path: inode(path) for path in beat.mounts}
     replaced = [path for path in now if now[path] is not None and now[path] != beat.inodes[path]]
+    replaced = [path for path in replaced if path not in beat.baseline.absent]
     beat.inodes = now
     if not replaced:
         return True

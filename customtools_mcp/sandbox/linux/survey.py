@@ -35,7 +35,8 @@ class _Folder:
 class Survey:
     """Not for two threads at once."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, most_watches: int) -> None:
+        self._most_watches = most_watches
         self._root = root
         self._inotify = Inotify()
         self._folders: dict[str, _Folder] = {}
@@ -79,7 +80,7 @@ class Survey:
             path = waiting.popleft()
             if path in self._folders:
                 continue
-            watch = self._inotify.watch(path) if len(self._watched) < self._inotify.allowance else None
+            watch = self._inotify.watch(path) if len(self._watched) < self._most_watches else None
             if watch is None:
                 self._unwatched.add(path)
             else:

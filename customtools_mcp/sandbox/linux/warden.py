@@ -75,7 +75,7 @@ class LinuxWarden(Warden):
             held.callback(os.close, writing)
 
             mounts = dict.fromkeys(fence.frozen, True) | dict.fromkeys(fence.hidden, False)
-            beat = Beat(Baseline.of(fence, finds, reserved), reading, mounts)
+            beat = Beat(Baseline.of(fence, finds, reserved), reading, mounts, list(sources))
             held.enter_context(janitor.knowing_of(beat.baseline))
             held.enter_context(self._patrol.covering(beat))
             self._beats[fence.name] = beat
@@ -84,7 +84,7 @@ class LinuxWarden(Warden):
             options = ["--sync-fd", str(janitor.pipe), "--info-fd", str(writing)]
             setup = Setup(entrance, options, descriptors, sources)
             wrapped = bubblewrap.wrap(launcher, command, fence, os.path.join(self._folder, "tmp"), setup)
-            yield wrapped._replace(descriptors=(janitor.pipe, writing, *descriptors.values()))
+            yield wrapped._replace(descriptors=(janitor.pipe, writing, *wrapped.descriptors))
 
     def undone(self, fence: Fence) -> list[str]:
         beat = self._beats[fence.name]

@@ -1,0 +1,193 @@
+"""What a `path` value must not name although it lies inside: secrets, and what is run later."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from customtools_mcp.definitions.sources import Sources, is_definitions_name
+from customtools_mcp.plans import protected
+from customtools_mcp.plans.protected import ancestors, folded, steps_to
+from customtools_mcp.plans.repositories import OWN_FILES, Repository
+from customtools_mcp.plans.workspace import is_within
+
+_HOW_TO_OPEN = "The user can open it by naming it in this parameter's `roots`"
+
+
+class _Places:
+    """Paths, known by each name that leads to one, and by identity for the sake of hard links and odd spellings."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._names: set[str] = set()
+        self._identities: set[tuple[int, int] | None] = set()
+        for path in paths:
+            *links, target = steps_to(path)
+            # A link to a folder above is no more than that folder is.
+            self._names |= {folded(link) for link in links if os.path.realpath(link) == target}
+            self._names.add(folded(target))
+            self._identities.add(_identity(target))
+        self._identities.discard(None)
+        self._prefixes = tuple(self._names)
+
+    def has(self, path: str) -> bool:
+        return folded(path) in self._names or bool(self._identities and _identity(path) in self._identities)
+
+    def holder_of(self, path: str) -> str | None:
+        """The path itself or the nearest folder above it, if that is one of them."""
+        if self.has(path):
+            return path
+        if not folded(path).startswith(self._prefixes):
+            return None
+        return next((folder for folder in ancestors(path) if folded(folder) in self._names), None)
+
+    def lie_below(self, folder: str) -> bool:
+        return folded(folder) in self._above
+
+    @cached_property
+    def _above(self) -> set[str]:
+        return {folder for name in self._names for folder in ancestors(name)}
+
+
+class Secrecy:
+    """What no value may name, even for reading."""
+
+    def __init__(self, state: Path, credentials: Sequence[str], hidden: Sequence[str], revealed: Sequence[str]) -> None:
+        self._state = _Places([str(state)])
+        self._credentials = _Places(credentials)
+        self._hidden = _Places(hidden)
+        self._revealed = [os.path.realpath(path) for path in revealed]
+
+    def check(self, path: str, roots: Sequence[str]) -> None:
+        if self._state.holder_of(path):
+            raise ValueError("must not name this server's state")
+        secret = self._hidden.holder_of(path)
+        if secret is None or _is_opened(path, secret, self._revealed):
+            return
+        if self._credentials.has(path):
+            raise ValueError("must not name the credentials file")
+        if not _is_opened(path, secret, roots):
+            raise ValueError(f"must not name {secret}, which is hidden. The user can lift that with `reveal`")
+
+
+class Protection:
+    """What no value may name if the program might write to it."""
+
+    def __init__(
+        self,
+        directory: str,
+        workspace: str,
+        sources: Sources,
+        credentials: Sequence[str],
+        environ: Mapping[str, str],
+        programs: Sequence[str],
+    ) -> None:
+        self._directory = directory
+        self._workspace = workspace
+        self._environ = environ
+        self._definitions = _Places(map(str, sources.files()))
+        self._config_folders = _Places(str(path) for path in sources.paths if path.is_dir())
+        self._credentials = _Places(credentials)
+        self._programs = _Places(programs)
+        self._by_folder: dict[str, _Places] = {}
+        self._by_repository: dict[Repository | None, _Places] = {}
+        self._earlier: list[str] = []  # The call's other values.
+        self._destinations: list[str] = []  # Those of them that are folders above something protected.
+
+    def check(self, path: str, roots: Sequence[str]) -> None:
+        parent, name = os.path.split(path)
+        if self._definitions.has(path) or (is_definitions_name(name) and self._config_folders.has(parent)):
+            raise ValueError("must not name a definitions file")
+        is_root = path in roots
+        if self._config_folders.has(path) and path != self._directory:
+            raise ValueError("must not name a folder of definitions")
+        if self._credentials.lie_below(path) and not is_root:
+            raise ValueError("must not name a folder that holds the credentials file")
+        self._refuse_protected(path, roots)
+
+        places = self._places_for(path)
+        # A folder that holds a tool's script may be read or formatted, but not made anew.
+        is_new_holder = self._programs.lie_below(path) and not os.path.isdir(path)
+        if not is_root and (places.lie_below(path) or protected.holds_protected_names(path) or is_new_holder):
+            raise ValueError(f"must not name {path}, which holds something that is run later. Name what is in it")
+        self._refuse_copying_over(path, places, roots)
+
+    def _refuse_protected(self, path: str, roots: Sequence[str]) -> None:
+        found = [self._programs.holder_of(path), self._places_for(path).holder_of(path), *self._by_name(path)]
+        for each in filter(None, found):
+            if not _is_opened(path, each, roots) and not is_within(self._workspace, each):
+                raise ValueError(f"must not name {each}, which decides what is run later. {_HOW_TO_OPEN}")
+
+    def _refuse_copying_over(self, path: str, places: _Places, roots: Sequence[str]) -> None:
+        """`cp sub/build.sh .` writes a path that neither of its values names."""
+        pairs = [(path, folder) for folder in self._destinations]
+        if places.lie_below(path) or self._programs.lie_below(path):
+            pairs += [(source, path) for source in self._earlier]
+            self._destinations.append(path)
+        self._earlier.append(path)
+        for source, folder in pairs:
+            if source == folder:
+                continue
+            for name in [os.path.basename(source), *_names_in(source)]:
+                copy = os.path.join(folder, name)
+                is_hit = any(each.has(copy) or each.lie_below(copy) for each in (self._programs, places))
+                if is_hit and copy != source and not is_within(folder, source) and copy not in roots:
+                    raise ValueError(f"could overwrite {copy}, which decides what is run later")
+
+    def _by_name(self, path: str) -> Iterator[str]:
+        for each in (path, *ancestors(path)):
+            if is_within(self._workspace, each):
+                return
+            parent, name = os.path.split(each)
+            is_git = folded(name) == ".git" or _would_configure_git(parent, folded(name))
+            is_listed = protected.has_protected_name(each)
+            if is_git or (is_listed and not protected.is_in_dependencies(each, self._workspace)):
+                yield each
+
+    def _places_for(self, path: str) -> _Places:
+        """What is protected under some other name: behind a symlink, or named by a repository."""
+        folder = path if path == self._directory else os.path.dirname(path)
+        if folder not in self._by_folder:
+            repository = Repository.around(folder)
+            if repository not in self._by_repository:
+                self._by_repository[repository] = _Places(self._protected_near(repository))
+            self._by_folder[folder] = self._by_repository[repository]
+        return self._by_folder[folder]
+
+    def _protected_near(self, repository: Repository | None) -> Iterator[str]:
+        folders = {self._workspace, self._directory, os.path.expanduser("~")}
+        if repository:
+            folders.add(repository.top)
+            yield from protected.with_their_links([*repository.own_files(), *repository.named_files(self._environ)])
+        for folder in folders:
+            linked = protected.with_their_links(protected.protected_in(folder))
+            yield from filter(os.path.islink, linked)
+
+
+def _would_configure_git(folder: str, name: str) -> bool:
+    """Git takes any folder with a HEAD for a repository, whatever it is called."""
+    if name in OWN_FILES:
+        return os.path.lexists(os.path.join(folder, "HEAD"))
+    return name == "head" and any(os.path.lexists(os.path.join(folder, each)) for each in OWN_FILES)
+
+
+def _is_opened(path: str, closed: str, named: Iterable[str]) -> bool:
+    """Naming a closed path, or a part of it, opens that. So does naming a git folder, but no other folder above."""
+    for root in named:
+        if is_within(path, root) and (is_within(root, closed) or os.path.basename(root) == ".git"):
+            return True
+    return False
+
+
+def _names_in(folder: str) -> list[str]:
+    with suppress(OSError):
+        return os.listdir(folder)
+    return []
+
+
+def _identity(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if status.st_ino else None
