@@ -52,7 +52,8 @@ def has_protected_name(path: str) -> bool:
 
 
 def holds_protected_names(path: str) -> bool:
-    return folded(os.path.basename(path)) in SHARED_FOLDERS
+    name = folded(os.path.basename(path))
+    return name.startswith(".") and name in SHARED_FOLDERS
 
 
 def is_opening(root: str) -> bool:

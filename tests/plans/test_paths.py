@@ -159,7 +159,7 @@ def test_a_writable_value_names_nothing_that_is_run_later(writer):
     plan = writer()
     for value in [
         *PROTECTED,
-        *(client.project_file for client in CLIENTS.values() if client.project_file),
+        *(file for client in CLIENTS.values() for file in client.project_files),
         *(".git", ".git/config", ".GIT/hooks/new", "detour/config", "new/.git", "new/.git/config", "bare/config"),
         *("deep/.VSCode/tasks.json", ".github", "configs/mcp.json", "configs", "tools/hooks/new", "tools"),
         *("deploy.sh", "scripts/x.sh", "absent", ".venv/bin/cp", ".venv/bin/sh", "etc"),

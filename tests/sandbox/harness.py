@@ -91,7 +91,7 @@ class Question:
 def server_process(project):
     """Not always the process that was launched: a wrapper or a venv's python.exe may stand in front of it."""
     (status,) = (project.state / "servers").glob("*.json")
-    return psutil.Process(int(status.stem))
+    return psutil.Process(int(status.stem.partition("-")[0]))
 
 
 def git(folder, *arguments, check=True):

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.posix
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Seatbelt needs no placeholder and no sweep")
 
 DENIED = "[sandbox: file access denied"
-PROJECT_FILES = sorted({client.project_file for client in CLIENTS.values() if client.project_file})
+PROJECT_FILES = sorted({file for client in CLIENTS.values() for file in client.project_files})
 
 
 @pytest.fixture(scope="module")
@@ -116,7 +116,7 @@ def test_what_does_not_exist_cannot_be_created(site, bash, file):
 
 
 def test_no_name_on_the_list_can_be_created(site, bash):
-    bash("; ".join(f"mkdir -p each/$(dirname {name}); echo x >each/{name}" for name in PROTECTED))
+    bash("; ".join(f"mkdir -p 'each/{os.path.dirname(name)}'; echo x >'each/{name}'" for name in PROTECTED))
     assert [path for path in (site.workspace / "each").rglob("*") if path.is_file()] == []
 
 

@@ -134,7 +134,7 @@ class Survey:
         if looks_like_git or os.path.basename(path).lower() == ".git":
             finds.git_folders.append(path)
         for name, entry in notable.items():
-            is_detour = name in protected.SHARED_FOLDERS and entry.is_symlink()
+            is_detour = protected.holds_protected_names(name) and entry.is_symlink()
             if name == ".git":
                 finds.markers.append(entry.path)
             elif is_detour or protected.has_protected_name(entry.path):
