@@ -99,9 +99,13 @@ class _Filler:
         if slot.piece.concat:
             return self._concatenated(slot)
         value = self.values.get(str(slot.piece.arg))
+        elements = []
         items = value if slot.repeats and isinstance(value, list) else [value]
-        texts = [self._text(slot.piece, item, slot) for item in items]
-        return [text for text in texts if text is not None]
+        for item in items:
+            text = self._text(slot.piece, item, slot)
+            if text is not None:
+                elements.append(text)
+        return elements
 
     def _concatenated(self, slot: Slot) -> list[str]:
         texts: list[str] = []

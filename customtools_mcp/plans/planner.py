@@ -71,7 +71,7 @@ class Planner:
         if isinstance(choice, Choice) and choice.arg in values:
             cwd = self._picked_folder(definition, choice.arg, values[choice.arg], faults)
             # Paths are now relative to that folder, its own included.
-            definition = replace(definition, tool=definition.tool.model_copy(update={"cwd": cwd}))
+            definition = _changed(definition, cwd=cwd)
             passed = {**values, choice.arg: "."}
 
         tool = definition.tool
@@ -136,7 +136,10 @@ class Planner:
         limits = {"kind": "directory", "must_exist": True, "absolute": True}
         parameter = definition.tool.parameters[name].model_copy(update=limits)
         try:
-            folder = os.path.realpath(self.policies.confiner(definition).confine(str(value), parameter))
+            # Running in a folder doesn't replace it. So, like the workspace, it may hold what is protected.
+            reader = self.policies.confiner(_changed(definition, read_only=True))
+            folder = os.path.realpath(reader.confine(str(value), parameter))
+            self.policies.confiner(_changed(definition, cwd=folder)).confine(".", parameter)
             check_not_pattern(parameter, folder.removeprefix(self.workspace.path + os.sep))
         except ValueError as error:
             raise Failure(Code.INVALID_ARGUMENT, "\n".join([*faults, f"`{name}` {error}"])) from None
@@ -164,6 +167,10 @@ class Planner:
             environment.set(command.variables)
             args = command.args
         return MODES[tool.mode].invoke(definition, args, environment.whole)
+
+
+def _changed(definition: Definition, **keys: object) -> Definition:
+    return replace(definition, tool=definition.tool.model_copy(update=keys))
 
 
 def _new_folders(tool: Tool, filled: Filled, cwd: str) -> tuple[str, ...]:

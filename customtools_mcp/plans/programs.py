@@ -46,12 +46,19 @@ def places_of(program: str, definition: Definition, env: Mapping[str, str]) -> l
 
 
 def first_found(names: tuple[str, ...], env: Mapping[str, str]) -> str:
-    found = (on_path(name, env) for name in names)
-    return next(filter(None, found), None) or _missing(f"`{names[0]}` was not found on PATH", env)
+    for name in names:
+        found = on_path(name, env)
+        if found:
+            return found
+    return _missing(f"`{names[0]}` was not found on PATH", env)
 
 
 def on_path(name: str, env: Mapping[str, str]) -> str | None:
-    return next(filter(None, (runnable(folder + os.sep + name, env) for folder in search_path(env))), None)
+    for folder in search_path(env):
+        found = runnable(folder + os.sep + name, env)
+        if found:
+            return found
+    return None
 
 
 def search_path(env: Mapping[str, str]) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from customtools_mcp.definitions import output_schema
 from customtools_mcp.definitions.arguments import parameters_of
 from customtools_mcp.definitions.input_schema import input_schema
 from customtools_mcp.definitions.model import Tool
-from customtools_mcp.server.builtins import BUILTINS, Builtin
+from customtools_mcp.server.builtins import Builtin, offered
 from customtools_mcp.server.offer import Offer
 
 _DEFERRED = "The user's own tools are not listed: find them with custom_tools_search."
@@ -19,7 +19,7 @@ def offer_of(snapshot: Snapshot, without: Collection[str] = ()) -> Offer:
     served = {name: each for name, each in snapshot.served.items() if name not in without}
     is_deferred = snapshot.settings.defer_loading
     tools = [listed(each.tool) for each in served.values() if each.shell or not is_deferred]
-    tools += [_listed_builtin(name, builtin) for name, builtin in BUILTINS.items() if builtin.is_offered(snapshot)]
+    tools += [_listed_builtin(name, builtin) for name, builtin in offered(snapshot).items()]
     return Offer(tools, _instructions(snapshot, list(served)))
 
 
@@ -75,7 +75,5 @@ def _description(tool: Tool) -> str:
 
 def _listed_builtin(name: str, builtin: Builtin) -> dict[str, Any]:
     schema = input_schema(builtin.parameters)
-    if builtin.object_parameter:
-        schema["properties"][builtin.object_parameter] = {"type": "object"}
     annotations = {"readOnlyHint": builtin.read_only}
     return {"name": name, "description": builtin.description, "inputSchema": schema, "annotations": annotations}

@@ -8,7 +8,6 @@ from pathlib import Path
 import jsonschema
 import mcp.types
 import pytest
-from customtools_mcp.server.authoring import EXAMPLES
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -20,6 +19,7 @@ from customtools_mcp.definitions.reading import parse
 from customtools_mcp.definitions.schemas import export, file_schema
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.definitions.tree import to_json
+from customtools_mcp.server.builtins.authoring import EXAMPLES
 from customtools_mcp.server.listing import listed, offer_of
 from customtools_mcp.toolkits import toolkit_files
 from tests.support.definitions import load, only_tool

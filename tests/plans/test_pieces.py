@@ -169,6 +169,14 @@ def test_the_model_picks_a_folder_inside_the_workspace(planned, project):
     assert "must be a directory" in refusal(plan, folder="note")
 
 
+def test_a_picked_folder_may_hold_what_is_protected_but_opens_none_of_it(planned, project):
+    (project.workspace / "library" / ".git" / "hooks").mkdir(parents=True)
+    plan = planned(probe({"folder": PATH, "file": PATH}, {"arg": "file"}, cwd={"arg": "folder"}))
+    assert argv(plan(folder="library", file="a")) == ["a"]
+    for folder, file in (("library", ".git/config"), ("library/.git", "config"), ("library/.git/hooks", None)):
+        assert "decides what is run later" in refusal(plan, folder=folder, file=file)
+
+
 def test_a_plan_names_the_output_file_and_its_folders_and_makes_neither(planned, project):
     target = {"type": "path", "required": True, "createParents": True}
     plan = planned(probe({"p": target}, {"arg": "p", "suffix": ".png"}, output={"file": "p"}))

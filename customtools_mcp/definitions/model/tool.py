@@ -1,6 +1,7 @@
 """A tool, and the part of it that a free-form shell has too."""
 
 from contextlib import suppress
+from functools import cache
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field
@@ -137,7 +138,7 @@ class Tool(Execution, Identity):
     success_codes: Annotated[tuple[int, ...], BeforeValidator(one_or_many)] = key(
         (0,), "The exit codes that mean success.", min_length=1
     )
-    output: Output = Field(default_factory=Output.model_construct, description="How stdout becomes the result.")
+    output: Output = Field(default_factory=cache(Output.model_construct), description="How stdout becomes the result.")
     encoding_defaults: bool = key(True, "Make Python and Java programs use UTF-8, unless you set otherwise.")
     read_only: bool | None = key(None, "Tells clients that it changes nothing. Only `sandbox` enforces that.")
     destructive: bool | None = key(None, "Tells clients that it may destroy data.")

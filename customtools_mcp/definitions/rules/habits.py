@@ -2,7 +2,7 @@
 
 import ntpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from customtools_mcp.definitions.diagnostics import Problem
 from customtools_mcp.definitions.model import Piece, Tool
@@ -28,7 +28,7 @@ def nothing_awaits_a_shell(tool: Tool) -> Iterator[Problem]:
         if credential.ref.startswith("$"):
             hint = f"Write the name alone: `ref: {credential.ref.strip('${}')}`."
             yield _not_expanded(("credentials", index, "ref"), credential.ref, hint)
-    suspects = [(path, text) for path, text in fixed_texts(tool) if _looks_like_shell(text)]
+    suspects = [(path, text) for path, text in fixed_texts(tool.args) if _looks_like_shell(text)]
     if suspects and not takes_source(tool):
         for path, text in suspects:
             yield _in_argument(path, text)
@@ -46,31 +46,30 @@ def variables_are_plain(env: Mapping[str, str]) -> Iterator[Problem]:
             yield _not_expanded(("env", name), "~", "Write the home folder's whole path.")
 
 
-def fixed_texts(tool: Tool) -> Iterator[tuple[KeyPath, str]]:
+def fixed_texts(pieces: Sequence[Piece], within: KeyPath = ("args",)) -> list[tuple[KeyPath, str]]:
     """The author's own text in `args`, with its place."""
-    for index, piece in enumerate(tool.args):
-        yield from _texts_of(piece, ("args", index))
+    texts: list[tuple[KeyPath, str]] = []
+    for index, piece in enumerate(pieces):
+        path = (*within, index)
+        if piece.literal is not None:
+            texts.append((path, piece.literal))
+            continue
+        if piece.prefix or piece.suffix:
+            texts += [((*path, "prefix"), piece.prefix), ((*path, "suffix"), piece.suffix)]
+        if piece.flag:
+            texts += [((*path, "as"), word) for word in piece.as_]
+            texts += [((*path, "else"), word) for word in piece.else_]
+        elif piece.concat:
+            texts += fixed_texts(piece.concat, (*path, "concat"))
+        elif piece.file:
+            texts += fixed_texts(piece.file, (*path, "file"))
+    return texts
 
 
 def takes_source(tool: Tool) -> bool:
     """Whether an argument may be code, in which `$NAME` and `{name}` mean something."""
     program = ntpath.basename(tool.executable or "").lower().removesuffix(".exe")
     return program in _EXPANDERS or any(piece.literal in _SOURCE_OPTIONS for piece in tool.args)
-
-
-def _texts_of(piece: Piece, path: KeyPath) -> Iterator[tuple[KeyPath, str]]:
-    if piece.literal is not None:
-        yield path, piece.literal
-        return
-    for key, text in (("prefix", piece.prefix), ("suffix", piece.suffix)):
-        if text:
-            yield (*path, key), text
-    for key, words in (("as", piece.as_), ("else", piece.else_)):
-        for word in words:
-            yield (*path, key), word
-    for key, parts in (("concat", piece.concat), ("file", piece.file)):
-        for index, part in enumerate(parts or ()):
-            yield from _texts_of(part, (*path, key, index))
 
 
 def _looks_like_shell(text: str) -> bool:

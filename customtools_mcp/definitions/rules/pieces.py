@@ -151,7 +151,8 @@ def all_parameters_are_used(tool: Tool, slots: tuple[Slot, ...]) -> Iterator[Pro
 
 def _markers(tool: Tool, used: set[str]) -> dict[str, tuple[KeyPath, str]]:
     """For each name, the first place where it stands as in a template."""
-    texts: list[tuple[KeyPath, str]] = [(("command",), tool.command or ""), (("cwd",), tool.folder), *fixed_texts(tool)]
+    texts: list[tuple[KeyPath, str]] = [(("command",), tool.command or ""), (("cwd",), tool.folder)]
+    texts += fixed_texts(tool.args)
     texts += [(("env", name), value) for name, value in tool.env.items()]
     markers: dict[str, tuple[KeyPath, str]] = {}
     for path, text in texts:
