@@ -22,6 +22,7 @@ from mcp_types import (
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from customtools_mcp import NAME, __version__
+from customtools_mcp.results.wording import mark_bare_json
 from customtools_mcp.server import card
 from customtools_mcp.server.dispatch import UnknownTool
 from customtools_mcp.server.elicitation import InputRequired, McpCaller, OpenQuestions
@@ -111,6 +112,8 @@ class Handlers:
             raise MCPError(INVALID_PARAMS, str(error)) from None
         except InputRequired as question:
             return question.result
+        if _misreads_bare_json(ctx):
+            mark_bare_json(result)
         reply: Data = result.as_json() | {"resultType": "complete"}
         if ctx.protocol_version == _REVISION_WITHOUT_AUDIO:
             reply["content"] = [_without_audio(block, params.name) for block in reply["content"]]
@@ -143,6 +146,12 @@ class Handlers:
 def _refuse_cursor(params: PaginatedRequestParams) -> None:
     if params.cursor:
         raise MCPError(INVALID_PARAMS, "Invalid cursor: every list here comes whole, so ask without one")
+
+
+def _misreads_bare_json(ctx: Context) -> bool:
+    client = ctx.session.client_params
+    name = client.client_info.name.lower() if client else ""
+    return "gemini" in name or "qwen" in name  # Qwen Code is a fork of Gemini CLI.
 
 
 def _without_audio(block: Data, tool: str) -> Data:

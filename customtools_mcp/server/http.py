@@ -7,10 +7,14 @@ from contextlib import contextmanager
 import anyio
 import uvicorn
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from starlette.types import Receive, Scope, Send
 
 from customtools_mcp.process.event_loop import run_until_signalled
 from customtools_mcp.server.handlers import Handlers
+from customtools_mcp.server.http_batches import serve_maybe_batch
+from customtools_mcp.server.http_replies import WholeReply
+from customtools_mcp.server.messages import BATCHING_REVISION
 from customtools_mcp.server.options import Options
 from customtools_mcp.server.services import Services
 from customtools_mcp.server.session import Session
@@ -50,12 +54,19 @@ async def _serve(session: Session, listener: socket.socket, token: str | None, h
     )
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
+        headers = dict(scope["headers"])
+        # The header came with the revision after the one that has batches.
+        revision = headers.get(b"mcp-protocol-version", b"").decode("latin-1") or BATCHING_REVISION
         if scope["path"].rstrip("/") != PATH:
             await refuse(send, 404, f"MCP is served at {PATH}")
-        elif int(dict(scope["headers"]).get(b"content-length", 0)) > MAX_MESSAGE_BYTES:
+        elif int(headers.get(b"content-length", 0)) > MAX_MESSAGE_BYTES:
             await refuse(send, 413, TOO_LARGE)
-        else:
+        elif scope["method"] != "POST" or revision not in HANDSHAKE_PROTOCOL_VERSIONS:
             await manager.handle_request(scope, receive, send)
+        elif revision == BATCHING_REVISION:
+            await serve_maybe_batch(manager.handle_request, scope, receive, send)
+        else:
+            await manager.handle_request(scope, receive, WholeReply(send))
 
     config = uvicorn.Config(
         Gate(route, token=token, other_hosts=hosts),

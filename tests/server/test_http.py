@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import stat
@@ -8,7 +9,7 @@ import httpx2
 import pytest
 
 from tests.support.project import gated_tool, python_tool
-from tests.support.raw_client import MODERN
+from tests.support.raw_client import LEGACY, MODERN
 from tests.support.waiting import is_alive
 
 
@@ -80,3 +81,51 @@ def test_a_signal_stops_running_calls_and_tells_their_clients(project):
     assert (server.wait(20), is_alive(pid), server.stderr.read()) == (0, False, b"")
     calling.join()
     assert "[ABORTED]" in replies[0].text
+
+
+class HandshakeClient:
+    def __init__(self, url, revision):
+        self._url = url
+        self.headers = {"Accept": "application/json, text/event-stream"}
+        hello = {"protocolVersion": revision, "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}}
+        self.headers["Mcp-Session-Id"] = self.post(request(0, "initialize", hello)).headers["Mcp-Session-Id"]
+        if revision > "2025-03-26":
+            self.headers["MCP-Protocol-Version"] = revision
+
+    def post(self, body):
+        return httpx2.post(self._url, json=body, headers=self.headers, trust_env=False, timeout=60)
+
+
+def request(request_id, method, params=None):
+    return {"jsonrpc": "2.0", "id": request_id, "method": method, "params": params or {}}
+
+
+def events(response):
+    return [json.loads(line[5:]) for line in response.text.splitlines() if line.startswith("data:")]
+
+
+def test_a_batch_is_taken_under_the_revision_that_has_them(project):
+    project.define(python_tool("print('hi', end='')"))
+    url, _ = project.serve_http("--no-auth")
+    client = HandshakeClient(url, "2025-03-26")
+    notification = {"jsonrpc": "2.0", "method": "notifications/initialized"}
+    assert client.post([notification, notification]).status_code == 202
+    batch = [request(1, "tools/call", {"name": "probe"}), notification, 7, request(2, "ping")]
+    replies = {reply["id"]: reply for reply in events(client.post(batch))}
+    assert replies.keys() == {1, 2, None}
+    assert (replies[1]["result"]["content"][0]["text"], replies[None]["error"]["code"]) == ("hi", -32600)
+    assert client.post([]).status_code == 400
+    assert client.post([notification] * 1000).status_code == 413
+    client.headers["Mcp-Session-Id"] = "expired"
+    assert client.post([request(3, "ping")]).status_code == 404
+    assert HandshakeClient(url, LEGACY).post(batch).status_code == 400
+
+
+def test_a_lone_reply_comes_in_one_piece_and_progress_still_streams(project):
+    project.define(python_tool("print('hi', flush=True); time.sleep(0.7)"))
+    url, _ = project.serve_http("--no-auth")
+    client = HandshakeClient(url, LEGACY)
+    lone = client.post(request("a", "tools/list"))
+    assert (int(lone.headers["Content-Length"]), events(lone)[0]["id"]) == (len(lone.content), "a")
+    *progress, reply = events(client.post(request(2, "tools/call", {"name": "probe", "_meta": {"progressToken": 1}})))
+    assert ({each["method"] for each in progress}, reply["id"]) == ({"notifications/progress"}, 2)
