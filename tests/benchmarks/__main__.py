@@ -1,14 +1,16 @@
 """Measure this server beside its peers, on Linux, and print a Markdown table.
 
-A section is a module of `sections/` with a function `measure(bench)` that yields figures. Add it to a dict below.
+A section is a module of `sections/` with a function `measure(bench)` that yields figures.
 """
 
+import pkgutil
 import signal
 import sys
 import tempfile
 import time
 import traceback
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -16,47 +18,15 @@ import click
 from tests.benchmarks import report
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.report import Figure
-from tests.benchmarks.sections import (
-    approval,
-    authoring,
-    calls,
-    commands,
-    edits,
-    endurance,
-    history,
-    http,
-    jobs,
-    launch,
-    limits,
-    output,
-    page,
-    reload,
-    sandbox,
-    scaling,
-    search,
-)
 
 Section = Callable[[Bench], Iterator[Figure]]
 
-USUAL_SECTIONS: dict[str, Section] = {
-    "launch": launch.measure,
-    "calls": calls.measure,
-    "http": http.measure,
-    "output": output.measure,
-    "jobs": jobs.measure,
-    "sandbox": sandbox.measure,
-    "reload": reload.measure,
-    "commands": commands.measure,
-    "edits": edits.measure,
-    "page": page.measure,
-    "search": search.measure,
-    "authoring": authoring.measure,
-    "approval": approval.measure,
-    "history": history.measure,
-    "scaling": scaling.measure,
-    "limits": limits.measure,
+FIRST = ["launch", "daemon", "calls", "http"]
+FOUND = sorted(module.name for module in pkgutil.iter_modules([str(Path(__file__).with_name("sections"))]))
+SECTIONS: dict[str, Section] = {
+    name: import_module(f"tests.benchmarks.sections.{name}").measure for name in [*FIRST, *FOUND]
 }
-SECTIONS = USUAL_SECTIONS | {"endurance": endurance.measure}
+USUAL_SECTIONS = [name for name in SECTIONS if not name.startswith("endurance")]
 SECTION_DEADLINE_SECONDS = 20 * 60
 
 
@@ -64,7 +34,7 @@ SECTION_DEADLINE_SECONDS = 20 * 60
 @click.argument("names", nargs=-1, type=click.Choice(list(SECTIONS)))
 @click.option("--quick", is_flag=True, help="Do a tenth of the work: enough to see that it runs, not to quote.")
 def main(names: tuple[str, ...], quick: bool) -> None:
-    """Run the named sections, or all but endurance. Exits with 1 if a reply is wrong or a target is missed."""
+    """Run the named sections, or all but those of endurance. Exits with 1 at a wrong reply or a missed target."""
     signal.signal(signal.SIGALRM, _give_up)
     with tempfile.TemporaryDirectory(prefix="benchmarks-") as scratch:
         rows = [row for name in names or USUAL_SECTIONS for row in _run(name, Path(scratch), quick)]

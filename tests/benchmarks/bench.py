@@ -1,6 +1,7 @@
 """What a section works with: a scratch home, in which it saves definitions, starts servers and runs commands."""
 
 import itertools
+import json
 import os
 import shutil
 import subprocess
@@ -9,10 +10,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+import psutil
 from ruamel.yaml import YAML
 
 from tests.benchmarks.contenders import OURS, Contender, Document
-from tests.benchmarks.server import Server
+from tests.benchmarks.server import Server, Usage
 from tests.benchmarks.timing import Trial, interleave, timed
 from tests.benchmarks.transports import TOKEN
 
@@ -33,6 +35,7 @@ class Bench(ExitStack):
         self._quick = quick
         self._serial = itertools.count()
         self.callback(shutil.rmtree, root)
+        self.callback(self._stop_daemons)
         self.workspace = self.folder("workspace")
         self.env = (
             {name: os.environ[name] for name in INHERITED_VARIABLES if name in os.environ}
@@ -87,6 +90,20 @@ class Bench(ExitStack):
         argv = [*launcher, *contender.argv(self._peers_folder), "--config", str(config)]
         log = self._root / f"server-{next(self._serial)}.log"
         return self.enter_context(Server(contender, argv, self.workspace, {**self.env, **(env or {})}, log, http))
+
+    def daemon(self, env: Mapping[str, str] | None = None) -> Usage:
+        """Start the daemon, unless it runs."""
+        self.command("daemon", "start", env=env)
+        (daemon,) = json.loads(self.command("daemon", "status", "--json", env=env))
+        return Usage(psutil.Process(daemon["pid"]), Path({**self.env, **(env or {})}["CUSTOMTOOLS_STATE"]))
+
+    def peer_folder(self, name: str) -> Path:
+        """Where a peer is installed, for all of the run's sections."""
+        return self._peers_folder / name
+
+    def _stop_daemons(self) -> None:
+        for folder in self._root.glob("state-*/daemon"):
+            self.command("daemon", "stop", env={"CUSTOMTOOLS_STATE": str(folder.parent)})
 
     def serve(self, *tools: Document, **settings: object) -> Server:
         """Start our server on these definitions."""

@@ -26,6 +26,12 @@ class Result:
 
     @property
     def text(self) -> str:
+        """The first block, after any notes."""
+        note_lines = self.raw.get("_meta", {}).get("customtools/run", {}).get("noteLines", 0)
+        return self.whole_text.split("\n", note_lines)[-1]
+
+    @property
+    def whole_text(self) -> str:
         return self.raw["content"][0]["text"]
 
     @property

@@ -80,6 +80,10 @@ def _text_parameter() -> Document:
 
 
 OURS = Contender("customtools-mcp", None, ["customtools-mcp", "serve"], our_document, ["--http", LOOPBACK + ":{port}"])
+# As `install --shared` writes it.
+SHARED = Contender(
+    "customtools-mcp --shared", None, ["python", "-P", "-m", "customtools_mcp", "serve", "--shared"], our_document
+)
 CLIMAX = Contender(
     "climax-mcp",
     "0.5.0",

@@ -23,7 +23,7 @@ TOOLS = [
 def edits(original: str) -> list[str]:
     """A compatible edit, a breaking one, a file that doesn't parse, and back."""
     compatible = original.replace("Unedited", "Edited")
-    return [compatible, compatible.replace("maxLength: 100", "maxLength: 200"), original + "[", original]
+    return [compatible, compatible.replace("maxLength: 100", "maxLength: 50"), original + "[", original]
 
 
 def mixed(client: Client, count: int, chance: random.Random) -> Iterator[Errand]:

@@ -15,49 +15,12 @@ from tests.benchmarks.contenders import Contender
 from tests.benchmarks.transports import LOOPBACK, Stdio, Transport
 
 
-class Server:
-    def __init__(
-        self, contender: Contender, argv: Sequence[str], cwd: Path, env: Mapping[str, str], log: Path, http: bool
-    ) -> None:
-        self.state = Path(env["CUSTOMTOOLS_STATE"])
-        self._contender = contender
-        self._log = log
-        self._port = _free_port() if http else None
-        options = [option.format(port=self._port) for option in contender.http_options] if http else []
-        with log.open("wb") as stderr:
-            stdout = stderr if http else subprocess.PIPE
-            self.process = psutil.Popen(
-                [*argv, *options], cwd=cwd, env=env, stdin=subprocess.PIPE, stdout=stdout, stderr=stderr
-            )
+class Usage:
+    """What a process uses."""
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        if error and (log := self._log.read_text()):
-            error.add_note(f"The log of {self._contender.name} ends:\n{log[-2000:]}")
-        self.stop()
-
-    def connect(self, revision: str = HANDSHAKE_REVISION) -> Client:
-        transport = self.http(revision) if self._port else Stdio(self.process.stdin, self.process.stdout)
-        return Client(transport, revision)
-
-    def http(self, revision: str) -> Transport:
-        while not _is_listening(self._port):
-            assert self.process.poll() is None, "the server ended before it listened"
-            time.sleep(0.05)
-        return self._contender.http_transport(self._port, revision)
-
-    def stop(self) -> None:
-        if self.process.poll() is not None:
-            return
-        if self._port:
-            self.process.terminate()
-        try:
-            self.process.communicate(timeout=10)
-        except subprocess.TimeoutExpired:
-            self.process.kill()
-            self.process.communicate()
+    def __init__(self, process: psutil.Process, state: Path) -> None:
+        self.process = process
+        self.state = state
 
     def memory(self) -> int:
         return self.process.memory_info().rss
@@ -90,6 +53,54 @@ class Server:
                 if path.parent != descriptors or status.st_nlink == 0:
                     blocks[status.st_dev, status.st_ino] = status.st_blocks
         return 512 * sum(blocks.values())
+
+
+class Server(Usage):
+    def __init__(
+        self, contender: Contender, argv: Sequence[str], cwd: Path, env: Mapping[str, str], log: Path, http: bool
+    ) -> None:
+        self._contender = contender
+        self._log = log
+        self._port = _free_port() if http else None
+        options = [option.format(port=self._port) for option in contender.http_options] if http else []
+        with log.open("wb") as stderr:
+            stdout = stderr if http else subprocess.PIPE
+            process = psutil.Popen(
+                [*argv, *options], cwd=cwd, env=env, stdin=subprocess.PIPE, stdout=stdout, stderr=stderr
+            )
+        super().__init__(process, Path(env["CUSTOMTOOLS_STATE"]))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if error and (log := self._log.read_text()):
+            error.add_note(f"The log of {self._contender.name} ends:\n{log[-2000:]}")
+        self.stop()
+
+    def connect(self, revision: str = HANDSHAKE_REVISION) -> Client:
+        transport = self.http(revision) if self._port else Stdio(self.process.stdin, self.process.stdout)
+        return Client(transport, revision)
+
+    def http(self, revision: str) -> Transport:
+        while not _is_listening(self._port):
+            assert self.process.poll() is None, "the server ended before it listened"
+            time.sleep(0.05)
+        return self._contender.http_transport(self._port, revision)
+
+    def stop(self) -> None:
+        if self.process.poll() is not None:
+            self.process.stdin.close()
+            if self.process.stdout:
+                self.process.stdout.close()
+            return
+        if self._port:
+            self.process.terminate()
+        try:
+            self.process.communicate(timeout=10)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.communicate()
 
 
 def _free_port() -> int:

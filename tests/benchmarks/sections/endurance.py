@@ -18,7 +18,7 @@ from tests.benchmarks import errands
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.client import REVISIONS, STATELESS_REVISION, Client
 from tests.benchmarks.report import BYTES, COUNT, MIB, RATE, Figure, Unit
-from tests.benchmarks.server import Server
+from tests.benchmarks.server import Server, Usage
 from tests.benchmarks.timing import seconds
 
 ERRANDS = 50_000
@@ -34,16 +34,16 @@ SETTLE_SECONDS = 12
 
 class Resource(NamedTuple):
     unit: Unit
-    read: Callable[[Server], int]
+    read: Callable[[Usage], int]
     leeway: int
 
 
 RESOURCES = {
-    "memory": Resource(BYTES, Server.memory, 10 * MIB),
+    "memory": Resource(BYTES, Usage.memory, 10 * MIB),
     "file descriptors": Resource(COUNT, lambda server: server.process.num_fds(), 0),
     "threads": Resource(COUNT, lambda server: server.process.num_threads(), 0),
-    "processes": Resource(COUNT, Server.processes, 0),
-    "disk": Resource(BYTES, Server.disk, 8 * MIB),  # The history fills and empties within this.
+    "processes": Resource(COUNT, Usage.processes, 0),
+    "disk": Resource(BYTES, Usage.disk, 8 * MIB),  # The history fills and empties within this.
 }
 
 
@@ -78,7 +78,7 @@ def _load(bench: Bench, config: Path, stdio: Client, http: Server, count: int) -
     finished = threading.Event()
     pool = ThreadPoolExecutor(1 + VISITORS)
     try:
-        editor = pool.submit(_edit, bench, config, finished)
+        editor = pool.submit(keep_editing, bench, config, finished)
         visits = [pool.submit(_visit, http, number) for number in range(count // 2 // ERRANDS_A_VISIT)]
         stdio.run(errands.mixed(stdio, count // 2, random.Random(count)), IN_FLIGHT)
         for visit in visits:
@@ -100,7 +100,7 @@ def _visit(server: Server, number: int) -> None:
             transport.end_session()
 
 
-def _edit(bench: Bench, config: Path, finished: threading.Event) -> None:
+def keep_editing(bench: Bench, config: Path, finished: threading.Event) -> None:
     original = config.read_text()
     for text in itertools.cycle(errands.edits(original)):
         if finished.wait(EDIT_EVERY_SECONDS):
