@@ -67,4 +67,7 @@ def _reading_back(bench: Bench) -> Iterator[Figure]:
     ):
         search = timed(read, expected, {"search": term, "offset": 0})
         yield Figure(f"Searching 60 MB of output for {what}", TIME, bench.median(search), at_most=0.3)
+    regex = timed(read, samples.LAST_LINE, {"regex": r"the l\w+ line", "offset": 0})
+    yield Figure("Searching 60 MB of output for a regular expression", TIME, bench.median(regex), at_most=0.3)
+    yield Figure("The last 20 lines of 60 MB", TIME, bench.median(timed(read, samples.LAST_LINE, {"tail": 20})))
     yield Figure("A 20 kB page from anywhere in 60 MB", TIME, bench.median(page, rounds=100))
