@@ -1,6 +1,7 @@
 """From a plan to the command that starts it: what a plan leaves open until the last moment."""
 
 import os
+import stat
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -50,6 +51,7 @@ def _create(folder: Path, umask: int) -> None:
         for each in [*reversed(folder.parents), folder]:
             if not each.is_dir():
                 each.mkdir(mode, exist_ok=True)
+                each.chmod(mode | (each.stat().st_mode & stat.S_ISGID))
     except OSError as error:
         message = f"the folder {folder} could not be created: {error.strerror}"
         raise Failure(Code.INVALID_ARGUMENT, message, "Nothing ran. Choose another path.") from None

@@ -28,9 +28,7 @@ class Handover:
     def is_for(self, run: Run) -> bool:
         return run.plan.background or run.plan.tool.detach_after_ms is not None
 
-    async def run(
-        self, run: Run, waiter: Waiter, end_job: Callable[[Run], None], reader: Reader = None
-    ) -> Result | None:
+    async def run(self, run: Run, waiter: Waiter, end_job: Callable[[Run], None], reader: Reader) -> Result | None:
         """What to say of the job that the call has become, or None if its program ended first."""
         call = run.call
         started = anyio.Event()

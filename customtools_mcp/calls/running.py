@@ -2,6 +2,7 @@
 
 import math
 import signal
+import weakref
 from contextlib import ExitStack
 from functools import cached_property, partial
 
@@ -47,8 +48,7 @@ class Run:
     def was_approved(self) -> bool:
         """Whether a person had to allow this very run."""
         plan = self.plan
-        lacks_its_fence = plan.policy is not None and self._clearance.fence is None
-        return plan.needs_approval or bool(plan.escalation) or lacks_its_fence
+        return plan.needs_approval or bool(plan.escalation or self._clearance.unconfined_because)
 
     @cached_property
     def keyboard(self) -> anyio.Lock:
@@ -121,7 +121,7 @@ class Run:
             plan.tool,
             self._clearance.secrets,
             background=plan.background,
-            on_limit=self._overflowed,
+            on_limit=partial(_stop_for_overflow, weakref.ref(self.call)),
             cleaner=Screen if command.terminal else None,
         )
         if plan.background or plan.tool.can_become_job:
@@ -135,9 +135,6 @@ class Run:
     def _tell(self, sink: Sink, data: bytes) -> None:
         sink(data)
         self.news.tell()
-
-    def _overflowed(self, what: str) -> None:
-        self.call.stop(Failure(Code.OUTPUT_LIMIT, f"{self.call.name} was stopped: its {what}"))
 
     async def _supervise(self, child: Child, capture: Capture, waiter: Waiter | None, *, has_timeout: bool) -> bool:
         """True if the program ended by itself. Otherwise it is about to be stopped."""
@@ -209,11 +206,19 @@ class Run:
 
     def _add_closing_notices(self, capture: Capture) -> None:
         has_failed = self.call.failure is not None
-        if self._clearance.fence and self.plan.policy:
+        fence = self._clearance.fence
+        if fence:
             streams = [capture.stderr, capture.stdout] if has_failed else [capture.stderr]
             ends = [stream.store.tail(_DENIAL_BYTES) for stream in streams]
-            self.notices += self._sandbox.notices(self.plan.policy, ends, has_failed=has_failed)
+            self.notices += self._sandbox.notices(fence, ends, has_failed=has_failed)
         self.notices += closing_notices(self.plan, self.outcome())
+
+
+def _stop_for_overflow(weak_call: "weakref.ref[Call]", what: str) -> None:
+    """Output may be kept long after its call, and must not keep the call's input alive."""
+    call = weak_call()
+    if call:
+        call.stop(Failure(Code.OUTPUT_LIMIT, f"{call.name} was stopped: its {what}"))
 
 
 def _signal_name(number: int) -> str:

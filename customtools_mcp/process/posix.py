@@ -88,6 +88,10 @@ class PosixChild(Child):
             self._loop.add_reader(descriptor, self._read, descriptor, size)
 
     def _read(self, descriptor: int, size: int) -> None:
+        # In a job's one log, an error must not come before the output that was left waiting.
+        stdout = self._outputs[0]
+        if self._command.yields and descriptor != stdout:
+            self._read(stdout, _READ_BYTES)
         try:
             data = os.read(descriptor, size)
         except BlockingIOError:

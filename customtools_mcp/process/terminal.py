@@ -33,7 +33,8 @@ def on_terminal(command: Command) -> Command:
     """The same program, made to take its streams as its controlling terminal."""
     python = os.path.realpath(sys.executable)
     argv = [python, "-I", "-S", "-c", _TAKE_TERMINAL, *command.argv]
-    return command._replace(argv=argv, terminal=True)
+    env = {"PYTHON_BASIC_REPL": "1", **command.env}  # The newer one indents what is typed again.
+    return command._replace(argv=argv, env=env, terminal=True)
 
 
 class TerminalChild(posix.PosixChild):

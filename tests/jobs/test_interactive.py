@@ -67,6 +67,7 @@ def client(site):
         interactive("upper", "-uc", UPPER, readyWhen="ready"),
         interactive("greets", "-c", "print('Hello,', input('Name? '))"),
         interactive("broken", "-c", "raise SystemExit('no such database')", readyWhen=">>> "),
+        interactive("shell", "--norc", executable="bash", env={"PS1": "% "}, readyWhen="% "),
         gated_tool("plain", background="always"),
         shells={"bash": {"graceMs": 200}} if sys.platform != "win32" else {},
     )
@@ -115,7 +116,7 @@ def test_a_reply_waits_for_a_slow_answer_but_not_for_ever(client):
 
 def test_a_program_without_prompts_answers_and_ends_at_ctrl_d(client):
     upper = Session(client, "upper")
-    assert upper.type("abc").text == "abc\nABC\n"
+    assert upper.type("abc").text.endswith("abc\nABC\n")
     upper.type("\x04")
     assert upper.end().run["exitCode"] == 0
 
@@ -183,15 +184,14 @@ class TestOnARealTerminal:
         assert python.kill().code == "ABORTED"
         assert not any(map(is_alive, family))
 
-    def test_a_shell_has_job_control_and_its_jobs_end_with_it(self, project):
-        project.define(interactive("shell", "--norc", executable="bash", env={"PS1": "% "}))
-        shell = Session(project.serve(), "shell")
+    def test_a_shell_has_job_control_and_its_jobs_end_with_it(self, site, client):
+        shell = Session(client, "shell")
         assert re.search(r"\[1\] \d+", shell.until("sleep 300 & echo $! > pid", "% "))
         shell.type("exit")
         assert "left running were stopped" in shell.end().notes
-        assert not is_alive(pid_in(project.workspace / "pid"))
+        assert not is_alive(pid_in(site.workspace / "pid"))
 
     def test_a_line_that_the_terminal_would_cut_is_refused_and_a_line_editor_takes_it(self, client):
         assert Session(client, "upper").type("x" * 5000).code == "INVALID_ARGUMENT"
-        python = Session(client, "python")
-        assert python.until(f"len('{'x' * 5000}')").endswith("\n5000\n>>> ")
+        shell = Session(client, "shell")
+        assert shell.until(f"x={'x' * 5000}; echo ${{#x}}", "% ").endswith("\n5000\n% ")

@@ -164,3 +164,22 @@ def test_a_credential_pasted_into_the_definitions_shows_in_nothing_that_the_serv
     for reply in replies:
         assert secret not in str(reply)
         assert "[redacted:SHOP_TOKEN]" in str(reply)
+
+
+def test_a_kept_result_does_not_keep_its_calls_input(project):
+    keys = {"parameters": {"p": {"type": "string"}}, "args": [{"arg": "p", "stdin": "raw"}]}
+    project.define(python_tool("print('x' * 100)", maxOutputBytes=10, **keys))
+    source = """
+import customtools_mcp.calls.call as module, gc
+start = module.Call.__init__
+def counting(call, *arguments):
+    gc.collect()
+    with open(%r, "w") as file:
+        file.write(str(sum(isinstance(each, module.Call) for each in gc.get_objects())))
+    start(call, *arguments)
+module.Call.__init__ = counting
+"""
+    count = project.folder / "calls alive"
+    client = project.serve(env=project.patched(source % str(count)))
+    assert all(client.call("probe", p="input").job_id for _ in range(6))
+    assert int(count.read_text()) <= 2

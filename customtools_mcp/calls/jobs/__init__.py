@@ -25,7 +25,7 @@ class Jobs:
         self._on_change()
         return job
 
-    def keep(self, tool: str, outcome: Outcome, reader: Reader | None = None) -> None:
+    def keep(self, tool: str, outcome: Outcome, reader: Reader) -> None:
         """Note that a job has finished, or keep a call's cut result for its `reader`."""
         job = self._jobs.pop(outcome.job_id, None)
         if job:

@@ -1,0 +1,44 @@
+"""What the connections of one runner share, and what each keeps to itself."""
+
+import os
+
+import pytest
+
+from tests.support.project import python_tool
+
+pytestmark = pytest.mark.skipif(os.environ.get("CUSTOMTOOLS_TEST_SERVING") == "alone", reason="needs the daemon")
+
+
+@pytest.fixture
+def pair(project):
+    def serve(*tools, **options):
+        project.define(*tools)
+        return project.serve("--shared"), project.serve("--shared", **options)
+
+    yield serve
+    project.run("daemon", "stop")
+
+
+def test_each_connection_reads_a_shared_job_from_its_own_place(pair):
+    first, second = pair(python_tool("print('all of it')", background="always"))
+    job = first.call("probe").job_id
+    for client in (first, second):
+        assert client.call("job_output", job_id=job, wait_ms=20_000).text.strip() == "all of it"
+        assert client.call("job_output", job_id=job).text == "(no new output)"
+
+
+def test_a_cut_result_stays_with_its_own_connection(pair):
+    first, second = pair(python_tool("print('x' * 100)", maxOutputBytes=10))
+    job = first.call("probe").job_id
+    assert second.call("job_output", job_id=job).code == "INVALID_ARGUMENT"
+    assert second.call("job_list").text == "(no jobs)"
+    assert first.call("job_output", job_id=job).text.strip() == "x" * 100
+
+
+@pytest.mark.posix
+def test_files_and_new_folders_get_their_own_connections_umask(project, pair):
+    parameters = {"out": {"type": "path", "createParents": True}}
+    writer = python_tool("open(sys.argv[1], 'w').close()", parameters=parameters, args=[{"arg": "out"}])
+    _, second = pair(writer, umask=0o007)
+    second.call("probe", out="new/file")
+    assert [(project.workspace / name).stat().st_mode & 0o777 for name in ("new", "new/file")] == [0o770, 0o660]
