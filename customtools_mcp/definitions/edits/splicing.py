@@ -21,10 +21,8 @@ _LAST_LINE = re.compile(r"\r?\n[ \t]*\Z")
 def splice(text: str, parsed: Parsed, draft: Node | None) -> str:
     if draft is None or draft is parsed.root:
         return text
-    json_indent = re.search(r"\n([ \t]+)", text)
     for cautious in (False, True):
-        style = Style(parsed.is_json, json_indent[1] if json_indent else "  ", cautious)
-        candidate = _Splicer(text, style).document(parsed.root, draft)
+        candidate = spliced_unchecked(text, parsed, draft, cautious=cautious)
         try:
             again = parse(candidate)
         except Unreadable:
@@ -35,6 +33,12 @@ def splice(text: str, parsed: Parsed, draft: Node | None) -> str:
         "this edit would also change something else, such as another tool that shares the value through a YAML "
         "anchor; nothing was written. Make it in an editor"
     )
+
+
+def spliced_unchecked(text: str, parsed: Parsed, draft: Node, *, cautious: bool = True) -> str:
+    json_indent = re.search(r"\n([ \t]+)", text)
+    style = Style(parsed.is_json, json_indent[1] if json_indent else "  ", cautious)
+    return _Splicer(text, style).document(parsed.root, draft)
 
 
 class _Splicer:
