@@ -18,7 +18,12 @@ Examples:
 )
 @options.config
 @options.workspace
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="The port on 127.0.0.1. Default: a free one.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    help="The port on 127.0.0.1. Default: the last one, or a free one.",
+)
 @click.option("--no-open", is_flag=True, help="Print the link without opening a browser.")
 def ui(config: tuple[Path, ...], workspace: Path | None, port: int, no_open: bool) -> None:
     """Edit the tools in a browser."""

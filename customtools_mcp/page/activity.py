@@ -5,6 +5,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from customtools_mcp.catalog.acceptance import Acceptance
+from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.history import recent_calls
 from customtools_mcp.state.servers import running_servers
@@ -13,13 +15,36 @@ _CALLS_SHOWN = 5
 _CALLS_SEARCHED = 2000
 
 
+class Waiting:
+    """The changes that nobody has accepted yet. Only a change to the files can add to them."""
+
+    def __init__(self, folders: Folders) -> None:
+        self._folders = folders
+        self._settled: Snapshot | None = None  # The last in which nothing waited.
+
+    def changes(self, snapshot: Snapshot) -> list[dict[str, str]]:
+        if snapshot is self._settled:
+            return []
+        changes = Acceptance.as_served(snapshot, self._folders).waiting()
+        if not changes:
+            self._settled = snapshot
+        return [{"subject": change.version.subject, "change": change.describe()} for change in changes]
+
+
 def troubled_tools(file: Path, folders: Folders) -> list[dict[str, Any]]:
     """Those of this file that some server keeps on a last good version, has suspended or can't serve."""
-    troubled = (each for server in running_servers(folders, wait=False) for each in server["troubled"])
-    return [each for each in troubled if Path(each["file"]).resolve() == file.resolve()]
+    troubled = []
+    for server in running_servers(folders, wait=False):
+        troubled += [each for each in server["troubled"] if Path(each["file"]).resolve() == file.resolve()]
+    return troubled
 
 
 def latest_calls(names: Collection[str], folders: Folders) -> list[dict[str, Any]]:
     """A few for each of these tools, newest first."""
-    calls = list(islice(recent_calls(folders), _CALLS_SEARCHED if names else 0))
-    return [call for name in set(names) for call in [each for each in calls if each["tool"] == name][:_CALLS_SHOWN]]
+    if not names:
+        return []
+    calls = list(islice(recent_calls(folders), _CALLS_SEARCHED))
+    latest = []
+    for name in set(names):
+        latest += [call for call in calls if call["tool"] == name][:_CALLS_SHOWN]
+    return latest

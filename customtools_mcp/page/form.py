@@ -13,9 +13,12 @@ SECTIONS = {
     "identity": ["name", "title", "description", "whenToUse"],
     "program": ["executable", "interpreter", "script", "command"],
     "execution": [
-        *("cwd", "timeoutMs", "successCodes", "maxOutputBytes", "approval", "concurrency", "background", "sandbox"),
-        *("readOnly", "destructive", "idempotent", "openWorld", "writableRoots", "network"),
+        *("cwd", "timeoutMs", "successCodes", "maxOutputBytes"),
+        *("concurrency", "lock", "background", "readyWhen", "needs", "interactive"),
     ],
+    "safety": ["approval", "sandbox", "writableRoots", "hide", "reveal", "network"],
+    "hints": ["readOnly", "destructive", "idempotent", "openWorld"],
+    "overrides": ["approval", "sandbox", "timeoutMs", "network"],
     "server": list(ServerSettings.attributes()),
     "file": [key for key in FileSettings.attributes() if key != "env"],
 }
@@ -25,12 +28,14 @@ TOOL_KEYS = [
     *("enabled", "mode"),
     *SECTIONS["program"],
     *SECTIONS["execution"],
+    *SECTIONS["safety"],
+    *SECTIONS["hints"],
     *("parameters", "args"),
 ]
-SETTINGS_KEYS = ["tools", "shells", *SECTIONS["server"], *SECTIONS["file"]]
+SETTINGS_KEYS = ["tools", "use", "shells", *SECTIONS["server"], *SECTIONS["file"]]
 
 
-def fits_form(tool: Node) -> bool:
+def fits_form(tool: Node | None) -> bool:
     """Whether the controls can show this tool. One that is too misshapen is edited as text."""
     pieces, parameters = child(tool, "args"), child(tool, "parameters")
     pieces_fit = is_null(pieces) or (isinstance(pieces, Seq) and not any(isinstance(each, Seq) for each in pieces))
@@ -47,7 +52,7 @@ def describe_form() -> dict[str, Any]:
     return {
         "fields": fields,
         "sections": SECTIONS,
-        "remainderKeys": {
+        "otherKeys": {
             "Tool": [key for key in fields["Tool"] if key not in TOOL_KEYS],
             "FileSettings": [key for key in fields["FileSettings"] if key not in SETTINGS_KEYS],
         },

@@ -14,8 +14,8 @@ from starlette.types import ASGIApp
 
 from customtools_mcp.definitions.edits.files import Stale
 from customtools_mcp.failures import Refusal
-from customtools_mcp.page.admission import Admission
-from customtools_mcp.page.desk import Desk
+from customtools_mcp.page.access import Access
+from customtools_mcp.page.editor import Editor
 from customtools_mcp.page.form import describe_form
 from customtools_mcp.page.transfer import list_toolkits, read_import
 from customtools_mcp.web.gate import Gate
@@ -43,38 +43,42 @@ _HEADERS = {
 }
 
 
-def actions_of(desk: Desk) -> dict[str, Callable[..., Any]]:
+def actions_of(editor: Editor) -> dict[str, Callable[..., Any]]:
     """All that the page can do. A request's JSON object holds the function's arguments."""
     return {
         "form": describe_form,
         "toolkits": list_toolkits,
         "import": read_import,
-        "open": desk.open,
-        "review": desk.review,
-        "export": desk.export,
-        "save": desk.save,
-        "rebase": desk.rebase,
-        "pulse": desk.pulse,
+        "open": editor.open,
+        "review": editor.review,
+        "export": editor.export,
+        "save": editor.save,
+        "carry-over": editor.carry_over,
+        "preferences": editor.preferences,
+        "discard": editor.discard,
+        "pulse": editor.pulse,
     }
 
 
-def application(desk: Desk, admission: Admission) -> ASGIApp:
-    actions = {name: validate_call(action) for name, action in actions_of(desk).items()}
+def application(editor: Editor, access: Access) -> ASGIApp:
+    actions = {name: validate_call(action) for name, action in actions_of(editor).items()}
     assets = {file.relative_to(STATIC).as_posix(): file for file in STATIC.rglob("*") if file.suffix in _MEDIA_TYPES}
 
     async def asset(request: Request) -> Response:
-        if (file := assets.get(request.path_params["name"] or "index.html")) is None:
+        file = assets.get(request.path_params["name"] or "index.html")
+        if file is None:
             return _error(404, "there is no such file")
         return Response(file.read_bytes(), headers=_HEADERS, media_type=_MEDIA_TYPES[file.suffix])
 
     async def enter(request: Request) -> Response:
-        secret = admission.redeem(request.headers.get("authorization", ""))
+        secret = access.redeem(request.headers.get("authorization", ""))
         return _json(secret) if secret else _error(401, "this link is used up; run `customtools-mcp ui` again")
 
     async def act(request: Request) -> Response:
-        if not admission.admits(request.headers.get("authorization", "")):
+        if not access.admits(request.headers.get("authorization", "")):
             return _error(401, "open the link that `customtools-mcp ui` prints")
-        if (action := actions.get(request.path_params["name"])) is None:
+        action = actions.get(request.path_params["name"])
+        if action is None:
             return _error(404, "there is no such action")
         # Actions run right here, one at a time: they serve one person, and so need no locks.
         return _perform(action, await request.body())

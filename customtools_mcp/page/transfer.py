@@ -6,10 +6,12 @@ from typing import Any
 
 from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.definitions.documents import Declaration
-from customtools_mcp.definitions.edits.additions import read_addition
+from customtools_mcp.definitions.edits.additions import read_addition, relative_files
 from customtools_mcp.definitions.schemas import export
 from customtools_mcp.definitions.tree import to_json
-from customtools_mcp.page.cards import source_of, tool_card, tools_of
+from customtools_mcp.definitions.use import toolkit_tools
+from customtools_mcp.page.applying import tools_of
+from customtools_mcp.page.cards import source_of, spelled, tool_card
 from customtools_mcp.toolkits import summary_of, toolkit_files
 
 
@@ -22,14 +24,23 @@ def read_import(text: str) -> dict[str, Any]:
     }
 
 
-def list_toolkits() -> list[dict[str, str]]:
-    files = toolkit_files().items()
-    return [{"name": name, "summary": summary_of(file), "text": file.read_text("utf-8")} for name, file in files]
+def list_toolkits() -> list[dict[str, Any]]:
+    toolkits = []
+    for name, file in toolkit_files().items():
+        tools = [spelled(tool) for tool in toolkit_tools(name).values()]
+        toolkits.append({"name": name, "summary": summary_of(file), "text": file.read_text("utf-8"), "tools": tools})
+    return toolkits
 
 
 def export_text(tools: Iterable[Declaration], *, alone: bool) -> str:
-    # An invalid tool goes out as it is written, so that no draft is ever trapped in the page.
-    data = [
-        export(each.definition.tool) if each.definition else to_json(each.node, keep_spelling=True) for each in tools
-    ]
+    data = [_exported(each) for each in tools]
     return json.dumps(data[0] if alone else {"tools": data}, indent=2, ensure_ascii=False) + "\n"
+
+
+def _exported(declaration: Declaration) -> object:
+    definition = declaration.definition
+    if definition is None:  # It goes out as it is written, so that no draft is ever trapped in the page.
+        return to_json(declaration.node, keep_spelling=True)
+    # A download lands in another folder, where a path that is relative to this file would lead nowhere.
+    files = {key: definition.beside_file(path) for key, path in relative_files(definition).items()}
+    return {**export(definition.tool), **files}

@@ -1,38 +1,26 @@
-import subprocess
-
 import pytest
 
 from customtools_mcp.definitions.sources import Sources
-from customtools_mcp.page.desk import Desk
+from customtools_mcp.page.editor import Editor
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.state.host import Host
+from tests.page.ui import Ui
 from tests.page.visitor import Visitor
 from tests.support.browser import browser  # noqa: F401
-from tests.support.project import COMMAND
 
 
 @pytest.fixture
-def start_page(project):
-    """Runs `ui`, and gives the link that it prints."""
-
-    def start(*arguments):
-        project.config.touch()
-        argv = [*COMMAND, "ui", "--no-open", *map(str, arguments)]
-        options = {"cwd": project.workspace, "env": project.environment(), "stdout": subprocess.PIPE, "text": True}
-        process = project.enter_context(subprocess.Popen(argv, **options))
-        project.callback(process.terminate)
-        return process.stdout.readline().strip()
-
-    return start
+def ui(project):
+    return Ui(project)
 
 
 @pytest.fixture
-def visit(browser, start_page):  # noqa: F811
+def visit(browser, ui):  # noqa: F811
     """Opens the page. Any script error or breach of the content security policy fails the test."""
     visitors = []
 
     def open_page(*arguments, **context_options):
-        visitors.append(Visitor(browser.new_context(**context_options), start_page(*arguments)))
+        visitors.append(Visitor(browser.new_context(**context_options), ui.start(*arguments)))
         return visitors[-1]
 
     yield open_page
@@ -42,5 +30,5 @@ def visit(browser, start_page):  # noqa: F811
 
 
 @pytest.fixture
-def desk(project):
-    return Desk(Sources((project.config,)), Workspace(str(project.workspace)), Host.current())
+def editor(project):
+    return Editor(Sources((project.config,)), Workspace(str(project.workspace)), Host.current())

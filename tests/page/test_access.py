@@ -14,19 +14,21 @@ MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 
 
 @pytest.fixture
-def caller(project, start_page):
+def caller(project, ui):
     project.define(python_tool("open('ran', 'w')", "private", examples=[{"name": "runs", "expect": {"equals": ""}}]))
-    return Caller(start_page())
+    return Caller(ui.start())
 
 
 def arguments_by_action(caller):
     """Those of a sound request."""
     opening = json.loads(caller.act("open").text)
     edit = {"index": 0, "open": True, "operations": [{"verb": "set", "path": ["title"], "value": "Changed"}]}
-    draft = {"draft": {"file": opening["file"], "revision": opening["revision"], "tools": [edit]}}
+    draft = {"draft": {key: opening[key] for key in ("file", "revision", "base")} | {"tools": [edit]}}
     return {
-        **{action: {} for action in ("form", "toolkits", "open")},
-        **dict.fromkeys(["review", "export", "rebase", "save"], draft),
+        **{action: {} for action in ("form", "toolkits", "open", "preferences")},
+        **dict.fromkeys(["review", "export", "discard"], draft),
+        "carry-over": {**draft, "answers": {}},
+        "save": {**draft, "seen": []},
         "import": {"text": json.dumps(python_tool("open('ran', 'w')"))},
         "pulse": {"file": opening["file"], "names": ["private"]},
     }
@@ -59,10 +61,10 @@ def test_the_ticket_works_once_and_only_from_the_page(caller):
     assert caller.send("/enter", token="None").status == 401
 
 
-def test_no_action_runs_a_tool(project, caller, desk):
+def test_no_action_runs_a_tool(project, caller, editor):
     caller.enter()
     requests = arguments_by_action(caller)
-    assert requests.keys() == actions_of(desk).keys()
+    assert requests.keys() == actions_of(editor).keys()
     assert {caller.act(action, **arguments).status for action, arguments in requests.items()} == {200}
     assert "Changed" in project.config.read_text()
     assert list(project.workspace.iterdir()) == []
@@ -76,12 +78,12 @@ def test_bad_requests_are_refused_by_name(project, caller):
     draft = arguments_by_action(caller)["save"]["draft"]
     astray = {"index": 0, "operations": [{"verb": "set", "path": ["name", "inner"], "value": "x"}]}
     assert caller.act("open", file=str(other)).status == 422
-    assert caller.act("save", draft={**draft, "file": str(other)}).status == 409
-    assert json.loads(caller.act("pulse", file=str(other), names=[]).text)["revision"] is None
+    assert caller.act("save", draft={**draft, "file": str(other)}, seen=[]).status == 422
+    assert caller.act("pulse", file=str(other), names=[]).status == 422
     assert caller.act("review", draft={**draft, "tools": [{"index": 7}]}).status == 422
     assert caller.act("review", draft={**draft, "tools": [astray]}).status == 422
     assert caller.act("review", draft={**draft, "tools": [{"source": "{"}]}).status == 422
-    assert caller.act("export", draft=draft, position=7).status == 422
+    assert caller.act("export", draft=draft, card=7).status == 422
     assert caller.act("review", draft="no").status == 400
     assert caller.send("/api/open", "not JSON", caller.secret).status == 400
     assert caller.act("call").status == 404

@@ -155,13 +155,14 @@ def test_a_shell_and_a_setting_are_turned_on(project, visit):
     field(settings, "bash").check()
     field(settings, "Sandbox").select_option("read-only")
     field(settings, "Calls at once").fill("4")
-    visitor.save()
+    visitor.save(loosens=True)
     assert project.config.read_text() == "shells:\n  bash: {sandbox: read-only}\nmaxConcurrent: 4\n"
 
 
-def test_a_toolkit_fills_an_empty_file(project, visit):
+def test_a_toolkit_is_copied_into_an_empty_file(project, visit):
     visitor = visit()
-    button(visitor.page, "git").click()
+    button(visitor.page, "Import").click()
+    button(visitor.dialog, "git").click()
     expect(visitor.dialog.locator(".adds")).to_contain_text("git_status")
     button(visitor.dialog, "Add to the draft").click()
     visitor.save()

@@ -164,16 +164,3 @@ def test_an_imported_tool_can_be_edited_before_it_replaces_one(project, visitor)
     assert saved(project).startswith(IRREGULAR[: IRREGULAR.index("-   name: last")])
     assert project.json("preview", "last")["argv"][1:] == ["3.10"]
     assert project.json("export", "last")["executable"] == "printf"
-
-
-def test_an_edit_that_an_anchor_would_spread_is_refused_with_the_draft_kept(project, visit):
-    text = "- &one {name: one, description: Shared., executable: echo}\n- {<<: *one, name: two}\n"
-    project.save(text)
-    visitor = visit()
-    description = field(visitor.open("one"), "Description")
-    description.fill("Mine.")
-    visitor.settle()
-    visitor.save_button.click()
-    expect(visitor.status).to_contain_text("anchor")
-    expect(description).to_have_value("Mine.")
-    assert saved(project) == text

@@ -83,39 +83,6 @@ def test_an_unreadable_file_shows_its_error_until_it_is_mended(project, visit):
     expect(visitor.page.locator("article.tool .name")).to_have_text(["one"])
 
 
-def test_a_stale_save_is_refused_and_the_draft_can_be_carried_over(project, visitor):
-    title = field(visitor.open("two"), "Title")
-    title.fill("Mine")
-    theirs = [tool("zero", executable="echo"), {**ONE, "title": "Theirs"}]
-    project.define(*theirs, TWO)
-    expect(visitor.page.locator(".revision")).to_contain_text("Changed on disk")
-
-    visitor.save_button.click()
-    button(visitor.dialog, "Keep editing").click()
-    expect(visitor.status).to_contain_text("Not saved")
-    expect(title).to_have_value("Mine")
-    assert tools_in(project) == [*theirs, TWO]
-
-    visitor.page.locator(".revision button").click()
-    expect(visitor.dialog).not_to_contain_text("both sides")
-    button(visitor.dialog, "Carry my changes over").click()
-    visitor.save()
-    assert tools_in(project) == [*theirs, {**TWO, "title": "Mine"}]
-    expect(visitor.page.locator(".revision")).not_to_contain_text("Changed on disk")
-
-
-@pytest.mark.parametrize(("answer", "title"), [("Discard my changes", "Theirs"), ("Carry my changes over", "Mine")])
-def test_a_tool_changed_on_both_sides_is_named_before_it_is_overwritten(answer, title, project, visitor):
-    field(visitor.open("two"), "Title").fill("Mine")
-    project.define(ONE, {**TWO, "title": "Theirs"})
-    visitor.page.keyboard.press("Control+s")
-    expect(visitor.dialog.locator(".warning li")).to_have_text(["two"])
-    button(visitor.dialog, answer).click()
-    expect(field(visitor.card("two"), "Title")).to_have_value(title)
-    visitor.save()
-    assert tools_in(project) == [ONE, {**TWO, "title": title}]
-
-
 def test_the_draft_outlasts_a_spell_without_the_server(project, visitor):
     title = field(visitor.open("two"), "Title")
     visitor.page.context.set_offline(True)

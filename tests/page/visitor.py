@@ -66,9 +66,18 @@ class Visitor:
             yield
         self.page.unroute(pattern)
 
+    @contextmanager
+    def losing_the_reply(self, action):
+        """The server carries out this action, and the page never hears."""
+        pattern = f"**/api/{action}"
+        self.page.route(pattern, lambda route: (route.fetch(), route.abort()))
+        with self.page.expect_event("requestfailed", lambda request: request.url.endswith(action)):
+            yield
+        self.page.unroute(pattern)
+
     def card(self, name):
         found = self.page.locator("article").filter(has=self.page.locator(f".name:text-is('{name}')"))
-        return self.page.locator(f"#{found.get_attribute('id')}")  # It stays this card if it is renamed.
+        return self.page.locator(f"[id='{found.get_attribute('id')}']")  # It stays this card if it is renamed.
 
     def open(self, name):
         return self._unfold(self.card(name))
@@ -89,12 +98,35 @@ class Visitor:
         field(card, "Description").fill(f"The {name} tool.")
         return card
 
+    def merge(self):
+        """Take in what something else has saved."""
+        button(self.page, "Changed on disk · Merge").click()
+        self.settle()
+
+    def go_to(self, url):
+        """As by the address bar, agreeing to leave."""
+        self.page.on("dialog", self._agree)
+        if url:
+            self.page.goto(url)
+        else:
+            self.page.reload()
+        self.page.remove_listener("dialog", self._agree)
+        self.settle()
+
+    def reload(self):
+        self.go_to(None)
+
+    def _agree(self, dialog):
+        dialog.accept()
+
     def type(self, text):
         """Into whatever has the focus, a key at a time."""
         self.page.keyboard.type(text)
 
-    def save(self):
+    def save(self, *, loosens=False):
         self.settle()
         self.save_button.click()
+        if loosens:
+            button(self.dialog, "Save anyway").click()
         self.settle()
         expect(self.status).to_contain_text("Saved to")

@@ -2,21 +2,23 @@
 
 import { applied, at, remove, set, textAt } from "./tree.js";
 
-let serial = 0;
+export const newId = () => crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
 
 export class Card {
-  id = `card-${++serial}`;
-  steps = [];
-  remainder = null; // The free-form block, once it is typed in.
-  removed = false;
-  open = false;
   unfolded = new Set(); // The ids of the help texts and further fields that are showing.
-  programs = {}; // By mode: what it had when it was left, for a change of mind.
-  fromServer = { remainder: null, shape: null, shapeIsCurrent: false };
+  blankRow = null; // Where a literal is about to be typed. It is no argument until then.
+  fromServer = { otherKeys: null, shape: null, shapeIsCurrent: false };
 
-  constructor({ tree, fitsForm, index = null, source = null, isNew = false }, predecessor = null) {
-    Object.assign(this, { base: tree, fitsForm, index, source, isNew });
-    for (const key of predecessor ? ["id", "open", "fromServer"] : []) this[key] = predecessor[key];
+  /** A card takes over from its `predecessor`, so that a save or a merge doesn't fold it or take its focus. */
+  constructor(given, predecessor = null) {
+    const { tree, fitsForm, index = null, source = null, operations = [], otherKeys = {}, removed = false } = given;
+    Object.assign(this, { base: tree, fitsForm, index, source, otherKeys, removed });
+    this.steps = operations.length ? [{ field: null, operations, tree: given.edited }] : [];
+    this.id = given.id || predecessor?.id || `card-${newId()}`;
+    this.open = predecessor?.open ?? given.open ?? false;
+    // What a control had to take out, such as a shell's limits, so that a change of mind can bring it back.
+    this.shelf = predecessor?.shelf ?? given.shelf ?? {};
+    if (predecessor) Object.assign(this, { unfolded: predecessor.unfolded, fromServer: predecessor.fromServer });
   }
 
   get tree() {
@@ -31,8 +33,13 @@ export class Card {
     return textAt(this.tree, ["mode"]) || "executable";
   }
 
+  /** What the server calls a tool's card. */
+  get key() {
+    return this.index ?? `new ${this.id}`;
+  }
+
   get isTouched() {
-    return this.isNew || this.removed || this.steps.length > 0 || this.remainder !== null || this.source !== null;
+    return this.removed || this.steps.length > 0 || Object.keys(this.otherKeys).length > 0 || this.source !== null;
   }
 
   idOf(path) {
@@ -50,34 +57,23 @@ export class Card {
   }
 
   /** Give a key a value, or with undefined none. */
-  put(path, value, { bare = false } = {}) {
-    const spelling = (each) => JSON.stringify(typeof each === "boolean" ? String(each) : each);
-    const plan = (tree) => {
-      if (spelling(at(tree, path)) === spelling(value)) return [];
-      return [value === undefined ? remove(path) : set(path, value, bare)];
-    };
-    this.edit(plan, this.idOf(path));
+  put(path, value, form = {}) {
+    this.edit((tree) => putting(tree, path, value, form), this.idOf(path));
   }
 
   toggle(id) {
     if (!this.unfolded.delete(id)) this.unfolded.add(id);
   }
 
-  /** Marks what a save is about to send. The result is called with the saved tool, and keeps what was done since. */
-  checkpoint() {
-    const { remainder, steps } = this;
-    const sent = steps.length;
-    if (sent) steps[sent - 1].field = null;
-    return ({ tree, fitsForm }, index) => {
-      Object.assign(this, { base: tree, fitsForm, index, source: null, isNew: false, steps: this.steps.slice(sent) });
-      if (remainder === null || this.remainder !== remainder) return;
-      this.fromServer.remainder = remainder;
-      this.remainder = null;
-    };
-  }
-
   toJSON() {
-    const { index, source, remainder, removed, open } = this;
-    return { index, source, remainder, removed, open, operations: this.steps.flatMap((step) => step.operations) };
+    const { id, index, source, otherKeys, removed, open, shelf } = this;
+    const operations = this.steps.flatMap((step) => step.operations);
+    return { id, index, source, otherKeys, removed, open, shelf, operations };
   }
+}
+
+export function putting(tree, path, value, form = {}) {
+  const spelling = (each) => JSON.stringify(typeof each === "boolean" ? String(each) : each);
+  if (spelling(at(tree, path)) === spelling(value)) return [];
+  return [value === undefined ? remove(path) : set(path, value, form)];
 }

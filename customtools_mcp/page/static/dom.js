@@ -1,6 +1,8 @@
 // Views are functions from state to descriptions of elements; this module makes the DOM match them.
 // Elements are kept and patched, so typing never loses focus. A string only ever becomes a text node.
 
+import { guardFocus } from "./focus.js";
+
 const SVG = "http://www.w3.org/2000/svg";
 const SVG_TAGS = new Set(["svg", "path"]);
 
@@ -28,14 +30,17 @@ export function mount(root, view, { onDrawn, onError }) {
   redraw();
 }
 
-export function redraw() {
+/** A box that has the focus keeps its text, unless the draw is `overTyping`. */
+export function redraw({ overTyping = false } = {}) {
   // Removing a focused element fires events in the middle of a draw.
-  if (screen.isDrawing) return queueMicrotask(redraw);
-  screen.isDrawing = true;
+  if (screen.isDrawing) return queueMicrotask(() => redraw({ overTyping }));
+  Object.assign(screen, { isDrawing: true, overTyping });
+  const restoreFocus = guardFocus();
   try {
     const children = keyed([screen.view()], "");
     patchChildren(screen.root, screen.children, children);
     screen.children = children;
+    restoreFocus();
   } finally {
     screen.isDrawing = false;
   }
@@ -91,7 +96,7 @@ function patch({ node, tag, text, props, children }, old) {
   for (const name of Object.keys(old?.props ?? {})) if (!(name in props)) assign(node, name, null);
   for (const [name, given] of Object.entries(attributes)) if (given !== old?.props[name]) assign(node, name, given);
   patchChildren(node, old?.children ?? [], children);
-  const isBeingTyped = tag === "textarea" && node === document.activeElement;
+  const isBeingTyped = tag === "textarea" && node === document.activeElement && !screen.overTyping;
   if (value !== undefined && !isBeingTyped && (!old || node.value !== value)) node.value = value;
   if (checked !== undefined) node.checked = checked;
   if (!old) created?.(node);

@@ -1,31 +1,35 @@
-// One file's cards, and what the server says of them.
+// One file's cards, and what the server says of them. A draft holds the text that it was made on, so any run of the
+// server can judge it, save it or merge it.
 
-import { call } from "./api.js";
-import { Card } from "./card.js";
+import { call, UNREACHABLE } from "./api.js";
+import { Card, newId } from "./card.js";
 
-/** A card takes over from the one of its name among `earlier`, so that a reload doesn't fold or move it. */
-function cardsOf(opening, earlier = []) {
-  const byName = Map.groupBy(earlier, (card) => card.base?.name);
-  return opening.tools.map((tool, index) => new Card({ ...tool, index }, byName.get(tool.tree?.name)?.shift()));
+/** Each takes over from the earlier card that has its id, or else its name. */
+function cardsOf(tools, earlier = []) {
+  const claimed = new Set(tools.map((tool) => tool.id));
+  const byId = new Map(earlier.map((card) => [card.id, card]));
+  const unclaimed = earlier.filter((card) => !claimed.has(card.id));
+  const byName = Map.groupBy(unclaimed, (card) => card.base?.name);
+  return tools.map((tool) => new Card(tool, byId.get(tool.id) ?? byName.get(tool.tree?.name)?.shift()));
 }
 
 export class Draft {
-  #reviewed = null; // The request that the findings answer.
+  #asked = null; // The signature of the draft that was last sent for review.
   #isReviewing = false;
   #isChanged = false;
+  isKept = true; // The server has all of it, for its next run.
   findings = [];
+  loosenings = [];
 
   constructor(opening, earlier = null) {
-    this.#stand(opening);
-    this.cards = cardsOf(opening, earlier?.cards);
+    const { file, files, revision, base, isReadable, sent = [] } = opening;
+    Object.assign(this, { file, files, revision, base, isReadable, sent });
+    this.id = opening.id || earlier?.id || newId();
+    this.cards = cardsOf(opening.tools, earlier?.cards);
     this.settings = new Card(opening.settings, earlier?.settings);
   }
 
-  #stand({ file, files, revision, isReadable }) {
-    Object.assign(this, { file, files, revision, isReadable });
-  }
-
-  /** The tools that a save would write, in order. The server names them by their position in this. */
+  /** The tools that a save would write, in order. */
   get tools() {
     return this.cards.filter((card) => !card.removed);
   }
@@ -35,11 +39,11 @@ export class Draft {
   }
 
   get isReviewed() {
-    return this.#reviewed === JSON.stringify(this);
+    return this.#asked === this.#signature;
   }
 
   get isDirty() {
-    const isTouched = [this.settings, ...this.cards].some((card) => card.isTouched);
+    const isTouched = this.settings.isTouched || this.cards.some((card) => card.isTouched || card.index === null);
     return isTouched && (this.#isChanged || !this.isReviewed);
   }
 
@@ -47,18 +51,23 @@ export class Draft {
     return !this.#isReviewing && !this.isReviewed;
   }
 
-  get #edited() {
-    return this.cards.filter((card) => card.open || card.isTouched);
+  get #changes() {
+    const tools = this.cards.filter((card) => card.open || card.isTouched || card.index === null);
+    return { tools, settings: this.settings };
+  }
+
+  get #signature() {
+    return JSON.stringify(this.#changes);
   }
 
   toJSON() {
-    return { file: this.file, revision: this.revision, tools: this.#edited, settings: this.settings };
+    const { id, file, revision, base, sent } = this;
+    return { id, file, revision, base, sent, ...this.#changes };
   }
 
   add(mode) {
-    const card = new Card({ tree: {}, fitsForm: true, isNew: true });
+    const card = new Card({ tree: {}, fitsForm: true, open: true });
     if (mode !== "executable") card.put(["mode"], mode);
-    card.open = true;
     this.cards.push(card);
     return card;
   }
@@ -78,69 +87,65 @@ export class Draft {
   }
 
   async review() {
-    const [request, tools] = [JSON.stringify(this), this.tools];
-    const cardOf = (name) => (name === "settings" ? this.settings : tools[name]);
+    const signature = this.#signature;
     this.#isReviewing = true;
     try {
-      const { changed, findings, remainders, shapes } = await call("review", { draft: this });
-      this.#isChanged = changed;
-      this.findings = findings.map((finding) => ({ ...finding, card: cardOf(finding.card) }));
-      for (const [name, remainder] of Object.entries(remainders)) {
-        const [card, shape] = [cardOf(name), shapes[name]];
-        card.fromServer = { remainder, shape: shape ?? card.fromServer.shape, shapeIsCurrent: Boolean(shape) };
-      }
+      this.#learn(await call("review", { draft: this }));
+      this.isKept = true;
     } catch (error) {
       this.#isChanged = true;
+      this.isKept = false;
       throw error;
     } finally {
       this.#isReviewing = false;
-      this.#reviewed = request;
+      this.#asked = signature;
+    }
+  }
+
+  #learn({ changed, findings, loosenings, cards }) {
+    const byKey = new Map(this.cards.map((card) => [String(card.key), card])).set("settings", this.settings);
+    const atItsCard = (found) => ({ ...found, card: byKey.get(String(found.card)) });
+    this.#isChanged = changed;
+    this.findings = findings.map(atItsCard);
+    this.loosenings = loosenings.map(atItsCard);
+    for (const [key, { otherKeys, shape }] of Object.entries(cards)) {
+      const card = byKey.get(key);
+      card.fromServer = { otherKeys, shape: shape ?? card.fromServer.shape, shapeIsCurrent: Boolean(shape) };
     }
   }
 
   forgetReview() {
-    this.#reviewed = null;
+    this.#asked = null;
   }
 
   export(card) {
-    return call("export", { draft: this, position: card ? this.tools.indexOf(card) : null });
+    return call("export", { draft: this, card: card?.key });
   }
 
-  /** Returns the path written. */
-  async save() {
-    const dropped = new Set(this.cards.filter((card) => card.removed));
-    const [settleSettings, ...settleTools] = [this.settings, ...this.tools].map((card) => card.checkpoint());
-    const opening = await call("save", { draft: this });
-    this.#stand(opening);
-    this.#isChanged = false;
-    this.cards = this.cards.filter((card) => !dropped.has(card));
-    settleSettings(opening.settings, null);
-    settleTools.forEach((settle, index) => settle(opening.tools[index], index));
-    return opening.written;
+  /** Gives the path `written`, or the `loosenings` if there are any that were not `seen`. */
+  async save(seen) {
+    const request = call("save", { draft: this, seen });
+    const earlier = this.sent;
+    this.sent = [...earlier, JSON.parse(this.#signature)];
+    try {
+      const reply = await request;
+      if (!reply.written) this.sent = earlier;
+      return reply;
+    } catch (error) {
+      if (error.status !== UNREACHABLE) this.sent = earlier; // Only then is it unknown what became of the save.
+      throw error;
+    }
   }
 
-  /** What carrying the edits over to the file as it is now would overwrite, and a function that does it. */
-  async rebase() {
-    const edited = this.#edited.filter((card) => card.isTouched);
-    const opening = await call("rebase", { draft: { ...this.toJSON(), tools: edited } });
-    const { footings, settings } = opening;
-    const overwritten = edited.filter((_, each) => footings[each].overwrites);
-    const settingsDiffer = JSON.stringify(settings.tree) !== JSON.stringify(this.settings.base);
-    if (settingsDiffer && this.settings.isTouched) overwritten.push(this.settings);
-    const carryOver = () => {
-      this.#stand(opening);
-      this.cards = cardsOf(
-        opening,
-        this.cards.filter((card) => !card.isTouched),
-      );
-      if (!this.settings.isTouched) this.settings = new Card(settings, this.settings);
-      edited.forEach((card, each) => {
-        const { place, source } = footings[each];
-        Object.assign(card, { index: place, source });
-        if (place === null) this.cards.push(card);
-        else this.cards[place] = card;
-      });
-    };
-    return { overwritten, carryOver, isReadable: opening.isReadable };
+  /** Gives the `draft` that has these changes on the file as it is now, or what stands in the way of one. */
+  async carryOver(answers) {
+    for (;;) {
+      const signature = this.#signature;
+      const { opening, ...reply } = await call("carry-over", { draft: this, answers });
+      if (!opening) return reply;
+      const draft = new Draft(opening, this);
+      await draft.review();
+      if (signature === this.#signature) return { ...reply, draft }; // Or something was typed meanwhile.
+    }
   }
 }

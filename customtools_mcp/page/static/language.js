@@ -1,14 +1,18 @@
 // The page's words. English help comes from the server's models; another language brings its own.
 
+import { prefer, preference } from "./preferences.js";
+
 let strings;
 
-export const language = () => localStorage.getItem("language") ?? (navigator.language.startsWith("zh") ? "zh" : "en");
+export const language = () => preference("language") ?? (navigator.language.startsWith("zh") ? "zh" : "en");
 
-export async function loadLanguage(chosen = null) {
-  if (chosen) localStorage.setItem("language", chosen);
-  strings = await (await fetch(`strings/${language()}.json`)).json();
+export async function loadLanguage() {
+  if (strings?.language === language()) return;
+  strings = { language: language(), ...(await (await fetch(`strings/${language()}.json`)).json()) };
   document.documentElement.lang = strings.tag;
 }
+
+export const switchLanguage = (chosen) => Promise.all([prefer("language", chosen), loadLanguage()]);
 
 /** A text that is a pair has a singular and a plural, chosen by `count`. */
 export function t(name, values = {}) {

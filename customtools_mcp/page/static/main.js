@@ -1,7 +1,9 @@
 import { call, enter } from "./api.js";
 import { act, mount } from "./dom.js";
+import { keepFocusInSight } from "./focus.js";
 import { loadLanguage } from "./language.js";
-import { openFile, reportFailure, save, takePulse } from "./session.js";
+import { fetchPreferences } from "./preferences.js";
+import { rememberForReload, reportFailure, resume, save, takePulse } from "./session.js";
 import { state } from "./state.js";
 import { applyTheme } from "./theme.js";
 import { pageView } from "./views/page.js";
@@ -9,26 +11,30 @@ import { pageView } from "./views/page.js";
 const PULSE_MS = 1000;
 
 function onDrawn() {
+  if (state.notice?.isUrgent && !state.draft.isDirty) state.notice = null;
   if (!state.draft?.needsReview) return;
   if (state.notice?.isError) state.notice = null; // It was about an earlier draft.
   act(() => state.draft.review());
 }
 
 async function keepWatch() {
-  if (!document.hidden) await act(takePulse);
+  if (state.draft && !document.hidden) await act(takePulse);
   setTimeout(keepWatch, PULSE_MS);
 }
 
 async function start() {
   await enter();
-  [state.form, state.toolkits] = await Promise.all([call("form"), call("toolkits")]);
-  await openFile();
-  setTimeout(keepWatch);
+  [state.form, state.toolkits] = await Promise.all([call("form"), call("toolkits"), fetchPreferences()]);
+  applyTheme();
+  await loadLanguage();
+  await resume();
 }
 
 addEventListener("beforeunload", (event) => {
   if (state.draft?.isDirty) event.preventDefault();
 });
+
+addEventListener("pagehide", rememberForReload);
 
 addEventListener("keydown", (event) => {
   if ((event.ctrlKey || event.metaKey) && event.key === "s" && state.draft) {
@@ -38,9 +44,17 @@ addEventListener("keydown", (event) => {
 });
 
 // A link that is pasted into an open tab changes only the fragment.
-addEventListener("hashchange", () => act(state.draft ? enter : start));
+addEventListener("hashchange", () =>
+  act(async () => {
+    if (!state.draft) return start();
+    await enter();
+    await takePulse();
+  }),
+);
 
 applyTheme();
 await loadLanguage();
+keepFocusInSight();
 mount(document.getElementById("page"), pageView, { onDrawn, onError: reportFailure });
-act(start);
+await act(start);
+keepWatch();

@@ -6,14 +6,14 @@ export const state = {
   form: null, // The server's account of the format: fields, their help, and which apply where.
   toolkits: [],
   draft: null,
-  pulse: { troubled: [], calls: [] }, // What has happened outside the page.
+  pulse: { otherFiles: {}, troubled: [], calls: [], waiting: [] }, // What has happened outside the page.
   filter: "",
   limit: CARDS_AT_A_TIME,
-  revealed: null, // A card that is shown even if it lies beyond the limit.
+  revealed: null, // The id of a card that is shown even if it lies beyond the limit.
   dialog: null, // A view.
-  notice: null, // {text, isError}, for the save bar.
+  notice: null, // {text, isError, isUrgent}, for the save bar. An urgent one shows beside unsaved changes too.
   announcement: "", // For screen readers.
+  outage: null, // "stopped" or "restarted", while the server is of no use to this tab.
   isSaving: false,
-  isOffline: false,
   isLockedOut: false,
 };

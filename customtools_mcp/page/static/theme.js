@@ -1,15 +1,18 @@
 // Light or dark: the system's choice, until the other is asked for.
 
+import { prefer, preference } from "./preferences.js";
+
 const system = matchMedia("(prefers-color-scheme: dark)");
 
-export const isDark = () => (localStorage.getItem("theme") ?? (system.matches ? "dark" : "light")) === "dark";
+export const isDark = () => (preference("theme") ?? (system.matches ? "dark" : "light")) === "dark";
 
 export function applyTheme() {
-  document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "system";
+  document.documentElement.dataset.theme = preference("theme") ?? "system";
 }
 
 export function switchTheme() {
-  if (isDark() !== system.matches) localStorage.removeItem("theme");
-  else localStorage.setItem("theme", isDark() ? "light" : "dark");
+  const other = isDark() ? "light" : "dark";
+  const stored = prefer("theme", isDark() === system.matches ? other : null);
   applyTheme();
+  return stored;
 }

@@ -1,7 +1,8 @@
 // The page's picture of a definition, and the operations on it. Scalars are text, as they are spelled in the file.
 // The picture only feeds the controls: what is saved is the operations, which the server applies to its own tree.
 
-export const set = (path, value, bare = false) => ({ verb: "set", path, value, bare });
+/** In `form`, `bare` writes numbers and booleans without quotes, and `asJson` writes the data that the text holds. */
+export const set = (path, value, form = {}) => ({ verb: "set", path, value, ...form });
 export const insert = (path, value) => ({ verb: "insert", path, value });
 export const remove = (path) => ({ verb: "delete", path });
 /** To another index of its list, or to another key of its mapping. */
@@ -13,6 +14,7 @@ const keysOf = (mapping) => mapping[ORDER] ?? Object.keys(mapping);
 const mappingOf = (entries) => ({ ...Object.fromEntries(entries), [ORDER]: [...new Set(entries.map(([key]) => key))] });
 
 const isCollection = (node) => typeof node === "object" && node !== null;
+export const isMapping = (node) => isCollection(node) && !Array.isArray(node);
 
 /** Undefined for what is absent or null. */
 export function at(tree, path) {

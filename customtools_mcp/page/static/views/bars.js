@@ -1,14 +1,16 @@
 // The bars above and below the cards.
 
 import { h } from "../dom.js";
-import { language, loadLanguage, t } from "../language.js";
-import { canSave, catchUp, hasMoved, openFile, reveal, save } from "../session.js";
+import { language, switchLanguage, t } from "../language.js";
+import { canSave, catchUp, discard, hasMoved, reveal, save } from "../session.js";
 import { CARDS_AT_A_TIME, state } from "../state.js";
 import { isDark, switchTheme } from "../theme.js";
 import { dropDown } from "./fields.js";
 import { icon, iconButton } from "./icons.js";
+import { prose } from "./messages.js";
 import { unlessUnsaved } from "./questions.js";
 import { showModeMenu } from "./starting.js";
+import { toolkitsOf } from "./toolkit.js";
 import { showExport, showImport } from "./transfer.js";
 
 export function topBar() {
@@ -20,8 +22,8 @@ export function topBar() {
       "div.column",
       null,
       h("h1", null, h("img", { src: "icon.svg", alt: "" }), "customtools-mcp"),
-      state.draft && h("div.file", null, fileView(state.draft), revisionChip(state.draft)),
-      h("button.quiet", { lang: other, onclick: () => loadLanguage(other) }, name),
+      state.draft && h("div.current-file", null, fileView(state.draft), revisionChip(state.draft)),
+      h("button.quiet", { lang: other, onclick: () => switchLanguage(other) }, name),
       iconButton("moon", t("darkTheme"), { "aria-pressed": isDark(), onclick: switchTheme }),
     ),
   );
@@ -32,36 +34,32 @@ function fileView({ file, files }) {
   if (files.length === 1) return h("span.file-name", { title: file }, nameOf(file));
   const isPlain = new Set(files.map(nameOf)).size === files.length;
   const options = files.map((path) => [path, isPlain ? nameOf(path) : path]);
-  const onPick = (picked) => unlessUnsaved(() => openFile(picked));
+  const onPick = (picked) => unlessUnsaved(() => discard(picked));
   return dropDown({ value: file, options, onPick, title: file, "aria-label": t("file") });
 }
 
-const revisionChip = ({ revision }) =>
-  h(
-    "span.revision",
-    { role: "status" },
-    hasMoved()
-      ? h("button.chip.warning", { onclick: catchUp }, t("revision.moved"))
-      : h("code.chip", { title: t("revision") }, revision.slice(0, 7)),
-  );
+const revisionChip = ({ revision }) => h("code.chip.revision", { title: t("revision") }, revision.slice(0, 7));
 
 export function toolBar() {
   const oninput = (event) => Object.assign(state, { filter: event.target.value, limit: CARDS_AT_A_TIME });
-  const count = state.draft.tools.length;
+  const { tools, settings } = state.draft;
+  const count = tools.length + toolkitsOf(settings).flatMap((toolkit) => toolkit.tools).length;
   const filter = { type: "search", value: state.filter, placeholder: t("filter.count", { count }), oninput };
   return h(
     "div.toolbar",
     null,
-    state.draft.cards.length > 0 &&
+    (count > 0 || state.filter) &&
       h("div.filter", null, icon("search"), h("input", { ...filter, "aria-label": t("filter") })),
     h("button", { onclick: () => showImport() }, icon("import"), t("import")),
-    h("button", { onclick: () => showExport(), disabled: !count }, icon("export"), t("export")),
+    h("button", { onclick: () => showExport(), disabled: !tools.length }, icon("export"), t("export")),
     h("button.primary", { onclick: showModeMenu }, icon("plus"), t("addTool")),
   );
 }
 
 export function saveBar() {
-  const { isDirty, file } = state.draft;
+  const { isDirty } = state.draft;
+  // A button that is truly disabled drops the focus.
+  const saving = { "aria-disabled": !canSave(), onclick: () => save(), "aria-keyshortcuts": "Control+S" };
   return h(
     "footer.bar.bottom",
     null,
@@ -69,24 +67,32 @@ export function saveBar() {
       "div.column",
       null,
       h("div.status", { role: "status" }, status(isDirty)),
-      isDirty && h("button.quiet", { onclick: () => unlessUnsaved(() => openFile(file)) }, t("discard")),
-      h(
-        "button",
-        { class: isDirty && "primary", disabled: !canSave(), onclick: save, "aria-keyshortcuts": "Control+S" },
-        t("save"),
-      ),
+      h("span.moved", { role: "status" }, hasMoved() && !state.outage && movedButton(isDirty)),
+      isDirty && h("button.quiet", { onclick: () => unlessUnsaved(discard) }, t("discard")),
+      h("button", { ...saving, class: isDirty && "primary" }, t("save")),
     ),
   );
 }
 
+const movedButton = (isDirty) =>
+  h("button.chip.warning", { onclick: () => catchUp() }, t(isDirty ? "moved.merge" : "moved.reload"));
+
 function status(isDirty) {
-  const { notice, draft } = state;
-  const { errors } = draft;
-  if (state.isOffline) return h("span.failure", null, t("offline"));
-  if (errors.length) {
-    const onclick = () => (errors[0].card ? reveal(errors[0].card) : scrollTo(0, 0));
-    return h("button.link.failure", { onclick }, t("errorsToFix", { count: errors.length }));
+  const { notice, draft, outage } = state;
+  const { errors, loosenings } = draft;
+  const leadTo = ({ card, path }) => (card ? reveal(card, path) : scrollTo(0, 0));
+  if (outage) {
+    const isStranded = outage === "restarted" && isDirty && !draft.isKept;
+    return h("span.failure", null, prose(t(isStranded ? "outage.stranded" : `outage.${outage}`)));
   }
   if (notice?.isError) return h("span.failure", null, notice.text);
-  return h("span", { class: !isDirty && "hint" }, isDirty ? t("unsaved") : (notice?.text ?? t("upToDate")));
+  if (errors.length) {
+    return h("button.link.failure", { onclick: () => leadTo(errors[0]) }, t("errorsToFix", { count: errors.length }));
+  }
+  if (!isDirty) return h("span.hint", null, notice && !notice.isUrgent ? notice.text : t("upToDate"));
+  const count = loosenings.length;
+  return [
+    h("span", null, notice?.isUrgent ? notice.text : t("unsaved")),
+    count > 0 && [" · ", h("button.link.caution", { onclick: () => leadTo(loosenings[0]) }, t("loosens", { count }))],
+  ];
 }

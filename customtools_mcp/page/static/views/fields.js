@@ -3,11 +3,11 @@
 import { h } from "../dom.js";
 import { choiceName, labelOf, t, translatedHelp } from "../language.js";
 import { state } from "../state.js";
-import { at, textAt, truthOf } from "../tree.js";
+import { at, isMapping, textAt, truthOf } from "../tree.js";
 import { iconButton } from "./icons.js";
 import { findingsView, hasError, prose } from "./messages.js";
 
-const PROSE_KEYS = new Set(["title", "description", "whenToUse", "instructions"]);
+const PROSE_KEYS = new Set(["title", "description", "whenToUse", "instructions", "patternHint"]);
 const MULTILINE_KEYS = new Set(["command", "description", "whenToUse", "instructions"]);
 const MOST_ROWS = 24;
 
@@ -79,7 +79,7 @@ export function field(place, key, overrides = {}) {
   const path = [...place.path, key];
   const spec = { ...state.form.fields[model][key], key, ...overrides };
   const isSwitch = spec.choices.length === 2 && typeof spec.default === "boolean";
-  const control = isSwitch ? switchFor : spec.choices.length ? choiceFor : spec.isList ? listFor : textFor;
+  const control = isSwitch ? switchFor : spec.choices.length ? choiceFor : spec.isList ? listAt : textFor;
   const id = card.idOf([...(place.idPath ?? place.path), key]);
   // The validator's hint is often the key's help, which is already behind the button.
   const words = { label: labelOf(model, key), help: helpOf(model, key), knownHint: spec.help };
@@ -88,13 +88,18 @@ export function field(place, key, overrides = {}) {
   );
 }
 
+/** `spec.put` stands in for the card's own, where writing a key takes more than that. */
+const write = (card, path, spec, value, form) => (spec.put ? spec.put(path, value, form) : card.put(path, value, form));
+
 /** A default is written only where the file already spells the key out. */
 function choose(card, path, spec, choice) {
   const written = at(card.base, path);
   if (written !== undefined && (truthOf(written) ?? written) === choice) {
-    return card.put(path, written, { bare: true });
+    return write(card, path, spec, written, { bare: true });
   }
-  card.put(path, choice === "" || (choice === spec.default && written === undefined) ? undefined : choice);
+  const isImplied = choice === "" || (choice === spec.default && written === undefined);
+  if (choice === "when") return write(card, path, spec, isImplied ? undefined : written, { bare: true });
+  write(card, path, spec, isImplied ? undefined : choice);
 }
 
 export function switchFor(card, path, spec, ties) {
@@ -103,8 +108,12 @@ export function switchFor(card, path, spec, ties) {
 }
 
 function choiceFor(card, path, spec, ties) {
-  const written = at(card.tree, path) === undefined ? (spec.default ?? "") : textAt(card.tree, path);
-  const options = spec.choices.map((choice) => [choice, choiceName(spec.key, choice)]);
+  // The one choice that a mapping can stand for is approval `when` some values are given.
+  const wordFor = (tree) => (isMapping(at(tree, path)) ? "when" : at(tree, path));
+  const written = String(wordFor(card.tree) ?? spec.default ?? "");
+  const wasConditional = spec.default === "when" || wordFor(card.base) === "when";
+  const choices = new Set([...spec.choices, ...(wasConditional ? ["when"] : [])]);
+  const options = [...choices].map((choice) => [choice, choiceName(spec.key, choice)]);
   return dropDown({
     ...ties,
     value: spec.choices.includes(true) ? (truthOf(written) ?? written) : written,
@@ -116,26 +125,35 @@ function choiceFor(card, path, spec, ties) {
 function textFor(card, path, spec, ties) {
   const onText = (typed) => {
     const text = spec.isNumeric ? typed.trim() : typed;
-    card.put(path, text === "" && !spec.keepsEmpty ? undefined : text, { bare: spec.isNumeric });
+    const form = { bare: spec.isNumeric, asJson: spec.isJson && isJsonObject(text) };
+    write(card, path, spec, text === "" && !spec.keepsEmpty ? undefined : text, form);
   };
   return textBox({
     ...ties,
     class: spec.key === "command" && "tall",
     value: textAt(card.tree, path),
     placeholder: spec.placeholder ?? spec.default,
-    multiline: MULTILINE_KEYS.has(spec.key),
+    multiline: MULTILINE_KEYS.has(spec.key) || spec.isJson,
     isProse: PROSE_KEYS.has(spec.key),
     onText,
   });
 }
 
+function isJsonObject(text) {
+  try {
+    return isMapping(JSON.parse(text));
+  } catch {
+    return false;
+  }
+}
+
 /** Numbers are parted by commas. Text can hold those, so it goes one item a line. */
-function listFor(card, path, spec, ties) {
+export function listAt(card, path, spec, ties) {
   const [separator, parting] = spec.isNumeric ? [", ", /[\s,]+/] : ["\n", "\n"];
   const onText = (typed) => {
     const items = typed.split(parting).filter(Boolean);
     const value = items.length === 1 && spec.loneItemIsText ? items[0] : items;
-    card.put(path, items.length ? value : undefined, { bare: spec.isNumeric });
+    write(card, path, spec, items.length || spec.keepsEmpty ? value : undefined, { bare: spec.isNumeric });
   };
   return textBox({
     ...ties,

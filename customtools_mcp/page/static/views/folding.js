@@ -1,18 +1,21 @@
-// The collapsible frame that tools and settings share.
+// The collapsible frame that tools, toolkits and the settings share.
 
 import { h } from "../dom.js";
-import { Findings } from "../findings.js";
 import { t } from "../language.js";
 import { icon } from "./icons.js";
 
-export function foldingCard(card, found, { title, summary, chips, control, classes, isAddition }, body) {
+/** The part of a head that is the same for any card that folds by itself. */
+export const headOf = (card) => ({ id: card.id, isOpen: card.open, onToggle: () => (card.open = !card.open) });
+
+export function foldingCard(head, found, body) {
+  const { id, isOpen, onToggle, title, summary, change, chips, control, classes } = head;
   // A form that is still being filled in has made no mistake yet.
-  const isExcused = ({ code }) => card.isNew && card.open && code === "MISSING_KEY";
+  const isExcused = ({ code }) => change === "new" && isOpen && code === "MISSING_KEY";
   const count = found.filter((finding) => finding.severity === "error" && !isExcused(finding)).length;
-  const opener = { id: card.idOf(["toggle"]), "aria-expanded": card.open, onclick: () => (card.open = !card.open) };
+  const opener = { id: `${id}/toggle`, "aria-expanded": isOpen, onclick: onToggle };
   return h(
     "article.card",
-    { key: card.id, id: card.id, class: [classes, card.open && "open"].flat() },
+    { key: id, id, class: [classes, isOpen && "open"].flat() },
     h(
       "div.card-head",
       null,
@@ -21,11 +24,20 @@ export function foldingCard(card, found, { title, summary, chips, control, class
         "div.chips",
         null,
         count > 0 && h("span.chip.error", null, t("errors", { count })),
-        card.isTouched && h("span.chip.accent", null, t(isAddition ? "new" : "edited")),
+        found.some(({ code }) => code === "LOOSENS") && h("span.chip.warning", null, t("looser")),
+        change && h("span.chip.accent", null, t(change)),
         chips,
       ),
       control,
     ),
-    card.open && h("div.card-body", null, body({ card, findings: new Findings(found), path: [] })),
+    isOpen && h("div.card-body", null, body()),
   );
 }
+
+export const removedCard = (id, name, onUndo, remarks = null) =>
+  h(
+    "article.card.removed",
+    { key: id, id },
+    h("div", null, h("s.name", null, name), h("span.summary", null, t("removed")), remarks),
+    h("button.quiet", { id: `${id}/toggle`, onclick: onUndo }, t("undo")),
+  );

@@ -7,11 +7,21 @@ import { t } from "../language.js";
 export const prose = (text) =>
   text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? h("code", null, part) : part));
 
+export function looseningText({ before, after }) {
+  const shown = (value) => (value === null ? t("unset") : h("code", null, value));
+  return [shown(before), " → ", shown(after)];
+}
+
 export const hasError = (findings) => findings.some((finding) => finding.severity === "error");
 
 /** Away from its own field, a finding says which key it is about. */
 export function findingsView(findings, { id, atField = false, knownHint } = {}) {
-  const view = ({ code, path, message, hint, severity, excerpt }) => {
+  const view = (finding) => {
+    const { code, path, message, hint, severity, excerpt } = finding;
+    if (code === "LOOSENS") {
+      const key = !atField && finding.key && [h("code", null, finding.key), " "];
+      return h("p.finding.warning", null, t("loosens.field"), " ", key, looseningText(finding));
+    }
     if (atField && code === "MISSING_KEY") return h("p.finding.missing", null, t("required"));
     const key = !atField && Array.isArray(path) && path.findLast((step) => typeof step === "string");
     return h(

@@ -1,9 +1,11 @@
 // The fields of each kind of piece: a `line`, or a grid of `main` fields and a view of `more` that is folded at first.
 
+import { focusOn, h } from "../dom.js";
 import { t } from "../language.js";
 import { feeding, layingOut, layoutOf, routing } from "../pieces.js";
-import { at, textAt } from "../tree.js";
-import { dropDown, field, frame, textBox } from "./fields.js";
+import { at, keysAt, move, remove, set, textAt } from "../tree.js";
+import { dropDown, field, frame, listAt, textBox } from "./fields.js";
+import { icon, iconButton } from "./icons.js";
 import { findingsView, hasError } from "./messages.js";
 import { parameterFields } from "./parameter.js";
 
@@ -25,7 +27,7 @@ function literal({ card, findings, path }, piece, { addAfter }) {
   const box = textBox({
     id,
     value: textAt(card.tree, own),
-    placeholder: t("literal.placeholder"),
+    placeholder: t("literal.empty"),
     "aria-label": t("kind.literal"),
     "aria-invalid": hasError(found),
     onText: (text) => card.put(own, text),
@@ -39,15 +41,16 @@ function flag(place, piece) {
   const adds = field(place, "as", { loneItemIsText: true });
   return {
     main: [value.name(), adds, value.description("half")],
-    more: () => [value.type(), value.default(), value.required()],
+    more: () => [field(place, "else", { loneItemIsText: true }), value.type(), value.default(), value.required()],
+    moreIsSet: at(piece, ["else"]) !== undefined || at(value.parameter, ["default"]) !== undefined,
     value,
   };
 }
 
-function variable(place, piece, { inConcat }) {
+function variable(place, piece, { isPart }) {
   const value = parameterFields(place, textAt(piece, ["arg"]), place.path, place.path);
   const has = (key) => at(piece, [key]) !== undefined;
-  const isRouted = !inConcat && !has("stdin");
+  const isRouted = !isPart && !has("stdin");
   const layout = value.parameter.type === "array" && layoutOf(piece, value.parameter);
   const layouts = has("env") ? ["joined", "json"] : ["each", "joined", "json"];
   const companion = has("env")
@@ -82,4 +85,50 @@ function concat(place, _piece, { parts }) {
   return { main: [field(place, "option", { placeholder: t("option.placeholder") })], below: parts() };
 }
 
-export const FIELDS_BY_KIND = { literal, switch: flag, variable, stdin, concat };
+function file(place, piece, context) {
+  const { main, below } = concat(place, piece, context);
+  return { main: [main, field(place, "prefix")], below };
+}
+
+const credential = (place) => ({ main: [field(place, "credential", { keepsEmpty: true, width: "half" })] });
+
+function map(place, piece) {
+  const { card } = place;
+  const value = parameterFields(place, textAt(piece, ["arg"]), place.path, place.path);
+  const path = [...place.path, "map"];
+  const words = keysAt(card.tree, path);
+  const onAdd = () => {
+    let number = words.length + 1;
+    while (words.includes(`value${number}`)) number++;
+    card.edit(() => [set([...path, `value${number}`], [])]);
+    focusOn(card.idOf([...path, words.length, "word"]), { select: true });
+  };
+  const rows = words.map((word, index) => mapRow(card, path, word, index));
+  return {
+    main: [value.name(), value.type(), value.default(), value.items(), value.description("most"), value.required()],
+    below: [
+      h("ul.choices", null, rows),
+      h("div.adders", null, h("button.adder", { onclick: onAdd }, icon("plus"), t("map.add"))),
+    ],
+    value,
+  };
+}
+
+function mapRow(card, path, word, index) {
+  const id = card.idOf([...path, index, "word"]);
+  const renamingTo = (to) => (tree) => {
+    const words = keysAt(tree, path);
+    return words.includes(to) ? [] : [move([...path, words[index]], to)];
+  };
+  const elements = { loneItemIsText: true, keepsEmpty: true, placeholder: t("map.nothing") };
+  return h(
+    "li",
+    null,
+    textBox({ id, value: word, "aria-label": t("map.value"), onText: (to) => card.edit(renamingTo(to), id) }),
+    h("span.hint", { "aria-hidden": true }, "→"),
+    listAt(card, [...path, word], elements, { "aria-label": t("map.elements") }),
+    iconButton("close", t("map.remove"), { onclick: () => card.edit(() => [remove([...path, word])]) }),
+  );
+}
+
+export const FIELDS_BY_KIND = { literal, switch: flag, variable, map, stdin, concat, file, credential };

@@ -4,19 +4,21 @@ import { focusOn, h } from "../dom.js";
 import { t } from "../language.js";
 import { adding, declaring, freeName, hasArgv, kindOf, looseParameters, removing } from "../pieces.js";
 import { state } from "../state.js";
-import { itemsAt, keysAt, move, remove, textAt } from "../tree.js";
-import { grid, moreButton } from "./fields.js";
+import { at, insert, itemsAt, keysAt, move, remove, textAt } from "../tree.js";
+import { grid, moreButton, textBox } from "./fields.js";
 import { icon, iconButton } from "./icons.js";
 import { findingsView } from "./messages.js";
 import { parameterFields } from "./parameter.js";
 import { FIELDS_BY_KIND } from "./piece-fields.js";
 import { handle } from "./reordering.js";
 
+const PART_KINDS = { concat: ["literal", "variable"], file: ["literal", "variable", "credential"] };
+
 export function piecesView({ card, findings }) {
   const pieces = itemsAt(card.tree, ["args"]);
   const isFed = pieces.some((piece) => kindOf(piece) === "stdin");
   const takesLooseValues = pieces.some((piece) => textAt(piece, ["stdin"]) === "json");
-  const kinds = hasArgv(card.mode) ? ["literal", "variable", "switch", "concat"] : ["variable"];
+  const kinds = hasArgv(card.mode) ? ["literal", "variable", "switch", "map", "concat", "file"] : ["variable"];
   return [
     list({ card, findings }, ["args"]),
     looseList({ card, findings }),
@@ -42,12 +44,18 @@ const pieceAdder = (card, path, kind) =>
 /** What is unfolded is known by position, which this is about to change. */
 function rearrange(card, plan) {
   card.unfolded.clear();
+  card.blankRow = null;
   card.edit(plan);
 }
 
 function add(card, path, kind) {
+  if (kind === "literal") {
+    card.blankRow = path;
+    return focusOn(card.idOf(["blank"]));
+  }
   rearrange(card, (tree) => adding(tree, path, kind));
-  focusOn(card.idOf([...path, ...(kind === "concat" ? ["concat", 0] : []), "name"]), { select: true });
+  const first = kind in PART_KINDS ? [kind, 0, "name"] : [kind === "credential" ? kind : "name"];
+  focusOn(card.idOf([...path, ...first]), { select: true });
 }
 
 function addLoose(card) {
@@ -58,22 +66,38 @@ function addLoose(card) {
 function list(context, path) {
   const pieces = itemsAt(context.card.tree, path);
   const rows = pieces.map((piece, index) => pieceRow(context, path, piece, index, pieces.length));
+  const { blankRow } = context.card;
+  if (blankRow && String(blankRow.slice(0, -1)) === String(path)) rows.splice(blankRow.at(-1), 0, blank(context));
   return rows.length > 0 && h("ol.pieces", null, rows);
+}
+
+/** A literal that has no text yet. Its elements become those of the real one, so typing goes on undisturbed. */
+function blank({ card, findings }) {
+  const path = card.blankRow;
+  const box = textBox({
+    id: card.idOf(["blank"]),
+    value: "",
+    placeholder: t("literal.placeholder"),
+    "aria-label": t("kind.literal"),
+    onText: (text) => rearrange(card, () => [insert(path, text)]),
+  });
+  const onRemove = () => (card.blankRow = null);
+  return row({ card, findings }, ["blank"], "literal", { line: [box] }, { onRemove });
 }
 
 function pieceRow({ card, findings }, listPath, piece, index, count) {
   const [path, kind] = [[...listPath, index], kindOf(piece)];
   const parts = () => [
-    list({ card, findings }, [...path, "concat"]),
+    list({ card, findings }, [...path, kind]),
     h(
       "div.adders",
       null,
-      ["literal", "variable"].map((each) => pieceAdder(card, [...path, "concat"], each)),
+      PART_KINDS[kind].map((each) => pieceAdder(card, [...path, kind], each)),
     ),
   ];
   const addAfter = () => add(card, [...listPath, index + 1], "literal");
   const place = { card, findings, model: "Piece", path };
-  const fields = FIELDS_BY_KIND[kind](place, piece, { inConcat: listPath.length > 1, parts, addAfter });
+  const fields = FIELDS_BY_KIND[kind](place, piece, { isPart: listPath.length > 1, parts, addAfter });
   const onMove = (to) => {
     rearrange(card, () => [move(path, to)]);
     state.announcement = t("moved", { place: to + 1, count });
@@ -104,10 +128,11 @@ function looseList({ card, findings }) {
       rearrange(card, () => [remove(["parameters", name])]);
       focusOn(card.idOf(["args", "add", "variable"]));
     };
+    const isFolder = at(card.tree, ["cwd", "arg"]) === name;
     return row(
       { card, findings },
       path,
-      "loose",
+      isFolder ? "folder" : "loose",
       { main, more: value.limits, moreIsSet: value.hasLimits, value },
       { onRemove },
     );
@@ -128,6 +153,7 @@ function row({ card, findings }, path, kind, { line, main, more, moreIsSet, belo
       "div.piece-body",
       null,
       line ?? grid(main),
+      value?.sharing(),
       below,
       further,
       findingsView([...findings.take(path), ...(value?.leftovers() ?? [])]),

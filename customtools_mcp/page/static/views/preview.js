@@ -3,15 +3,13 @@
 import { h } from "../dom.js";
 import { t } from "../language.js";
 
+const CHANNELS = ["argv", "env", "stdin", "cwd"];
+
 export function previewView(card) {
   const { shape, shapeIsCurrent } = card.fromServer;
   const boxes = shape ?? [];
-  const isArgv = ({ kind }) => kind !== "env" && kind !== "stdin";
-  const lines = [
-    ["argv", boxes.filter(isArgv)],
-    ["env", boxes.filter(({ kind }) => kind === "env")],
-    ["stdin", boxes.filter(({ kind }) => kind === "stdin")],
-  ];
+  const channelOf = ({ kind }) => (CHANNELS.includes(kind) ? kind : "argv");
+  const lines = CHANNELS.map((name) => [name, boxes.filter((box) => channelOf(box) === name)]);
   return h(
     "div.preview",
     { class: !shapeIsCurrent && "outdated", role: "group", "aria-label": t("section.preview"), tabindex: 0 },
@@ -33,11 +31,17 @@ function line(name, boxes) {
 
 function group(boxes) {
   const [{ optional, repeats }] = boxes;
-  const remarks = [optional && t("preview.optional"), repeats && t("preview.repeats")].filter(Boolean).join(", ");
+  const presence = boxes.some((box) => box.by_default) ? t("preview.byDefault") : t("preview.optional");
+  const remarks = [optional && presence, repeats && t("preview.repeats")].filter(Boolean).join(", ");
   return h(
     "li.group",
-    { class: [optional && "optional", repeats && "repeats"], title: remarks || null },
-    boxes.map(({ kind, text }) => h("code.box", { class: kind }, text)),
+    { class: repeats && "repeats", title: remarks || null },
+    boxes.map(boxView),
     remarks && h("span.unseen", null, remarks),
   );
+}
+
+function boxView({ kind, text, optional, by_default: isDefault }) {
+  if (kind === "or") return h("span.or", null, t("preview.or"));
+  return h("code.box", { class: [kind, optional && !isDefault && "optional"] }, text);
 }

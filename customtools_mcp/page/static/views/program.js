@@ -1,8 +1,8 @@
 // What runs: the mode, and the fields that it has.
 
-import { h } from "../dom.js";
+import { focusOn, h } from "../dom.js";
 import { t } from "../language.js";
-import { splitting } from "../pieces.js";
+import { needsShell, splitting } from "../splitting.js";
 import { state } from "../state.js";
 import { at, remove, set } from "../tree.js";
 import { field, grid } from "./fields.js";
@@ -35,15 +35,24 @@ export function programView(place, found) {
       field(place, "mode", { onPick: (mode) => changeMode(card, mode) }),
       state.form.sections.program.filter(isShown).map(programField),
     ),
-    isCommandLine && h("button.fix", { onclick: () => card.edit(splitting) }, t("split")),
+    isCommandLine && card.mode === "executable" && splitButton(card),
   ];
+}
+
+function splitButton(card) {
+  const onclick = () => {
+    card.edit(splitting);
+    focusOn(card.idOf([card.mode === "bash" ? "command" : "executable"]));
+  };
+  return h("button.fix", { onclick }, t(needsShell(card.tree) ? "split.bash" : "split"));
 }
 
 /** One mode's program would be another's pinned shell, so nothing but a shell's source is carried over. */
 function changeMode(card, mode) {
-  card.programs[card.mode] = card.tree;
+  const { program: keys } = state.form.sections;
+  card.shelf[`mode/${card.mode}`] = Object.fromEntries(keys.map((key) => [key, at(card.tree, [key])]));
   const values = { mode: mode === "executable" && at(card.base, ["mode"]) === undefined ? undefined : mode };
-  for (const key of state.form.sections.program) values[key] = at(card.programs, [mode, key]);
+  for (const key of keys) values[key] = at(card.shelf, [`mode/${mode}`, key]);
   if (keysOf(mode)[0].includes("command")) values.command ??= at(card.tree, ["command"]);
   card.edit((tree) =>
     Object.entries(values)

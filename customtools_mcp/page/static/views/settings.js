@@ -1,25 +1,32 @@
 // The card for all of a file that isn't a tool: the shells, and the settings.
 
 import { h } from "../dom.js";
+import { Findings } from "../findings.js";
 import { t } from "../language.js";
 import { state } from "../state.js";
 import { at, keysAt, remove, set } from "../tree.js";
+import { waitingChip } from "./activity.js";
 import { field, frame, grid, moreButton, section, toggle } from "./fields.js";
-import { foldingCard } from "./folding.js";
+import { foldingCard, headOf } from "./folding.js";
 import { findingsView, prose } from "./messages.js";
-import { remainderView } from "./remainder.js";
+import { otherKeysView } from "./other-keys.js";
 
 const SHELL_KEYS_UP_FRONT = ["sandbox", "network", "approval", "timeoutMs"];
 
 export function settingsView(card, found) {
   const shells = keysAt(card.tree, ["shells"]);
+  const withoutToolkits = (tree) => JSON.stringify({ ...tree, use: undefined });
+  const isEdited = "" in card.otherKeys || withoutToolkits(card.tree) !== withoutToolkits(card.base);
   const head = {
+    ...headOf(card),
+    change: isEdited && "edited",
     title: h("span.title", null, t("settings")),
     summary: t("settings.summary"),
-    chips: shells.map((name) => h("span.chip.mode", null, name)),
+    chips: [waitingChip(shells), shells.map((name) => h("span.chip.mode", null, name))],
     classes: "settings",
   };
-  return foldingCard(card, found, head, (place) => {
+  const place = { card, findings: new Findings(found), model: "FileSettings", path: [] };
+  return foldingCard(head, found, () => {
     if (!card.fitsForm) return h("p.section", null, prose(t("settings.noPlace")));
     const fieldsOf = (name, model) =>
       grid(
@@ -40,7 +47,7 @@ export function settingsView(card, found) {
       ),
       section(card, "server", fieldsOf("server", "ServerSettings")),
       section(card, "file", fieldsOf("file", "FileSettings")),
-      remainderView(place, "FileSettings"),
+      otherKeysView(place),
     ];
   });
 }
@@ -55,10 +62,13 @@ function shellView({ card, findings }, name) {
     ...SHELL_KEYS_UP_FRONT.filter((key) => keys.includes(key)),
     ...keys.filter((key) => isUnfolded && !SHELL_KEYS_UP_FRONT.includes(key)),
   ];
+  const hasFurtherKeys = keysAt(card.tree, path).some((key) => !SHELL_KEYS_UP_FRONT.includes(key));
   const onFlip = (wanted) =>
     card.edit((tree) => {
       if (keysAt(tree, ["shells"]).includes(name) === wanted) return [];
-      return [wanted ? set(path, {}) : remove(path)];
+      if (wanted) return [set(path, card.shelf[`shell/${name}`] ?? {}, { bare: true })];
+      card.shelf[`shell/${name}`] = at(tree, path);
+      return [remove(path)];
     }, id);
   return h(
     "li.shell",
@@ -68,7 +78,7 @@ function shellView({ card, findings }, name) {
       null,
       frame(card, { id, label: name, isSwitch: true }, (ties) => toggle({ ...ties, checked: isOn, onFlip })),
       model && h("span.hint", null, t(`shell.${name}`)),
-      keys.length > 0 && moreButton(card, id),
+      keys.length > 0 && moreButton(card, id, hasFurtherKeys),
     ),
     shown.length > 0 && grid(shown.map((key) => field({ card, findings, model, path }, key))),
     findingsView(findings.take(path)),

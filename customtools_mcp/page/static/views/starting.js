@@ -4,7 +4,8 @@ import { focusOn, h } from "../dom.js";
 import { choiceName, t } from "../language.js";
 import { reveal } from "../session.js";
 import { state } from "../state.js";
-import { answer, showDialog } from "./dialog.js";
+import { answer, closeDialog, showDialog } from "./dialog.js";
+import { useToolkit } from "./toolkit.js";
 import { showImport, toolkitButtons } from "./transfer.js";
 
 function addTool(mode) {
@@ -26,7 +27,16 @@ function modeMenu() {
   return h("ul.modes", null, Object.keys(state.form.modeKeys).map(item));
 }
 
-export const showModeMenu = () => showDialog(t("addTool"), () => ({ body: modeMenu() }));
+/** A file that is only a list of tools has no place for `use`, so it gets a copy. */
+function toolkitMenu() {
+  const onPick = ({ name, text }) => {
+    closeDialog();
+    return state.draft.settings.fitsForm ? useToolkit(name) : showImport(text);
+  };
+  return h("div.sources", null, h("span.hint", null, t("welcome.toolkits")), toolkitButtons(onPick));
+}
+
+export const showModeMenu = () => showDialog(t("addTool"), () => ({ body: [modeMenu(), toolkitMenu()] }));
 
 export const welcomeView = () =>
   h(
@@ -35,6 +45,5 @@ export const welcomeView = () =>
     h("h2", null, t("welcome.title")),
     h("p.hint", null, t("welcome.text")),
     modeMenu(),
-    state.toolkits.length > 0 &&
-      h("div.sources", null, h("span.hint", null, t("welcome.toolkits")), toolkitButtons(showImport)),
+    toolkitMenu(),
   );

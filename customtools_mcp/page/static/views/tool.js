@@ -1,17 +1,20 @@
 // A tool's card.
 
 import { focusOn, h } from "../dom.js";
+import { Findings } from "../findings.js";
 import { choiceName, t } from "../language.js";
 import { state } from "../state.js";
 import { at, textAt, truthOf } from "../tree.js";
-import { callsView, troubleChip, troubleNote } from "./activity.js";
+import { callsView, troubleChip, troubleNote, waitingChip } from "./activity.js";
+import { executionView, safetyView } from "./execution.js";
 import { field, grid, section, switchFor } from "./fields.js";
-import { foldingCard } from "./folding.js";
+import { foldingCard, headOf, removedCard } from "./folding.js";
 import { icon } from "./icons.js";
+import { findingsView } from "./messages.js";
+import { otherKeysView } from "./other-keys.js";
 import { piecesView } from "./piece-list.js";
 import { previewView } from "./preview.js";
 import { programView } from "./program.js";
-import { remainderView } from "./remainder.js";
 import { showExport } from "./transfer.js";
 
 const LAYOUT = {
@@ -19,22 +22,23 @@ const LAYOUT = {
   title: { width: "half" },
   description: { width: "half" },
   whenToUse: { width: "half" },
-  writableRoots: { width: "most" },
 };
 
 export function toolView(card, found) {
   const name = card.name || t("unnamed");
-  if (card.removed) return removedView(card, name);
+  if (card.removed) return removedCard(card.id, name, () => setRemoved(card, false), findingsView(found));
   const enabled = { ...state.form.fields.Tool.enabled, key: "enabled" };
   const head = {
+    ...headOf(card),
     title: h("span.name", null, name),
     summary: textAt(card.tree, ["description"]),
-    chips: [troubleChip(card), h("span.chip.mode", null, choiceName("mode", card.mode))],
+    chips: [troubleChip(card), waitingChip([card.name]), h("span.chip.mode", null, choiceName("mode", card.mode))],
     control: card.fitsForm && switchFor(card, ["enabled"], enabled, { "aria-label": t("enable", { name }) }),
     classes: ["tool", truthOf(at(card.tree, ["enabled"])) === false && "disabled"],
-    isAddition: card.index === null,
+    change: card.index === null ? "new" : card.isTouched && "edited",
   };
-  return foldingCard(card, found, head, (place) => bodyView({ ...place, model: "Tool" }, found));
+  const place = { card, findings: new Findings(found), model: "Tool", path: [] };
+  return foldingCard(head, found, () => bodyView(place, found));
 }
 
 function bodyView(place, found) {
@@ -46,9 +50,11 @@ function bodyView(place, found) {
       section(card, "identity", fieldsOf("identity")),
       section(card, "program", programView(place, found)),
       h("div", null, section(card, "preview", previewView(card)), section(card, "pieces", piecesView(place))),
-      section(card, "execution", fieldsOf("execution")),
+      section(card, "safety", safetyView(place)),
+      section(card, "execution", executionView(place)),
+      section(card, "hints", fieldsOf("hints")),
     ],
-    remainderView(place, "Tool"),
+    otherKeysView(place),
     callsView(card),
     h(
       "div.card-foot",
@@ -63,11 +69,3 @@ function setRemoved(card, removed) {
   card.removed = removed;
   focusOn(card.idOf(["toggle"]));
 }
-
-const removedView = (card, name) =>
-  h(
-    "article.card.removed",
-    { key: card.id },
-    h("p", null, h("s.name", null, name), h("span.summary", null, t("removed"))),
-    h("button.quiet", { id: card.idOf(["toggle"]), onclick: () => setRemoved(card, false) }, t("undo")),
-  );

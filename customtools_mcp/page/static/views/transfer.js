@@ -33,6 +33,13 @@ export async function showExport(card = null) {
   }));
 }
 
+/** Windows PowerShell saves UTF-16, with its byte order mark. */
+async function textOf(file) {
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.slice(0, 2).join()];
+  return new TextDecoder(encoding).decode(bytes);
+}
+
 export function showImport(initial = "") {
   let text = "";
   let reading = null; // The server's reading of `text`, once it has come.
@@ -41,7 +48,7 @@ export function showImport(initial = "") {
     const result = given.trim() ? await call("import", { text: given }) : null;
     if (given === text) reading = result;
   };
-  const chooseFile = async ({ target: { files } }) => files.length && read(await files[0].text());
+  const chooseFile = async ({ target: { files } }) => files.length && read(await textOf(files[0]));
   showDialog(t("import"), () => {
     const tools = reading?.tools ?? [];
     const names = Map.groupBy(
@@ -64,7 +71,8 @@ export function showImport(initial = "") {
           "div.sources",
           null,
           h("label.button", null, t("chooseFile"), h("input.unseen", { type: "file", onchange: chooseFile })),
-          toolkitButtons(read),
+          h("span.hint", null, t("import.toolkits")),
+          toolkitButtons((toolkit) => read(toolkit.text)),
         ),
         findingsView(reading?.findings ?? []),
         outcome("replaces", "div.banner.warning"),
@@ -80,6 +88,6 @@ export function showImport(initial = "") {
 }
 
 export const toolkitButtons = (onPick) =>
-  state.toolkits.map(({ name, summary, text }) =>
-    h("button.toolkit", { title: summary, onclick: () => onPick(text) }, name),
+  state.toolkits.map((toolkit) =>
+    h("button.toolkit", { title: toolkit.summary, onclick: () => onPick(toolkit) }, toolkit.name),
   );

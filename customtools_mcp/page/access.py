@@ -8,7 +8,7 @@ import hmac
 import secrets
 
 
-class Admission:
+class Access:
     def __init__(self) -> None:
         self.ticket: str | None = secrets.token_urlsafe(24)
         self._secret = secrets.token_urlsafe(32)
