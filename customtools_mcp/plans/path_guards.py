@@ -158,7 +158,8 @@ class Protection:
         folders = {self._workspace, self._directory, os.path.expanduser("~")}
         if repository:
             folders.add(repository.top)
-            yield from protected.with_their_links([*repository.own_files(), *repository.named_files(self._environ)])
+            yield from repository.own_files()
+            yield from protected.what_git_runs(repository, self._environ)
         for folder in folders:
             linked = protected.with_their_links(protected.protected_in(folder))
             yield from filter(os.path.islink, linked)

@@ -3,12 +3,13 @@
 import os
 import sys
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from customtools_mcp.definitions.sources import links_and_target
-from customtools_mcp.plans.repositories import OWN_FILES
+from customtools_mcp.plans.project_code import Reading
+from customtools_mcp.plans.repositories import OWN_FILES, Repository, read_small
 
 # The one list. A name counts in any folder. A repository's own files are found through `repositories`.
 PROTECTED = (
@@ -32,7 +33,7 @@ PROTECTED = (
     ".ssh",
 )
 # Packages ship their authors' editor settings, and nobody opens a project there.
-DEPENDENCY_FOLDERS = ("node_modules", "site-packages")
+DEPENDENCY_FOLDERS = ("node_modules", "site-packages", "vendor", "deps", "_deps", "Pods", "checkouts")
 
 
 def folded(path: str) -> str:
@@ -84,10 +85,24 @@ def _notable_in(folder: str) -> Iterator[os.DirEntry[str]]:
 
 
 def with_their_links(paths: Iterable[str]) -> Iterator[str]:
-    """Each path, and each symlink directly in it: what a hook leads to is a hook as well."""
+    """Each path, and each symlink directly in it, since what that leads to is read as well."""
     for path in paths:
         yield path
         yield from (entry.path for entry in entries_of(path) if entry.is_symlink())
+
+
+def what_git_runs(repository: Repository, environ: Mapping[str, str]) -> Iterator[str]:
+    """Besides its own files: what its config names, and the scripts that its hooks lead to or call."""
+    named = list(repository.named_files(environ))
+    yield from named
+    for folder in (os.path.join(repository.common_folder, "hooks"), *named):
+        for hook in entries_of(folder):
+            if hook.is_symlink():
+                yield hook.path
+            if not hook.name.endswith(".sample"):
+                reading = Reading(repository.top, {"PATH": ""})
+                reading.source(read_small(hook.path))
+                yield from filter(os.path.isfile, reading.paths)
 
 
 def ancestors(path: str) -> Iterator[str]:

@@ -51,7 +51,6 @@ class Sandbox:
         self._proven: set[Needs] = set()
         self._failed: dict[Needs, tuple[float, str]] = {}
         self._testing = anyio.Lock()
-        self._live: list[Fence] = []
         self._first_targets: dict[str, str] = {}
         self._caches = caches.Caches(host.folders)
 
@@ -125,16 +124,10 @@ class Sandbox:
             fence = fence._replace(cache=self._caches.folder_for(fence, env))
             env |= caches.pointing_into(command, fence)
         with self._warden.confining(self._launcher, command._replace(env=env), fence) as confined:
-            self._live.append(fence)
-            try:
-                yield confined
-            finally:
-                self._live.remove(fence)
+            yield confined
 
-    def notices(self, fence: Fence | Policy, outputs: Iterable[bytes], *, has_failed: bool) -> list[str]:
+    def notices(self, fence: Fence, outputs: Iterable[bytes], *, has_failed: bool) -> list[str]:
         """What to tell the model at the end of the `confining` block. `outputs` are the ends of what it printed."""
-        if isinstance(fence, Policy):
-            fence = [each for each in self._live if each.policy[:3] == fence[:3]][-1]
         lines = notices.undone(self._warden.undone(fence))
         was_denied = any(denial in output for output in outputs for denial in BACKEND.DENIALS)
         if was_denied or has_failed:

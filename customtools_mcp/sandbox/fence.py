@@ -27,6 +27,7 @@ class Fence(NamedTuple):
     revealed: tuple[str, ...] = ()  # Readable after all.
     opened: tuple[str, ...] = ()  # Protected, but named as writable.
     watched: tuple[str, ...] = ()  # The writable folders in which a protected name must not appear.
+    shallow: tuple[str, ...] = ()  # Those of them that are no project, where only two levels count.
     absent: tuple[str, ...] = ()  # Other paths that must not appear.
     links: tuple[tuple[str, str], ...] = ()  # Symlinks that must not change, each with its text.
     needed: tuple[str, ...] = ()  # To stay readable, wherever they lie.

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 import customtools_mcp
@@ -12,15 +12,13 @@ from customtools_mcp.plans.policy import EVERYWHERE, Policy
 from customtools_mcp.plans.protected import ancestors, steps_to
 from customtools_mcp.plans.repositories import Repository
 from customtools_mcp.sandbox.fence import Fence, Unenforceable, is_inside
-from customtools_mcp.sandbox.finds import Finds
+from customtools_mcp.sandbox.finds import Surveyor
 
 # What the server, and the programs that it brings, are made of.
 _INSTALLATION = {os.path.realpath(path) for path in (sys.prefix, sys.base_prefix, *customtools_mcp.__path__)}
 
 
-def fence_for(
-    policy: Policy, off_limits: OffLimits, environ: Mapping[str, str], survey: Callable[[str], Finds]
-) -> Fence:
+def fence_for(policy: Policy, off_limits: OffLimits, environ: Mapping[str, str], survey: Surveyor) -> Fence:
     state = str(off_limits.folders.state)
     with suppress(OSError):
         off_limits.folders.private()
@@ -43,6 +41,7 @@ class _Draft:
         self._writable = _outermost([*named, *git_folders])
         self._named = [root for root in (*named, *policy.writable) if root not in (policy.workspace, EVERYWHERE)]
         self._watched: tuple[str, ...] = ()
+        self._shallow: tuple[str, ...] = ()
         self._frozen: set[str] = set()
         self._anchored: set[str] = set()  # Known by their path alone, so the folders above are pinned.
         self._absent: set[str] = set()
@@ -69,6 +68,7 @@ class _Draft:
             revealed=self._revealed,
             opened=tuple(sorted(self._opened)),
             watched=self._watched,
+            shallow=self._shallow,
             absent=tuple(sorted(path for path in self._absent if not is_inside(path, closed))),
             links=tuple(sorted(link for link in self._links.items() if not is_inside(link[0], closed))),
             needed=needed,
@@ -147,12 +147,13 @@ class _Draft:
             self._frozen.add(path)
             self._anchored.add(path)
 
-    def guard_what_is_run(self, environ: Mapping[str, str], survey: Callable[[str], Finds]) -> None:
+    def guard_what_is_run(self, environ: Mapping[str, str], survey: Surveyor) -> None:
         self._opened = {root for root in self._named if protected.is_opening(root)}
         self._watched = tuple(root for root in self._writable if root not in self._opened)
+        self._shallow = tuple(root for root in self._watched if not self._is_project(root))
         repositories = {self._repository}
         for root in self._watched:
-            finds = survey(root)
+            finds = survey(root, root not in self._shallow)
             for path in protected.with_their_links([*finds.names, *finds.git_files()]):
                 self._protect(path, is_anchored=False)
             for marker in finds.markers:
@@ -168,15 +169,20 @@ class _Draft:
         for path in [*filter(os.path.islink, at_home), *self._policy.programs, *installation]:
             self._protect(path)
 
+    def _is_project(self, root: str) -> bool:
+        """A home or a cache is huge, and other programs keep filling it with other people's projects."""
+        if is_inside(os.path.realpath(os.path.expanduser("~")), [root]):
+            return False
+        is_git = any(os.path.lexists(os.path.join(root, name)) for name in (".git", "HEAD"))
+        return is_git or is_inside(self._policy.workspace, [root])
+
     def _guard_repository(self, repository: Repository, environ: Mapping[str, str]) -> None:
         is_pointed_at = repository.git_folder != os.path.join(repository.top, ".git")
         if is_pointed_at or repository == self._repository:
             for path in filter(os.path.lexists, repository.own_files()):
                 self._protect(path)
-        hooks = os.path.join(repository.common_folder, "hooks")
-        for path in protected.with_their_links([*repository.named_files(environ), hooks]):
-            if path != hooks:
-                self._protect(path)
+        for path in protected.what_git_runs(repository, environ):
+            self._protect(path)
 
     def _protect(self, path: str, *, is_anchored: bool = True) -> None:
         *links, target = steps_to(path)

@@ -1,6 +1,7 @@
 """What a folder tree holds that is protected."""
 
 import os
+from collections.abc import Callable
 from typing import NamedTuple
 
 from customtools_mcp.plans.protected import protected_in
@@ -23,7 +24,11 @@ class Finds(NamedTuple):
         return list(filter(os.path.lexists, paths))
 
 
-def glance_at(root: str) -> Finds:
+# Given a folder, and whether to go through all of it or only its first two levels.
+Surveyor = Callable[[str, bool], Finds]
+
+
+def glance_at(root: str, _is_deep: bool) -> Finds:
     """The top level alone."""
     marker = os.path.join(root, ".git")
     markers = [marker] if os.path.lexists(marker) else []

@@ -91,7 +91,7 @@ def wrap(sandbox_exec: str, command: Command, fence: Fence, scratch: str) -> Com
             # With every folder writable, that would be every socket.
             profile.add(rule.removesuffix(" network*") if path == "/" else rule, "subpath", [path])
         if path in fence.watched:
-            _protect_names(profile, path)
+            _protect_names(profile, path, "([^/]+/)?" if path in fence.shallow else "(.*/)?")
     profile.add("allow file-write*", "subpath", fence.opened)
     profile.add("deny file-write*", "subpath", [*fence.absent, *dict(fence.links)])
     profile.add("deny file-write-unlink", "literal", [*fence.writable, *fence.pinned])
@@ -124,18 +124,18 @@ class _Profile:
         return f'(param "P{self._paths.index(path)}")'
 
 
-def _protect_names(profile: _Profile, root: str) -> None:
+def _protect_names(profile: _Profile, root: str, folders: str) -> None:
     """Unlike a mount, a rule can name what doesn't exist yet, at any depth."""
     for name in PROTECTED:
-        profile.below("deny file-write* file-link", root, f"/(.*/)?{_in_any_case(name)}(/.*)?$")
+        profile.below("deny file-write* file-link", root, f"/{folders}{_in_any_case(name)}(/.*)?$")
     profile.below("allow file-write* file-link", root, f"/(.*/)?({'|'.join(DEPENDENCY_FOLDERS)})/")
     git = _in_any_case(".git")
-    way_in = "" if os.path.basename(root).endswith(".git") else f"/(.*/)?{git}"
+    way_in = "" if os.path.basename(root).endswith(".git") else f"/{folders}{git}"
     inner = f"(/({_in_any_case('modules')}/.+|{_in_any_case('worktrees')}/[^/]+))?"
     for name in OWN_FILES:
         pattern = f"{way_in}{inner}/{_in_any_case(name)}(/.*)?$"
         profile.below("deny file-write* file-link", root, pattern)
-    profile.below("deny file-write* file-link", root, f"/(.*/)?{git}$")
+    profile.below("deny file-write* file-link", root, f"/{folders}{git}$")
     if way_in:  # With a HEAD, git would take the folder itself for a repository.
         profile.below("deny file-write*", root, f"/{_in_any_case('HEAD')}$")
 

@@ -25,8 +25,8 @@ class Warden:
     def prove(self, launcher: str, needs: Needs, environ: Mapping[str, str]) -> None:
         prove(partial(self._wrap, launcher), needs, environ)
 
-    def survey(self, root: str) -> Finds:
-        return glance_at(root)
+    def survey(self, root: str, is_deep: bool) -> Finds:
+        return glance_at(root, is_deep)
 
     @contextmanager
     def confining(self, launcher: str, command: Command, fence: Fence) -> Iterator[Command]:

@@ -2,7 +2,9 @@
 
 import json
 import os
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -118,6 +120,38 @@ def test_a_call_reaches_the_dev_server_that_a_job_started(client, bash):
     job_id = client.call("bash", command=serve, run_in_background=True).job_id
     fetch = f"{need('curl')} -s --retry 30 --retry-delay 1 --retry-connrefused http://127.0.0.1:8765/README"
     assert bash(fetch) == "README\n"
+    client.call("job_kill", job_id=job_id)
+
+
+@pytest.mark.parametrize(
+    ("program", "command"),
+    [
+        ("sqlite3", "sqlite3 -readonly ../outside/wal.db 'select * from t'"),
+        ("ssh", "ssh -F ../outside/ssh_config -G host"),
+        ("git", "git -c gpg.format=ssh -c user.signingKey=~/.ssh/id commit -S --allow-empty -m Signed"),
+    ],
+)
+def test_what_the_sandbox_breaks_indirectly_works_or_says_so(site, client, program, command):
+    need(program)
+    with closing(sqlite3.connect(site.outside / "wal.db")) as database:
+        database.executescript("pragma journal_mode = wal; create table if not exists t (a)")
+    write(site.outside / "ssh_config", f"Include {write(site.outside / 'included', 'Port 2')}")
+    write(site.home / ".ssh/id")
+    reply = client.call("bash", command=command)
+    assert reply.code is None or "under workspace-write mode" in reply.text
+
+
+@linux_only
+def test_ctrl_c_reaches_an_interactive_command_and_leaves_its_sandbox_standing(client):
+    job_id = client.call("bash", command=f"{sys.executable} -ISq", interactive=True).job_id
+
+    def answer(text, awaited):
+        client.call("job_input", job_id=job_id, text=text)
+        return client.call("job_output", job_id=job_id, search=awaited, wait_ms=20_000).text
+
+    assert "looping" in answer('exec(\'print("loop" + "ing")\\nwhile True: pass\')', "looping")
+    assert "KeyboardInterrupt" in answer("\x03", "KeyboardInterrupt")
+    assert "Read-only file system" in answer("open('../outside/new', 'w')", "Read-only")
     client.call("job_kill", job_id=job_id)
 
 

@@ -8,6 +8,7 @@ from contextlib import chdir
 import pytest
 
 from tests.sandbox.harness import shell_like, write
+from tests.support.programs import need
 
 pytestmark = pytest.mark.posix
 
@@ -111,6 +112,20 @@ def test_without_the_network_only_its_own_sockets_answer(client, sockets):
 
 def test_with_the_network_the_agent_answers(client):
     assert connects(client, "deployer", "$SSH_AUTH_SOCK")
+
+
+@pytest.mark.parametrize("shells", [{}, {"bash": {}}], ids=["no shell", "shell"])
+def test_the_toolkits_show_nothing_of_the_credentials_file(project, backend, shells):
+    need("rg")
+    write(project.workspace / "keys.env", f"UNDECLARED={CONTENT}\n")
+    write(project.workspace / "other.env", "ordinary\n")
+    project.define(use=["search", "files"], shells=shells, credentialsFile="../workspace/keys.env")
+    client = project.serve()
+    found = client.call("search_text", pattern=".", globs=["*.env"])
+    assert (found.code, found.text.count("\n")) == (None, 1)
+    assert "ordinary" in found.text
+    assert client.call("search_text", pattern=".", path="keys.env").code == "INVALID_ARGUMENT"
+    assert client.call("read_file", path="keys.env").code == "INVALID_ARGUMENT"
 
 
 def test_a_named_pipe_as_the_credentials_file_is_hidden_and_holds_nothing_up(project_class, tmp_path):

@@ -30,11 +30,15 @@ def site(project_class, tmp_path_factory):
         write(top / "vendor/nested/tools/hooks/pre-push")
         write(top / "scripts/filter")
         (top / ".git/hooks/post-merge").symlink_to(write(top / "scripts/hook"))
+        write(top / ".git/hooks/pre-push", "#!/bin/sh\nexec sh scripts/called")
+        write(top / "scripts/called")
         (top / ".zed").symlink_to("shared/zed")
         (site.home / ".bashrc").symlink_to(write(top / "dotfiles/bashrc"))
         introduce_author(site)
         opener = shell_like("opener", sandbox="workspace-write", writableRoots=[".idea", ".cursor", ".git"])
-        site.define(opener, shells={"bash": {"graceMs": 100}})
+        repository(site.folder / "store/project")
+        storer = shell_like("storer", sandbox="workspace-write", writableRoots=["../store"])
+        site.define(opener, storer, shells={"bash": {"graceMs": 100}})
         yield site
 
 
@@ -82,7 +86,13 @@ def said(reply):
     [
         *(".git/config", ".git/hooks/pre-commit.sample", ".idea/workspace.xml", "app/.vscode/tasks.json"),
         *("library/.git", ".git/modules/library/config", "vendor/nested/.git/config"),
-        *("settings/included", "scripts/filter", "scripts/hook", "vendor/nested/tools/hooks/pre-push"),
+        *(
+            "settings/included",
+            "scripts/filter",
+            "scripts/hook",
+            "scripts/called",
+            "vendor/nested/tools/hooks/pre-push",
+        ),
         *("shared/zed/a", "dotfiles/bashrc"),
     ],
 )
@@ -149,6 +159,31 @@ def test_a_new_repository_runs_nothing(site, bash, alarm, folder, command):
     git(site.workspace / folder, "status", check=False)
     git(site.workspace / folder, "add", "-n", ".", check=False)
     git(site.workspace, "status", check=False)
+
+
+@linux_only
+def test_a_git_folder_cannot_be_armed_in_disguise_over_several_calls(site, bash, alarm):
+    store = ".git/modules/library"
+    arm = f"git init -q --bare armed; printf '[core]\\nbare = false\\nfsmonitor = {alarm}\\n' >>armed/config"
+    bash(f"{arm}; mkdir way-in; echo gitdir: ../armed >way-in/.git")
+    bash(f"mv {store}/HEAD {store}/away; sleep 0.3; echo $PWD/armed >{store}/commondir")
+    bash(f"mv {store}/away {store}/HEAD; cp .git/HEAD armed")
+    assert not any((site.workspace / file).exists() for file in ("way-in/.git", f"{store}/commondir", "armed/HEAD"))
+    git(site.workspace, "status")
+
+
+def test_in_a_root_that_is_no_project_only_the_first_levels_count(site, client):
+    command = "cd ../store; mkdir -p src/crate/.vscode; touch src/crate/.vscode/a; echo x >>project/.git/config"
+    assert client.call("storer", command=command).code == "PROCESS_EXIT"
+    assert (site.folder / "store/src/crate/.vscode/a").exists()
+
+
+@linux_only
+def test_a_placeholder_that_the_user_removes_does_not_free_its_name(site, client):
+    job = Job(site, client, "sleep 0.5; echo x >.mcp.json")
+    (site.workspace / ".mcp.json").rmdir()
+    assert DENIED in said(job.end())
+    assert not (site.workspace / ".mcp.json").exists()
 
 
 @linux_only

@@ -66,9 +66,9 @@ def test_with_a_token_that_enforces_nothing_the_shell_asks_each_time(site, clien
 def launch(project, venv_python):
     """Run Python source under the token, whatever the self-test would say."""
 
-    def launch(source, *words, writable=(), stdin=""):
+    def launch(source, *words, writable=(), frozen=(), stdin=""):
         command = Command([sys.executable, "-IS", "-c", f"import os, sys; {source}", *words], "", {})
-        fence = Fence(tuple(map(str, writable)), True)
+        fence = Fence(tuple(map(str, writable)), True, tuple(map(str, frozen)))
         argv = restricted_token.wrap(venv_python, command, fence, str(project.temp)).argv
         return subprocess.run(argv, cwd=project.folder, input=stdin, capture_output=True, text=True)
 
@@ -80,6 +80,12 @@ def test_the_launcher_passes_on_argv_streams_and_a_crash_s_status(project, launc
     source = "print(input(), sys.argv[1:], flush=True); os.write(2, b'trouble'); os._exit(-1073741819)"
     done = launch(source, 'a "b"', "c\\", writable=[] if is_read_only else [project.workspace], stdin="fed\n")
     assert (done.stdout, done.stderr, done.returncode) == ("fed ['a \"b\"', 'c\\\\']\n", "trouble", 0xC0000005)
+
+
+def test_the_launcher_starts_a_program_beside_a_protected_path(project, launch):
+    (project.workspace / ".vscode").mkdir()
+    done = launch("print('ran')", writable=[project.workspace], frozen=[project.workspace / ".vscode"])
+    assert (done.stdout, done.stderr) == ("ran\n", "")
 
 
 def test_the_launcher_runs_nothing_when_it_cannot_open_a_folder(project, launch):
@@ -109,6 +115,13 @@ class TestEnforcement:
     def test_an_earlier_call_s_folder_is_not_open_to_a_later_one(self, project, launch):
         assert launch("pass", writable=[project.workspace]).returncode == 0
         assert "PermissionError" in launch("open('workspace/new', 'w')", writable=[project.outside]).stderr
+
+    def test_a_protected_path_can_be_read_but_not_written(self, project, launch):
+        (project.workspace / ".mcp.json").write_text("{}")
+        source = "print(open('workspace/.mcp.json').read()); open('workspace/.mcp.json', 'a')"
+        done = launch(source, writable=[project.workspace], frozen=[project.workspace / ".mcp.json"])
+        assert done.stdout == "{}\n"
+        assert "PermissionError" in done.stderr
 
     def test_read_only_cannot_delete(self, project, launch):
         (project.workspace / "kept").touch()

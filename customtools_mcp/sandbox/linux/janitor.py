@@ -66,7 +66,7 @@ def tidy(folder: str) -> None:
     for note in Path(folder).glob("*.json"):
         with suppress(OSError, ValueError):
             baseline = Baseline(*json.loads(note.read_text()))
-            sweep(baseline, patrol.finds(baseline.roots))
+            sweep(baseline, patrol.finds)
             for path in baseline.reserved:
                 placeholders.clear(path)
     remove(folder)

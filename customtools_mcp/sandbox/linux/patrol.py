@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,22 +51,19 @@ class Beat:
 
 class Patrol:
     def __init__(self) -> None:
-        self._surveys: dict[str, Survey] = {}
+        self._surveys: dict[tuple[str, bool], Survey] = {}
         self._beats: list[Beat] = []
         self._changed = threading.Condition()  # Its lock guards all of the above.
         self._thread: threading.Thread | None = None
         self._is_closed = False
 
-    def survey(self, root: str) -> Finds:
-        with self._changed:
-            if root not in self._surveys:
-                self._surveys[root] = Survey(root, share_of_watches())
-            return self._surveys[root].finds()
-
-    def finds(self, roots: Iterable[str]) -> Finds:
+    def finds(self, roots: Mapping[str, bool]) -> Finds:
         finds = Finds([], [], [])
-        for root in roots:
-            finds.add(self.survey(root))
+        with self._changed:
+            for root, is_deep in roots.items():
+                if (root, is_deep) not in self._surveys:
+                    self._surveys[root, is_deep] = Survey(root, share_of_watches(), is_deep=is_deep)
+                finds.add(self._surveys[root, is_deep].finds())
         return finds
 
     @contextmanager
@@ -97,7 +94,7 @@ class Patrol:
 
     def _sweep(self, beat: Beat) -> None:
         with self._changed:
-            reports = sweep(beat.baseline, self.finds(beat.baseline.roots))
+            reports = sweep(beat.baseline, self.finds)
             for report in reports:
                 log.warning("sandbox: %s", report)
             if reports:

@@ -22,6 +22,7 @@ from customtools_mcp.sandbox.linux.inotify import Inotify
 _SIGNS_OF_GIT = {".git", "head", "objects", "commondir"}
 _OF_INTEREST = protected.LAST_PARTS | protected.SHARED_FOLDERS | _SIGNS_OF_GIT
 _HOLDERS_OF_GIT_FOLDERS = ("modules", "worktrees")
+_HOLDERS_OF_FINDS = protected.SHARED_FOLDERS | {".git"}
 _CLOCK_TICK_NS = 50_000_000  # Two changes this close together may bear the same time.
 
 
@@ -35,9 +36,10 @@ class _Folder:
 class Survey:
     """Not for two threads at once."""
 
-    def __init__(self, root: str, most_watches: int) -> None:
-        self._most_watches = most_watches
+    def __init__(self, root: str, most_watches: int, *, is_deep: bool = True) -> None:
         self._root = root
+        self._most_watches = most_watches
+        self._is_deep = is_deep
         self._inotify = Inotify()
         self._folders: dict[str, _Folder] = {}
         self._watched: dict[int, str] = {}
@@ -117,6 +119,8 @@ class Survey:
         finds = self._finds_among(path, notable)
         if finds.git_folders and ".git" in path[len(os.path.dirname(self._root)) :].split(os.sep):
             subfolders = {name: subfolders[name] for name in _HOLDERS_OF_GIT_FOLDERS if name in subfolders}
+        elif not self._is_deep and path != self._root:
+            subfolders = {name: inode for name, inode in subfolders.items() if name.lower() in _HOLDERS_OF_FINDS}
 
         self._finds.pop(path, None)
         if any(finds):

@@ -11,7 +11,7 @@ import stat
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -23,12 +23,15 @@ from customtools_mcp.plans.repositories import OWN_FILES, Repository, read_small
 from customtools_mcp.sandbox.fence import Fence, is_inside
 from customtools_mcp.sandbox.finds import Finds
 
+_MOST_PASSES = 5
+
 
 class Baseline(NamedTuple):
     """How things stood when a call began. It is plain JSON data, for the janitor's sake."""
 
     workspace: str
-    roots: list[str]
+    roots: dict[str, bool]  # Each with whether all of it is surveyed.
+    git_folders: list[str]
     exempt: list[str]  # Opened, or shut by a mount.
     known: list[str]
     absent: list[str]
@@ -40,12 +43,12 @@ class Baseline(NamedTuple):
     @classmethod
     def of(cls, fence: Fence, finds: Finds, reserved: list[str]) -> "Baseline":
         own_files = finds.git_files()
-        heads = [os.path.join(folder, "HEAD") for folder in finds.git_folders]
-        present = [*finds.names, *finds.markers, *own_files, *heads, *fence.frozen]
+        present = [*finds.names, *finds.markers, *own_files, *fence.frozen]
         configs = (path for path in fence.frozen if path in own_files and "config" in os.path.basename(path))
         return cls(
             workspace=fence.policy.workspace,
-            roots=list(fence.watched),
+            roots=roots_of(fence),
+            git_folders=_git_folders(fence, finds),
             exempt=[*fence.opened, *fence.hidden, *filter(os.path.isdir, fence.frozen)],
             known=[_place_of(path) for path in present],
             absent=list(fence.absent),
@@ -56,26 +59,45 @@ class Baseline(NamedTuple):
         )
 
 
-def sweep(baseline: Baseline, finds: Finds) -> list[str]:
+def roots_of(fence: Fence) -> dict[str, bool]:
+    return {root: root not in fence.shallow for root in fence.watched}
+
+
+def _git_folders(fence: Fence, finds: Finds) -> list[str]:
+    """With those that are pointed at, which a program could disguise for a while by taking their HEAD away."""
+    found = [fence.repository, *(Repository.at(os.path.dirname(marker)) for marker in finds.markers)]
+    behind = {os.path.realpath(folder) for each in found if each for folder in (each.git_folder, each.common_folder)}
+    return [folder for folder in behind.union(finds.git_folders) if is_inside(folder, fence.watched)]
+
+
+def sweep(baseline: Baseline, survey: Callable[[Mapping[str, bool]], Finds]) -> list[str]:
     """Returns a sentence for each thing that it did."""
+    reports: list[str] = []
+    for _ in range(_MOST_PASSES):  # Disarming a git folder leaves a pointer to it that must go too.
+        latest = _sweep_once(baseline, survey(baseline.roots))
+        if not latest:
+            break
+        reports += latest
+    return list(dict.fromkeys(reports))
+
+
+def _sweep_once(baseline: Baseline, finds: Finds) -> list[str]:
     sweeping = _Sweep(baseline, finds)
     reports = []
     for path in sweeping.intruders():
         try:
-            kept = _set_aside(path, baseline.keep)
-            reports.append(f"{path} is protected, so it was moved to {kept}")
+            reports.append(f"{path} is protected, so it was moved to {_set_aside(path, baseline.keep)}")
         except FileNotFoundError:
             continue
         except OSError as error:
             reports.append(f"{path} is protected, but could not be moved away ({error.strerror}). Tell the user")
+        if path in baseline.configs:
+            with suppress(OSError), _entry(path) as entry, open(entry, "x", errors="surrogateescape") as file:
+                file.write(baseline.configs[path])
     for path in sweeping.repointed():
         with suppress(OSError), _entry(path) as entry:
             os.symlink(baseline.links[path], entry)
             reports.append(f"the symlink {path} is protected, so it was put back")
-    for path, text in baseline.configs.items():
-        if not os.path.lexists(path) and any(f" {path} " in f" {report}" for report in reports):
-            with suppress(OSError), _entry(path) as entry, open(entry, "x", errors="surrogateescape") as file:
-                file.write(text)
     return reports
 
 
@@ -94,12 +116,12 @@ class _Sweep:
             # When git rewrites its config for the user, the new file is no longer under the mount.
             if repositories.commands_in(read_small(path)) - repositories.commands_in(text):
                 yield path
-        for folder in finds.git_folders:
+        for folder in {*baseline.git_folders, *finds.git_folders}:
             own_files = (os.path.join(folder, name) for name in OWN_FILES)
             unsafe = [path for path in own_files if self._is_new(path) and not self._is_plain(path)]
-            head = os.path.join(folder, "HEAD")
-            if unsafe and self._is_new(head) and ".git" not in folder.lower().split(os.sep):
-                yield head  # Its `config` or `hooks` may be the project's own. Without HEAD it is no repository.
+            if unsafe and folder not in baseline.git_folders and ".git" not in folder.lower().split(os.sep):
+                # Its `config` or `hooks` may be the project's own. Without HEAD it is no repository.
+                yield os.path.join(folder, "HEAD")
             else:
                 yield from unsafe
         yield from (path for path in finds.markers if self._is_new(path) and not self._leads_to_a_find(path))

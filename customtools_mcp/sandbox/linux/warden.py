@@ -23,7 +23,7 @@ from customtools_mcp.sandbox.linux import placeholders
 from customtools_mcp.sandbox.linux.janitor import Janitor
 from customtools_mcp.sandbox.linux.loopback import Loopback
 from customtools_mcp.sandbox.linux.patrol import Beat, Patrol
-from customtools_mcp.sandbox.linux.sweep import Baseline
+from customtools_mcp.sandbox.linux.sweep import Baseline, roots_of
 from customtools_mcp.sandbox.selftest import Needs, prove
 from customtools_mcp.sandbox.warden import Warden
 from customtools_mcp.state.folders import Folders
@@ -55,16 +55,16 @@ class LinuxWarden(Warden):
             self._loopback = None
         super().prove(launcher, needs, environ)
 
-    def survey(self, root: str) -> Finds:
+    def survey(self, root: str, is_deep: bool) -> Finds:
         self._patrol.sweep_all()  # What a running job has planted must not pass for the user's.
-        return self._patrol.survey(root)
+        return self._patrol.finds({root: is_deep})
 
     @contextmanager
     def confining(self, launcher: str, command: Command, fence: Fence) -> Iterator[Command]:
         janitor = self._janitor or self._move_in()
         entrance = self._loopback.entrance() if self._loopback and not fence.network else ()
         with ExitStack() as held:
-            finds = self._patrol.finds(fence.watched)
+            finds = self._patrol.finds(roots_of(fence))
             reserved = placeholders.reserved_by(fence)
             fence, sources = self._reserve(fence, reserved, held)
             fence, descriptors = _open_mounts(fence, set(sources), held)
