@@ -72,7 +72,9 @@ def list_directory(path: str) -> None:
 
 def _is_placeholder(entry: os.DirEntry[str]) -> bool:
     """While a confined call runs, the sandbox holds each absent protected name with a folder of this age."""
-    return entry.is_dir(follow_symlinks=False) and entry.stat().st_mtime == 1 and not os.listdir(entry)
+    if not entry.is_dir(follow_symlinks=False) or entry.stat().st_mtime != 1:
+        return False
+    return os.listdir(entry) in ([], [".gitignore"])
 
 
 def _described(entry: os.DirEntry[str]) -> str:

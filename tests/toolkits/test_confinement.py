@@ -1,7 +1,9 @@
 """With a shell on, nothing that it writes is run unconfined by a toolkit, and everyday work still goes through."""
 
 import json
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -51,6 +53,39 @@ def test_code_that_the_shell_planted_runs_in_its_sandbox(shop, agent):
         assert (shop.workspace / "ran").exists(), (tool, reply.text)
         assert not outside.exists(), tool
         (shop.workspace / "ran").unlink()
+
+
+def test_a_nested_repositorys_config_runs_nothing_outside(shop, agent):
+    outside = shop.folder / "escaped"
+    inner = shop.workspace / "inner"
+    write(inner, {"a.txt": ""})
+    for arguments in (["init"], ["add", "."], ["commit", "--message=Start"]):
+        git(inner, *arguments)
+    git(shop.workspace, "add", "inner")
+    git(inner, "config", "core.fsmonitor", "./watch.sh")
+    agent.read("bash", command=f"printf '#!/bin/sh\\ntouch {outside}' >inner/watch.sh; chmod +x inner/watch.sh")
+    agent.read("git_status")
+    agent.read("git_diff")
+    agent.read("git_add", paths=["Makefile"])
+    agent.read("git_commit", message="Add the inner one")
+    assert not outside.exists()
+    git(shop.workspace, "status")
+    assert outside.exists()
+
+
+def test_a_signed_commit_that_the_sandbox_prevents_says_so_and_can_be_let_out(shop, agent):
+    key = Path.home() / ".ssh" / "id_ed25519"
+    key.parent.mkdir()
+    subprocess.run([need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
+    for name, value in {"gpg.format": "ssh", "user.signingKey": str(key), "commit.gpgSign": "true"}.items():
+        git(shop.workspace, "config", "--global", name, value)
+    write(shop.workspace, {"a.txt": ""})
+    git(shop.workspace, "add", "a.txt")
+    refused = agent.call("git_commit", message="Add a")
+    assert ("Commits here are signed" in refused.text, "[sandbox:" in json.dumps(refused)) == (True, True)
+    shop.save("use: {git: {tools: {git_commit: {sandbox: danger-full-access}}}}\nshells: {bash: {}}")
+    Agent(shop).read("git_commit", message="Add a")
+    assert "gpgsig" in git(shop.workspace, "cat-file", "commit", "HEAD")
 
 
 def test_an_index_that_names_the_credentials_file_does_not_make_git_show_it(shop, agent):
