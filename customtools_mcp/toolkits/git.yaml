@@ -178,7 +178,6 @@ tools:
     mode: bash
     # A new branch changes no file, so it needs no hook, and without hooks it needs no approval.
     command: |
-      git -c safe.bareRepository=explicit rev-parse --git-dir >/dev/null || exit
       [[ $CREATE == true ]] || exec git switch "$1" 2>&1
       IFS=$'\n'; set -f
       for key in $(LC_ALL=C git config --name-only --get-regexp '^hook\..*\.event$'); do
@@ -210,8 +209,7 @@ tools:
     parameters:
       # A folder could hold a credentials file, which git_diff would then show.
       paths: {type: array, items: path, kind: file, required: true, minItems: 1}
-    # Plain files named HEAD, config, objects and refs would otherwise pass for a repository.
-    args: [-c, safe.bareRepository=explicit, --literal-pathspecs, add, --verbose, --, {arg: paths}]
+    args: [--literal-pathspecs, add, --verbose, --, {arg: paths}]
     examples:
       - {name: takes no folder, args: {paths: [.]}, expect: {code: INVALID_ARGUMENT}}
 
@@ -235,7 +233,6 @@ tools:
     description: Commit the staged changes, with the repository's hooks and signing.
     mode: bash
     command: |
-      git -c safe.bareRepository=explicit rev-parse --git-dir >/dev/null || exit
       # With nothing staged, git would look into the submodules, under their own config.
       staged=$(git diff --cached --name-only --no-relative --ignore-submodules=none) || exit
       if [[ -z $staged ]] && ! git rev-parse --quiet --verify MERGE_HEAD >/dev/null; then

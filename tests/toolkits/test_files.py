@@ -107,8 +107,16 @@ def test_a_write_replaces_the_file_whole_and_keeps_its_mode_and_links(project, c
 
 def test_what_other_programs_run_cannot_be_written_and_secrets_cannot_be_read(project, client):
     write(project.workspace, {".git/config": "", ".venv/bin/pytest": "", "node_modules/.bin/jest": ""})
+    write(project.workspace, {"bare/HEAD": ""})  # With a config beside it, git would take the folder for a repository.
     before = sorted(project.workspace.rglob("*"))
-    run_later = [".git/config", ".git/hooks/pre-commit", "sub/.git/config", ".husky/pre-commit", ".mcp.json"]
+    run_later = [
+        ".git/config",
+        ".git/hooks/pre-commit",
+        "sub/.git/config",
+        ".husky/pre-commit",
+        ".mcp.json",
+        "bare/config",
+    ]
     for path in [*run_later, ".venv/bin/pytest", ".venv/lib/x.pth", "node_modules/.bin/jest", "keys.env", "../x"]:
         assert client.call("write_file", path=path, content="x")["isError"], path
     assert sorted(project.workspace.rglob("*")) == before

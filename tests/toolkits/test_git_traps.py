@@ -38,10 +38,6 @@ class Repository:
             os.utime(file, (status := file.stat().st_mtime - 100, status))
 
 
-def git_version():
-    return tuple(map(int, re.findall(r"\d+", git(".", "version"))[:2]))
-
-
 def file_monitor(repository):
     repository.trap("core.fsmonitor")
     return ["status"]
@@ -54,7 +50,7 @@ def hook_files(repository):
 
 
 def configured_hooks(repository):
-    if git_version() < (2, 54):
+    if tuple(map(int, re.findall(r"\d+", repository.git("version"))[:2])) < (2, 54):
         pytest.skip("hooks in the config need git 2.54")
     repository.trap("hook.trap.command")
     for event in ("post-index-change", "pre-commit", "reference-transaction"):
@@ -191,20 +187,3 @@ def test_a_revision_is_never_read_as_a_file(project):
         reply = agent.call("git_diff", revision=revision, paths=["folder/empty.txt"])
         assert reply["isError"]
         assert "diff --git" not in reply.text
-
-
-def test_plain_files_that_pose_as_a_repository_run_nothing(project):
-    if git_version() < (2, 38):
-        pytest.skip("safe.bareRepository needs git 2.38")
-    repository = Repository(project)
-    config = f"[core]\nrepositoryformatversion = 0\nbare = false\nworktree = .\nfsmonitor = {repository.program}\n"
-    write(project.workspace, {"HEAD": "ref: refs/heads/main\n", "config": config, "objects/x": "", "refs/x": ""})
-    repository.git("add", "config")
-    repository.sprung.unlink()
-
-    agent = Agent(project, "git")
-    calls = {"git_add": {"paths": ["HEAD"]}, "git_commit": {"message": "x"}, "git_switch": {"branch": "main"}}
-    for tool, arguments in calls.items():
-        assert "cannot use bare repository" in agent.call(tool, **arguments).text
-    agent.call("git_status")
-    assert not repository.sprung.exists()
