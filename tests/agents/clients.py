@@ -28,9 +28,9 @@ def claude_code(home, workspace, url):
     return ["-p", "go", "--allowedTools", "mcp__customtools"], variables
 
 
-def codex(home, workspace, url):
+def codex(home, workspace, url, model="scripted"):
     settings = [
-        'model="scripted"',
+        f'model="{model}"',
         'model_provider="scripted"',
         f'model_providers.scripted={{name="scripted", base_url="{url}/v1", wire_api="responses", env_key="KEY"}}',
         # On a busy machine a first launch can take longer than the second that Codex waits.

@@ -36,19 +36,26 @@ class Desktop(ExitStack):
         }
         self.network = self.enter_context(closing(Network()))
 
-    def run(self, *arguments):
+    def run(self, *arguments, stdin=subprocess.DEVNULL):
         """A command of this product, in the workspace. Returns all that it printed."""
-        with self.start([*COMMAND, *arguments], stdout=subprocess.PIPE) as process:
+        with self.start([*COMMAND, *arguments], stdin=stdin, stdout=subprocess.PIPE) as process:
             printed, _ = process.communicate()
         assert process.returncode == 0, printed
         return printed
 
-    def start(self, argv, *, stdout, cwd=None, variables=None):
+    def approve(self, request_id):
+        """As a person does, at a terminal."""
+        person, program = os.openpty()
+        with open(person, "wb", buffering=0) as keyboard, open(program, "rb") as terminal:
+            keyboard.write(b"y\n")
+            self.run("approve", request_id, stdin=terminal)
+
+    def start(self, argv, *, stdout, stdin=subprocess.DEVNULL, cwd=None, variables=None):
         return subprocess.Popen(
             self.network.inside(argv),
             cwd=cwd or self.workspace,
             env=self.environment | (variables or {}),
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             stdout=stdout,
             stderr=subprocess.STDOUT,
             text=True,
@@ -56,9 +63,9 @@ class Desktop(ExitStack):
         )
 
     @contextmanager
-    def agent(self, name, *, cwd=None):
+    def agent(self, name, *, cwd=None, client=None):
         """Start a client, and yield its model once that has been asked. At the end the client exits by itself."""
-        client = CLIENTS[name]
+        client = client or CLIENTS[name]
         need_node_package(client.package)
         program = need_node_package(".bin") / client.program
         with ExitStack() as stack:

@@ -4,6 +4,8 @@ import socket
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.programs import missing, need
 
 # Runs inside the namespace, and hands out listening sockets until the test hangs up.
@@ -20,6 +22,8 @@ while test.recv(1):
 
 class Network:
     def __init__(self):
+        if sys.platform != "linux":
+            pytest.skip("needs Linux, to keep the client off the network")
         unshare = [need("unshare"), "--map-current-user", "--keep-caps", "--net"]
         argv = [*unshare, sys.executable, "-c", KEEPER, need("ip")]
         self._line, theirs = socket.socketpair()

@@ -1,6 +1,7 @@
 """The four model APIs, as far as it takes to read a client's request and to answer it with a call or a word."""
 
 import json
+import re
 from typing import NamedTuple
 
 
@@ -113,6 +114,18 @@ class OpenAIResponses:
             {"type": "response.output_item.done", "item": item},
             {"type": "response.completed", "response": {"id": "response"}},
         )
+
+
+class OpenAICodeMode(OpenAIResponses):
+    """OpenAI's own models get one tool, `exec`, whose description declares the rest as JavaScript functions."""
+
+    def tools(self, request):
+        declared = re.findall(r"declare const tools: \{ (\w+)\(", json.dumps(request))
+        return {name: Tool("", {}, {"name": name}) for name in declared}
+
+    def call(self, call_id, address, arguments):
+        source = f"text(await tools.{address['name']}({json.dumps(arguments)}))"
+        return self._response({"type": "custom_tool_call", "call_id": call_id, "name": "exec", "input": source})
 
 
 class GeminiContent:
