@@ -39,7 +39,7 @@ def user_entry(
     shared: bool,
 ) -> Entry:
     """Spells everything out: the client may start the server anywhere, with few variables."""
-    argv = [*lasting_command(host), *_serve(shared)]
+    argv = [*lasting_command(host, shared=shared), *_serve(shared)]
     env: dict[str, str | None] = {"CUSTOMTOOLS_STATE": None}
     if host.environ.get("CUSTOMTOOLS_STATE") or host.environ.get("XDG_STATE_HOME"):
         env["CUSTOMTOOLS_STATE"] = str(host.folders.state)

@@ -12,11 +12,15 @@ from customtools_mcp import NAME
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.host import Host
 
+_AS_A_MODULE = ("-m", customtools_mcp.__name__)
+# Spares the imports behind -m, which are a quarter of the time that a shared server's front takes.
+_AS_A_STATEMENT = ("-c", f"from {customtools_mcp.__name__}.__main__ import main; main()")
 
-def lasting_command(host: Host) -> list[str]:
+
+def lasting_command(host: Host, *, shared: bool = False) -> list[str]:
     if not _is_in_a_cache(Path(sys.prefix)):
         # Without -P, a module in the client's current folder would be imported in place of ours.
-        return [sys.executable, "-P", "-m", customtools_mcp.__name__]
+        return [sys.executable, "-P", *(_AS_A_STATEMENT if shared else _AS_A_MODULE)]
     uv = host.environ.get("UV") or shutil.which("uv", path=lasting_search_path(host))
     origin = distribution(NAME).read_text("direct_url.json")
     if not uv or not origin:

@@ -21,9 +21,8 @@ class Standing(NamedTuple):
     problem: str | None = None
 
 
-def survey(host: Host | None = None, project: Path | None = None) -> list[Standing]:
+def survey(host: Host, project: Path | None = None) -> list[Standing]:
     """How each client's own file stands, and its file in `project` if that exists."""
-    host = host or Host.current()
     standings = []
     for name, client in CLIENTS.items():
         standings.append(_standing(name, "user", ConfigFile.of_user(client, host)))

@@ -5,7 +5,9 @@ import sys
 import pytest
 
 from customtools_mcp.clients.known import CLIENTS
+from customtools_mcp.clients.launcher import lasting_command
 from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.host import Host
 from tests.clients.reading import entry_in, installed_entry, launch_of
 
 SERVE = ["-P", "-m", "customtools_mcp", "serve"]
@@ -132,9 +134,9 @@ def test_print_works_beside_a_broken_file(install, client_home):
     assert list(json.loads(install("claude-code", "--print").stdout)["mcpServers"]) == ["customtools"]
 
 
-def test_shared_is_one_more_argument_until_an_install_without_it(install, project):
+def test_shared_lasts_until_an_install_without_it(install, project):
     install("opencode", "--shared")
-    assert launch_of("opencode")[0] == [sys.executable, *SERVE, "--shared"]
+    assert launch_of("opencode")[0] == [*lasting_command(Host.current(), shared=True), "serve", "--shared"]
     install("opencode")
     assert launch_of("opencode")[0] == [sys.executable, *SERVE]
     install("opencode", "--shared", "--scope", "project")

@@ -25,11 +25,12 @@ def cached(tmp_path, monkeypatch):
     return metadata / "direct_url.json"
 
 
-def test_the_command_imports_nothing_from_the_folder_it_starts_in(tmp_path):
+@pytest.mark.parametrize("shared", [False, True])
+def test_the_command_imports_nothing_from_the_folder_it_starts_in(tmp_path, shared):
     for module in ("customtools_mcp", "click"):
         (tmp_path / f"{module}.py").write_text("raise SystemExit('the wrong module')")
     started = subprocess.run(
-        [*lasting_command(Host.current()), "--version"], cwd=tmp_path, capture_output=True, text=True
+        [*lasting_command(Host.current(), shared=shared), "--version"], cwd=tmp_path, capture_output=True, text=True
     )
     assert started.stdout == f"customtools-mcp, version {__version__}\n"
 

@@ -4,6 +4,9 @@ import pytest
 
 from customtools_mcp.clients import locations
 from customtools_mcp.clients.known import CLIENTS
+from customtools_mcp.plans.hidden import usual_secrets
+from customtools_mcp.plans.protected import has_protected_name
+from customtools_mcp.state.host import Host
 from tests.clients.reading import user_file
 
 DESKTOP_FILE = "Claude/claude_desktop_config.json"
@@ -93,3 +96,19 @@ def test_of_two_files_the_one_with_the_entry_wins_and_then_the_one_that_exists(
     assert not usual.exists()
     install(client)
     assert "customtools" in (client_home / other).read_text()
+
+
+@pytest.mark.parametrize("platform", ["linux", "darwin"])
+def test_a_confined_program_can_neither_read_a_users_file_nor_change_a_projects(project, pretend, platform):
+    pretend(platform)
+    host = Host.current()
+    files = [file for client in CLIENTS.values() for file in client.user_files(host)]
+    for file in files:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    hidden, _ = usual_secrets(host.environ)
+    assert [file for file in files if not any(map(file.is_relative_to, hidden))] == []
+
+    for client in CLIENTS.values():
+        for name in client.project_files:
+            assert has_protected_name(str(project / name.partition("/")[0])), name
