@@ -25,13 +25,24 @@ jobs:
         with: {persist-credentials: false}
       - uses: astral-sh/setup-uv@v7
       - run: .ci/lint
+      - run: .ci/wheels
+
+  oldest:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+        with: {persist-credentials: false}
+      - uses: astral-sh/setup-uv@v7
+        with: {python-version: "3.11"}
+      - run: .ci/oldest -n auto tests/cli tests/clients tests/definitions tests/server
 
   test:
     strategy:
       fail-fast: false
       matrix:
         os: [ubuntu-24.04, macos-latest, windows-latest]
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.15"]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     steps:
@@ -47,17 +58,22 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo apt-get install --yes --no-install-recommends ripgrep jq zsh fish bubblewrap fonts-noto-cjk
-          # Ubuntu 24.04 denies bubblewrap the user namespace that it needs.
+          sudo apt-get install --yes --no-install-recommends \
+            ripgrep jq zsh fish bubblewrap sqlite3 imagemagick just fonts-noto-cjk
+          # Ubuntu 24.04 denies bubblewrap and unshare the user namespaces that they need.
           sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install programs (macOS)
         if: runner.os == 'macOS'
-        run: brew install ripgrep fish
+        run: brew install ripgrep fish imagemagick just
       - name: Install programs (Windows)
         if: runner.os == 'Windows'
-        run: choco install --yes --no-progress ripgrep make
+        run: choco install --yes --no-progress ripgrep make just sqlite
       - name: Install npm packages
         run: npm install --no-package-lock --no-audit --no-fund --ignore-scripts
+        working-directory: .ci
+      - name: Put the agent clients' programs in place (Linux)
+        if: runner.os == 'Linux'
+        run: npm rebuild @anthropic-ai/claude-code opencode-ai
         working-directory: .ci
 
       - run: uv run --extra test pytest
