@@ -27,7 +27,8 @@ def needs_approval(definition: Definition, values: Mapping[str, Value], cwd: str
             given = _as_the_program_splits(given, pieces)
         if parameter.scalar_type == "path":
             suffixes = {"", *(piece.suffix for piece in pieces)}
-            is_met = _any_covers(_resolved(listed, suffixes, {base, cwd}), _resolved(given, suffixes, {cwd}))
+            guarded = _resolved(listed, suffixes, {base, cwd})
+            is_met = _any_covers(guarded, _resolved(given, suffixes, {cwd}))
         else:
             meanings = {_meaning(value, slots) for value in listed}
             is_met = any(_meaning(value, slots) in meanings for value in given)

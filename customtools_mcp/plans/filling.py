@@ -83,7 +83,9 @@ class _Filler:
             if part.credential:
                 parts.append(CredentialRef(part.credential))
                 continue
-            text = part.literal if part.arg is None else self._text(part, self.values.get(part.arg), slot)
+            text = part.literal
+            if part.arg is not None:
+                text = self._text(part, self.values.get(part.arg), slot)
             if text is None:
                 continue
             if part.arg is not None and not self.parameters[part.arg].enum:
@@ -137,7 +139,9 @@ class _Filler:
         if piece.as_json or isinstance(value, dict):
             text = self._guarded(piece, value, compact_json(self._json_value(name)), lead)
         elif isinstance(value, list):
-            texts = [self._guarded(piece, item, as_text(self._confined(name, item)), lead) for item in value]
+            texts = []
+            for item in value:
+                texts.append(self._guarded(piece, item, as_text(self._confined(name, item)), lead))
             text = piece.separator.join(texts)
         elif self.parameters[name].scalar_type == "path" and not self._suffix_ends_line(piece, slot):
             # The suffix is part of the file's name, so it is confined along with the value.

@@ -75,7 +75,8 @@ class Planner:
             passed = {**values, choice.arg: "."}
 
         tool = definition.tool
-        filled = fill(definition.slots, tool.parameters, passed, self.policies.confiner(definition).confine)
+        confiner = self.policies.confiner(definition)
+        filled = fill(definition.slots, tool.parameters, passed, confiner.confine)
         refuse_if_any(faults + filled.faults)
         needs_approval = conditions.needs_approval(definition, passed, cwd, base)
 
@@ -85,7 +86,7 @@ class Planner:
         environment.set(filled.variables)
         environment.set(invocation.variables)
         policy = self.policies.of(definition, invocation, environment.whole)
-        if policy is None:
+        if policy is None or policy.origin == "tool":
             environment.whole |= self.policies.safer_variables(definition, environment.whole)
 
         wants_job = tool.background is True and bool(values.get(RUN_IN_BACKGROUND))
@@ -130,16 +131,22 @@ class Planner:
         if not definition.tool.needs:
             return []
         env = self.bare_environment(definition)
-        return [place for program in definition.tool.needs for place in places_of(program, definition, env)]
+        places = []
+        for program in definition.tool.needs:
+            places += places_of(program, definition, env)
+        return places
 
     def _picked_folder(self, definition: Definition, name: str, value: Value, faults: list[str]) -> str:
-        limits = {"kind": "directory", "must_exist": True, "absolute": True}
-        parameter = definition.tool.parameters[name].model_copy(update=limits)
+        """It may hold what is protected, as the workspace does, but must not itself be protected."""
+        parameter = definition.tool.parameters[name]
+        as_folder = parameter.model_copy(update={"kind": "directory", "must_exist": True, "absolute": True})
+        as_new_file = parameter.model_copy(update={"kind": None, "must_exist": False})
         try:
-            # Running in a folder doesn't replace it. So, like the workspace, it may hold what is protected.
             reader = self.policies.confiner(_changed(definition, read_only=True))
-            folder = os.path.realpath(reader.confine(str(value), parameter))
-            self.policies.confiner(_changed(definition, cwd=folder)).confine(".", parameter)
+            folder = os.path.realpath(reader.confine(str(value), as_folder))
+            if folder != self.workspace.path:
+                # Refused in a protected folder, and by its ending in a folder of definitions.
+                self.policies.confiner(definition).confine(os.path.join(folder, "new.yaml"), as_new_file)
             check_not_pattern(parameter, folder.removeprefix(self.workspace.path + os.sep))
         except ValueError as error:
             raise Failure(Code.INVALID_ARGUMENT, "\n".join([*faults, f"`{name}` {error}"])) from None

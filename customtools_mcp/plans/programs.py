@@ -73,13 +73,22 @@ def _absolute_folders(path: str) -> tuple[str, ...]:
 
 def runnable(path: str, env: Mapping[str, str]) -> str | None:
     if sys.platform == "win32":
-        endings = [each for each in env.get("PATHEXT", "").lower().split(";") if each in _RUNNABLE_ON_WINDOWS]
-        path = os.path.normpath(path)  # cmd.exe reads a forward slash in its own path as a switch.
-        has_ending = path.lower().endswith(_RUNNABLE_ON_WINDOWS)
-        candidates = [path] if has_ending else [path + ending for ending in endings or _RUNNABLE_ON_WINDOWS]
-        # Not isfile: a Store app's alias is a reparse point that can be run but not followed.
-        return next((each for each in candidates if os.path.lexists(each) and not os.path.isdir(each)), None)
+        return _runnable_on_windows(path, env)
     return path if os.access(path, os.X_OK) and os.path.isfile(path) else None
+
+
+def _runnable_on_windows(path: str, env: Mapping[str, str]) -> str | None:
+    path = os.path.normpath(path)  # cmd.exe reads a forward slash in its own path as a switch.
+    candidates = [path]
+    if not path.lower().endswith(_RUNNABLE_ON_WINDOWS):
+        listed = env.get("PATHEXT", "").lower().split(";")
+        endings = [each for each in listed if each in _RUNNABLE_ON_WINDOWS]
+        candidates = [path + ending for ending in endings or _RUNNABLE_ON_WINDOWS]
+    for candidate in candidates:
+        # Not isfile: a Store app's alias is a reparse point that can be run but not followed.
+        if os.path.lexists(candidate) and not os.path.isdir(candidate):
+            return candidate
+    return None
 
 
 def _missing(message: str, env: Mapping[str, str]) -> str:

@@ -169,12 +169,20 @@ def test_the_model_picks_a_folder_inside_the_workspace(planned, project):
     assert "must be a directory" in refusal(plan, folder="note")
 
 
-def test_a_picked_folder_may_hold_what_is_protected_but_opens_none_of_it(planned, project):
+@pytest.mark.parametrize(
+    ("folder", "file"), [("library", ".git/config"), ("library/.git", "config"), ("library/.git/hooks", None)]
+)
+def test_a_picked_folder_may_hold_what_is_protected_but_opens_none_of_it(planned, project, folder, file):
     (project.workspace / "library" / ".git" / "hooks").mkdir(parents=True)
     plan = planned(probe({"folder": PATH, "file": PATH}, {"arg": "file"}, cwd={"arg": "folder"}))
     assert argv(plan(folder="library", file="a")) == ["a"]
-    for folder, file in (("library", ".git/config"), ("library/.git", "config"), ("library/.git/hooks", None)):
-        assert "decides what is run later" in refusal(plan, folder=folder, file=file)
+    assert "decides what is run later" in refusal(plan, folder=folder, file=file)
+
+
+def test_a_folder_of_definitions_cannot_be_picked(planned, project):
+    parameters = {"folder": PATH | {"roots": [str(project.folder)]}}
+    plan = planned(probe(parameters, cwd={"arg": "folder"}), config=project.config.parent)
+    assert "definitions" in refusal(plan, folder="../config")
 
 
 def test_a_plan_names_the_output_file_and_its_folders_and_makes_neither(planned, project):

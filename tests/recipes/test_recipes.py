@@ -63,7 +63,7 @@ def test_a_query_reads_its_database_and_nothing_else(project):
 
 
 class Tracker(BaseHTTPRequestHandler):
-    """Notes each request, and the command line of each process that this test started, while curl waits for the answer."""
+    """Notes each request, and the command lines of this test's processes while curl waits for the answer."""
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
