@@ -95,7 +95,7 @@ class Listener:
             _winapi.PIPE_UNLIMITED_INSTANCES,
             READ_BYTES,
             READ_BYTES,
-            _winapi.NMPWAIT_WAIT_FOREVER,
+            0,
             self._access,
         )
         return int(pipe.Detach())

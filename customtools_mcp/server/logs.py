@@ -1,7 +1,8 @@
 """The one way out for log records, the SDK's included: redacted, made safe for a terminal, and never waited for."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
@@ -15,7 +16,17 @@ class Log(NamedTuple):
 
 
 # Whose work a task is doing. In the daemon, this sends a record to the client that it concerns.
-current_log: ContextVar[Log] = ContextVar("current_log")
+_current: ContextVar[Log] = ContextVar("log")
+
+
+@contextmanager
+def logging_to(log: Log) -> Iterator[None]:
+    """For the block, and for the tasks that it starts."""
+    before = _current.set(log)
+    try:
+        yield
+    finally:
+        _current.reset(before)
 
 
 def start_logging(default: Log) -> None:
@@ -30,7 +41,7 @@ class _Handler(logging.Handler):
         self._default = default
 
     def emit(self, record: logging.LogRecord) -> None:
-        log = current_log.get(self._default)
+        log = _current.get(self._default)
         try:
             text = log.hide(self.format(record))
         except Exception as error:  # `handleError` would print the record as it is, and wait for stderr.

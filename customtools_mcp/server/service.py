@@ -19,7 +19,7 @@ from customtools_mcp.definitions.shells import CmdShell
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.process.scratch import prune_abandoned
 from customtools_mcp.server.listing import listed, offer_of
-from customtools_mcp.server.logs import Log, current_log
+from customtools_mcp.server.logs import Log, logging_to
 from customtools_mcp.server.offer import Offer
 from customtools_mcp.server.options import Options
 from customtools_mcp.server.status import status_of
@@ -47,6 +47,7 @@ class Service:
         self._clients: list[Client] = []
         self._latest: Connection | None = None  # Its secrets stay hidden when no client is left.
         self._offers: dict[frozenset[str], Offer] = {}
+        self._log = Log(self.hide, self._write_log)
         self._last_fault = ""
         self._status_changed = anyio.Event()
         self._running = anyio.CancelScope()
@@ -69,8 +70,7 @@ class Service:
 
     async def run(self) -> None:
         """Until it is closed."""
-        current_log.set(Log(self.hide, self._write_log))
-        with self._running:
+        with self._running, logging_to(self._log):
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._watch)
                 tasks.start_soon(self._keep_status)
@@ -88,6 +88,7 @@ class Service:
             client = Client(connection, options.trust_edits, write_log, dismiss)
             self._clients.append(client)
             self._latest = connection
+            self._last_fault = ""  # This client has yet to hear of it.
             self._note_change()
             try:
                 yield connection
@@ -182,7 +183,8 @@ class Service:
                 error = error.exceptions[0]
             fault = "".join(traceback.format_exception_only(error))
             if fault != self._last_fault:
-                log.error("an internal error; the tools stay as they were", exc_info=error)
+                with logging_to(self._log):
+                    log.error("an internal error; the tools stay as they were", exc_info=error)
             self._last_fault = fault
 
 

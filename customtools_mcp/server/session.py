@@ -12,7 +12,7 @@ from customtools_mcp.catalog.watcher import POLL_SECONDS
 from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.server.dispatch import Dispatcher
-from customtools_mcp.server.logs import Log, current_log
+from customtools_mcp.server.logs import Log, logging_to
 from customtools_mcp.server.needs import Needs, still_hold
 from customtools_mcp.server.offer import Offer
 from customtools_mcp.server.options import Options
@@ -51,9 +51,8 @@ class Session:
         session = cls(services, options, write_log)
         try:
             await session._join(options)
-            current_log.set(session._log)
             session._start_from(told)
-            with session._scope:
+            with session._scope, logging_to(session._log):
                 yield session
         finally:
             session._write_log = services.log.write  # For its jobs, which may go on.
@@ -101,12 +100,9 @@ class Session:
             self._remember()
 
     def _adopt(self, snapshot: Snapshot) -> None:
-        before = current_log.set(self._log)
-        try:
+        with logging_to(self._log):
             _log_errors(snapshot)
             self._make_offer()
-        finally:
-            current_log.reset(before)
 
     def _notice_programs(self) -> None:
         if not still_hold(self._needs.stamps):

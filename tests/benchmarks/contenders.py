@@ -80,9 +80,12 @@ def _text_parameter() -> Document:
 
 
 OURS = Contender("customtools-mcp", None, ["customtools-mcp", "serve"], our_document, ["--http", LOOPBACK + ":{port}"])
-# As `install --shared` writes it.
 SHARED = Contender(
-    "customtools-mcp --shared", None, ["python", "-P", "-m", "customtools_mcp", "serve", "--shared"], our_document
+    "customtools-mcp --shared",
+    None,
+    # As `install --shared` writes it.
+    ["python", "-P", "-c", "from customtools_mcp.__main__ import main; main()", "serve", "--shared"],
+    our_document,
 )
 CLIMAX = Contender(
     "climax-mcp",

@@ -81,7 +81,7 @@ def test_tools_with_one_lock_share_a_turn_in_order(project):
 
 def test_two_servers_never_overlap_and_neither_starves(project):
     project.define(logging_tool(), logging_tool("left", lock="db"), logging_tool("right", lock="db"))
-    clients = [project.serve(), project.serve()]
+    clients = [project.serve(), project.serve(alone=True)]
     for names in (("probe", "probe"), ("left", "right")):
         assert [client.call(name, n=0).code for client, name in zip(clients, names, strict=True)] == [None, None]
         (project.workspace / "log").unlink()
@@ -95,7 +95,8 @@ def test_two_servers_never_overlap_and_neither_starves(project):
 
 def test_a_turn_is_held_in_one_workspace_and_freed_when_its_server_is_killed(project):
     project.define(gated_tool())
-    holder, other, elsewhere = project.serve(), project.serve(), project.serve("--workspace", project.folder)
+    holder = project.serve(alone=True)
+    other, elsewhere = project.serve(), project.serve("--workspace", project.folder)
     holder.start_call("probe", {"tag": "held"})
     project.started("held")
     (project.folder / "free.go").touch()
@@ -114,7 +115,7 @@ def test_a_turn_is_held_in_one_workspace_and_freed_when_its_server_is_killed(pro
 
 def test_a_job_in_another_server_is_busy_at_once_until_it_ends(project):
     project.define(gated_tool(background=True))
-    holder, other = project.serve(), project.serve()
+    holder, other = project.serve(), project.serve(alone=True)
     job = holder.call("probe", tag="job", run_in_background=True).job_id
     project.let_go()
     assert "a job of probe is running in another server" in other.call("probe").text

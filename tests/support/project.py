@@ -113,10 +113,11 @@ class Project(ExitStack):
         assert done.stdout, done.stderr
         return json.loads(done.stdout)
 
-    def launch(self, *arguments, env=None, **options):
-        """A stdio server that has heard nothing yet."""
+    def launch(self, *arguments, env=None, alone=False, **options):
+        """A stdio server that has heard nothing yet. One that is `alone` is never a front."""
+        command = [*COMMAND, "serve"] if alone else self.serve_command
         options.setdefault("cwd", self.workspace)
-        client = RawClient([*self.serve_command, *map(str, arguments)], env=self.environment(**env or {}), **options)
+        client = RawClient([*command, *map(str, arguments)], env=self.environment(**env or {}), **options)
         self.callback(client.close)
         return client
 

@@ -8,8 +8,9 @@ import os
 # Each entry is the start of a test's id.
 ONLY_SHARED = ("tests/daemon/",)
 BOTH_WAYS = (
+    "tests/calls/test_accepting.py",
     "tests/calls/test_approval.py",
-    "tests/calls/test_jobs.py",
+    "tests/jobs/test_jobs.py",
     "tests/calls/test_secrets.py",
     "tests/calls/test_turns.py",
     "tests/catalog/test_reload.py",
@@ -20,7 +21,12 @@ BOTH_WAYS = (
     "tests/server/test_sdk_client.py",
 )
 # These are about the server's own process.
-ONLY_ALONE = ("tests/server/test_launch.py", "tests/server/test_http.py")
+ONLY_ALONE = (
+    "tests/calls/test_accepting.py::test_a_damaged_record",
+    "tests/jobs/test_jobs.py::test_jobs_are_capped_and_none_outlives_the_server",
+    "tests/server/test_http.py",
+    "tests/server/test_launch.py",
+)
 
 
 def ways_of_serving(test_id):
