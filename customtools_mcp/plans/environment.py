@@ -85,6 +85,7 @@ if sys.platform == "win32":
         token = win32security.OpenProcessToken(win32api.GetCurrentProcess(), access)
         block = {name.upper(): value for name, value in win32profile.CreateEnvironmentBlock(token, False).items()}
         block |= dict.fromkeys(("SYSTEMROOT", "WINDIR"), win32api.GetWindowsDirectory())
+        block["COMSPEC"] = os.path.join(win32api.GetSystemDirectory(), "cmd.exe")
         return {name: value for name, value in block.items() if _SET_BY_WINDOWS.fullmatch(name)}
 
 

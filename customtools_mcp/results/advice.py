@@ -40,7 +40,8 @@ def _missed_variables(plan: Plan, capture: Capture) -> list[str]:
     """Those of the withheld variables that could be why it failed, likeliest first."""
     given = {credential.env for credential in plan.tool.credentials}
     withheld = [name for name in plan.withheld if name not in given and name not in plan.env]
-    ending = decoded(capture.stdout.store.tail(_ENDING_BYTES) + b"\n" + capture.stderr.store.tail(_ENDING_BYTES))
+    streams = (capture.stdout, capture.stderr)
+    ending = "\n".join(decoded(stream.store.tail(_ENDING_BYTES)) for stream in streams)
     command = " ".join(each[:_ENDING_BYTES] for each in plan.invocation.argv[1:100])
     named = set(re.findall(r"\w+", f"{ending} {command} {plan.tool.command}"))
     if named.intersection(withheld):

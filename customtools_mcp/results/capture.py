@@ -127,7 +127,8 @@ class Capture:
         self._secrets = secrets
         self._writes_seen = 0
         # The first store may come to hold both streams.
-        self._first_store = partial(Store, shown, spill if background or not spill else 2 * max(spill, shown) + 64)
+        on_disk = spill if background or not spill else 2 * max(spill, shown) + 64
+        self._first_store = partial(Store, shown, on_disk)
         second_store = Store(min(shown, MOST_STDERR_SHOWN) if spill else shown, spill)
 
         is_chatter = output.file is not None
@@ -140,7 +141,7 @@ class Capture:
             _limit(self.stdout, tool, on_limit, whole=output.must_be_whole and not is_chatter)
             _limit(self.stderr, tool, on_limit, whole=False)
         if not (background or tool.can_become_job or output.must_be_whole):
-            self.stdout.allow_backlog(2 * spill + 64)
+            self.stdout.allow_backlog(on_disk)
 
     def replace_stdout(self, name: str, chunks: Iterable[bytes], encoding: str, *, cleaned: bool) -> None:
         """Let a text file stand for stdout, to be shown and paged like it."""

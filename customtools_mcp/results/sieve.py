@@ -38,7 +38,8 @@ class Sieve:
         if any(piece in data for piece in self._tiny):
             return True
         if not self._short:
-            return _is_in(self._long_coarse, _sample(data, _COARSE)) and _is_in(self._all_fine, _sample(data, _FINE))
+            is_likely = _is_in(self._long_coarse, _sample(data, _COARSE))
+            return is_likely and _is_in(self._all_fine, _sample(data, _FINE))
         fine = _sample(data, _FINE)
         is_likely = _is_in(self._long_coarse, fine[:: _COARSE // _FINE])
         return _is_in(self._all_fine if is_likely else self._short_fine, fine)

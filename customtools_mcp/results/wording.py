@@ -81,8 +81,9 @@ class _Notes:
 
     def add_aside(self, stream: Stream, limit: int, *, is_kept: bool) -> None:
         if stream.store.size:
-            ending = excerpts.excerpt(stream.store, min(limit, MOST_STDERR_SHOWN), MOST_LINES // 3, 0)
-            self.asides += [f"[{stream.name}]", ending.text.removesuffix("\n")]
+            limit = min(limit, MOST_STDERR_SHOWN)
+            ending = excerpts.excerpt(stream.store, limit, MOST_LINES // 3, head_share=0)
+            self.asides += [f"[{stream.name}]", ending.text.rstrip("\r\n")]
             if ending.is_cut and is_kept:
                 self.add_cut(stream)
 
@@ -115,7 +116,7 @@ def _text_result(stream: Stream, tool: Tool, notes: _Notes) -> Result:
         text = excerpts.whole(store).text
     else:
         room = MOST_LINES - sum(each.count("\n") for each in notes.asides)
-        text, is_cut = excerpts.excerpt(store, tool.output_limit, room, 0.5)
+        text, is_cut = excerpts.excerpt(store, tool.output_limit, room, head_share=0.5)
         if is_cut:
             notes.add_cut(stream)
     heading = [f"[{stream.name}]"] if notes.asides else []
@@ -151,8 +152,9 @@ def _failure(outcome: Outcome, tool: Tool | None) -> Result:
         room = MAX_FAILURE_CHARACTERS - sum(map(len, lines)) - _MARKER_ROOM
         for stream, budget in _shares(capture, room):
             # The end of a failure's output usually says the most.
-            text, is_cut = excerpts.excerpt(stream.store, min(budget, tool.output_limit), MOST_LINES // 2, 0.25)
-            sections += [f"[{stream.name}]", text.removesuffix("\n")]
+            limit = min(budget, tool.output_limit)
+            text, is_cut = excerpts.excerpt(stream.store, limit, MOST_LINES // 2, head_share=0.25)
+            sections += [f"[{stream.name}]", text.rstrip("\r\n")]
             if is_cut:
                 lines.append(_kept_line(stream, outcome.job_id))
                 result.truncated = True

@@ -63,14 +63,22 @@ def test_what_a_launcher_added_is_undone_but_an_activated_environment_stays(plan
 
 @pytest.mark.windows
 def test_what_a_client_stripped_from_windows_is_put_back(planned, monkeypatch):
-    stripped = {name: os.environ[name] for name in ("PROGRAMDATA", "COMSPEC", "WINDIR", "SYSTEMROOT")}
-    for name in (*stripped, "TMP"):
+    stripped = {name: os.environ[name] for name in ("COMSPEC", "WINDIR", "SYSTEMROOT")}
+    for name in (*stripped, "TMP", "PROGRAMDATA"):
         monkeypatch.delenv(name)
     monkeypatch.setenv("PATHEXT", ".CPL")
     monkeypatch.setenv("TEMP", "kept")
     env = planned(PROBE)().env
     assert {name: env[name].lower() for name in stripped} == {name: value.lower() for name, value in stripped.items()}
     assert (os.path.isabs(env["TMP"]), ".EXE" in env["PATHEXT"].upper(), env["TEMP"]) == (True, True, "kept")
+    assert os.path.isdir(env["PROGRAMDATA"])
+
+
+@pytest.mark.real_windows
+def test_program_data_is_put_back_as_it_was(planned, monkeypatch):
+    folder = os.environ["PROGRAMDATA"]
+    monkeypatch.delenv("PROGRAMDATA")
+    assert planned(PROBE)().env["PROGRAMDATA"] == folder
 
 
 def install(file):
