@@ -107,11 +107,14 @@ def _rules(shell: Shell) -> str:
         return sentences[0]
     temp = {"linux": "/tmp", "win32": "%TEMP%"}.get(sys.platform, "$TMPDIR")
     writable = [] if shell.sandbox == "read-only" else ["the workspace", *shell.writable_roots]
-    sentences.append(f"It can write only {', '.join([*writable, f'a private {temp}'])}, which lasts between calls.")
+    places = f"{', '.join(writable)} and " if writable else ""
+    sentences.append(f"It can write only in {places}a private {temp}, which lasts between calls.")
     if sys.platform == "win32":
         return " ".join(sentences)
     if writable:
         sentences.append("Git works, but its config and hooks, and editor and agent settings, are read-only.")
+    if writable and sys.platform == "linux":
+        sentences.append("Missing ones show as empty folders.")
     sentences.append("Credentials are hidden.")
     if not shell.has_network and sys.platform == "linux":
         sentences.append("localhost is shared by these calls, but is not the user's.")

@@ -11,6 +11,7 @@ import stat
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 assert sys.platform == "linux"
@@ -24,6 +25,9 @@ RESERVED = (".mcp.json", ".claude", ".codex", ".cursor", ".gemini", ".opencode",
 
 MARK_NS = 1_000_000_000
 _PATIENCE_SECONDS = 2
+
+# The last close of a removed folder frees its block, and on some disks waits a millisecond for that.
+_closer = ThreadPoolExecutor(1)
 
 
 def reserved_by(fence: Fence) -> list[str]:
@@ -117,6 +121,10 @@ def _let_go(path: str, descriptor: int) -> None:
             status = os.lstat(path)
             if os.path.samestat(status, os.fstat(descriptor)):
                 _remove(path, status)
+                fcntl.flock(descriptor, fcntl.LOCK_UN)
+                with suppress(RuntimeError):  # There is no thread to be had.
+                    _closer.submit(os.close, descriptor)
+                return
     os.close(descriptor)
 
 
