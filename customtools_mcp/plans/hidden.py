@@ -3,9 +3,11 @@
 import os
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import NamedTuple
 
 from customtools_mcp.plans.protected import entries_of
 from customtools_mcp.plans.repositories import read_small
+from customtools_mcp.plans.workspace import is_within
 
 # By the variable that moves a folder, and where that folder is in the home folder otherwise.
 _SECRETS = {
@@ -55,6 +57,22 @@ _PUBLIC_IN_SSH = ("config", "config.d", "known_hosts", "allowed_signers")
 
 
 _VARIABLES = (*(variable for variable, _ in _SECRETS), *_VARIABLES_THAT_NAME_SECRETS)
+
+
+class Visibility(NamedTuple):
+    hidden: tuple[str, ...]
+    revealed: tuple[str, ...]
+
+
+def with_usual_secrets(stated: Visibility, environ: Mapping[str, str]) -> Visibility:
+    secrets, public = usual_secrets(environ)
+    hidden = (*stated.hidden, *_outside(stated.revealed, secrets))
+    revealed = (*stated.revealed, *_outside(stated.hidden, public))
+    return Visibility(hidden, revealed)
+
+
+def _outside(folders: tuple[str, ...], paths: list[str]) -> list[str]:
+    return [path for path in paths if not any(is_within(path, folder) for folder in folders)]
 
 
 def usual_secrets(environ: Mapping[str, str]) -> tuple[list[str], list[str]]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from customtools_mcp.definitions.sources import Sources, is_definitions_name
 from customtools_mcp.plans import protected
+from customtools_mcp.plans.hidden import Visibility
 from customtools_mcp.plans.protected import ancestors, folded, steps_to
 from customtools_mcp.plans.repositories import OWN_FILES, Repository
 from customtools_mcp.plans.workspace import is_within
@@ -31,7 +32,9 @@ class _Places:
         self._prefixes = tuple(self._names)
 
     def has(self, path: str) -> bool:
-        return folded(path) in self._names or bool(self._identities and _identity(path) in self._identities)
+        if folded(path) in self._names:
+            return True
+        return bool(self._identities) and _identity(path) in self._identities
 
     def holder_of(self, path: str) -> str | None:
         """The path itself or the nearest folder above it, if that is one of them."""
@@ -40,6 +43,9 @@ class _Places:
         if not folded(path).startswith(self._prefixes):
             return None
         return next((folder for folder in ancestors(path) if folded(folder) in self._names), None)
+
+    def touch(self, path: str) -> bool:
+        return self.has(path) or self.lie_below(path)
 
     def lie_below(self, folder: str) -> bool:
         return folded(folder) in self._above
@@ -52,11 +58,11 @@ class _Places:
 class Secrecy:
     """What no value may name, even for reading."""
 
-    def __init__(self, state: Path, credentials: Sequence[str], hidden: Sequence[str], revealed: Sequence[str]) -> None:
+    def __init__(self, state: Path, credentials: Sequence[str], visibility: Visibility) -> None:
         self._state = _Places([str(state)])
         self._credentials = _Places(credentials)
-        self._hidden = _Places(hidden)
-        self._revealed = [os.path.realpath(path) for path in revealed]
+        self._hidden = _Places(visibility.hidden)
+        self._revealed = [os.path.realpath(path) for path in visibility.revealed]
 
     def check(self, path: str, roots: Sequence[str]) -> None:
         if self._state.holder_of(path):
@@ -96,7 +102,8 @@ class Protection:
 
     def check(self, path: str, roots: Sequence[str]) -> None:
         parent, name = os.path.split(path)
-        if self._definitions.has(path) or (is_definitions_name(name) and self._config_folders.has(parent)):
+        would_be_served = is_definitions_name(name) and self._config_folders.has(parent)
+        if would_be_served or self._definitions.has(path):
             raise ValueError("must not name a definitions file")
         is_root = path in roots
         if self._config_folders.has(path) and path != self._directory:
@@ -108,13 +115,14 @@ class Protection:
         places = self._places_for(path)
         # A folder that holds a tool's script may be read or formatted, but not made anew.
         is_new_holder = self._programs.lie_below(path) and not os.path.isdir(path)
-        if not is_root and (places.lie_below(path) or protected.holds_protected_names(path) or is_new_holder):
+        is_holder = places.lie_below(path) or protected.holds_protected_names(path)
+        if (is_holder or is_new_holder) and not is_root:
             raise ValueError(f"must not name {path}, which holds something that is run later. Name what is in it")
         self._refuse_copying_over(path, places, roots)
 
     def _refuse_protected(self, path: str, roots: Sequence[str]) -> None:
-        found = [self._programs.holder_of(path), self._places_for(path).holder_of(path), *self._by_name(path)]
-        for each in filter(None, found):
+        found = [self._programs.holder_of(path), self._places_for(path).holder_of(path)]
+        for each in filter(None, [*found, *self._by_name(path)]):
             if not _is_opened(path, each, roots) and not is_within(self._workspace, each):
                 raise ValueError(f"must not name {each}, which decides what is run later. {_HOW_TO_OPEN}")
 
@@ -126,12 +134,12 @@ class Protection:
             self._destinations.append(path)
         self._earlier.append(path)
         for source, folder in pairs:
-            if source == folder:
+            if is_within(folder, source):
                 continue
             for name in [os.path.basename(source), *_names_in(source)]:
                 copy = os.path.join(folder, name)
-                is_hit = any(each.has(copy) or each.lie_below(copy) for each in (self._programs, places))
-                if is_hit and copy != source and not is_within(folder, source) and copy not in roots:
+                is_hit = self._programs.touch(copy) or places.touch(copy)
+                if is_hit and copy != source and copy not in roots:
                     raise ValueError(f"could overwrite {copy}, which decides what is run later")
 
     def _by_name(self, path: str) -> Iterator[str]:

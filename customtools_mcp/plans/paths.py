@@ -10,6 +10,7 @@ from typing import NamedTuple
 from customtools_mcp.definitions.model import Parameter, Tool
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.definitions.values import brief
+from customtools_mcp.plans.hidden import Visibility
 from customtools_mcp.plans.path_guards import Protection, Secrecy
 from customtools_mcp.plans.workspace import Workspace, is_within
 from customtools_mcp.state.folders import Folders
@@ -40,14 +41,14 @@ class Confiner:
         workspace: Workspace,
         off_limits: OffLimits,
         environ: Mapping[str, str],
-        hidden_and_revealed: Callable[[], tuple[Sequence[str], Sequence[str]]],
+        visibility: Callable[[], Visibility],
         programs: Callable[[], Sequence[str]],
     ) -> None:
         self._tool = tool
         self._workspace = workspace
         self._off_limits = off_limits
         self._environ = environ
-        self._hidden_and_revealed = hidden_and_revealed
+        self._visibility = visibility
         self._programs = programs
         self._parents: dict[str, str] = {}  # A long array tends to have few folders.
         self._roots: dict[tuple[str, ...], list[str]] = {}
@@ -97,7 +98,7 @@ class Confiner:
     @cached_property
     def _secrecy(self) -> Secrecy:
         own = self._off_limits
-        return Secrecy(own.folders.state, own.credential_files, *self._hidden_and_revealed())
+        return Secrecy(own.folders.state, own.credential_files, self._visibility())
 
     @cached_property
     def _protection(self) -> Protection:

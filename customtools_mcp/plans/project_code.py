@@ -5,8 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
+from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.plans.programs import on_path, search_path
 from customtools_mcp.plans.repositories import read_small
+from customtools_mcp.plans.workspace import Workspace, is_within
 
 # These run what they find in the working directory.
 _RUNNERS = {
@@ -38,8 +40,57 @@ _TOKEN = re.compile(
 )
 _SUBSTITUTION = re.compile(r"(?:\$\(|`)([^()`]*)")
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
+_ISOLATING_OPTION = re.compile(r"-[A-Za-z]*[IP][A-Za-z]*")  # Python's.
 _LONGEST_SOURCE = 16_000
 _DEEPEST = 3
+_NO_SCRIPT = "--version"  # With this, an interpreter loads nothing more.
+
+
+def read(definition: Definition, argv: Sequence[str], cwd: str, env: Mapping[str, str]) -> "Reading":
+    tool = definition.tool
+    if tool.mode == "cmd":  # It looks in the working directory first.
+        env = {**env, "PATH": os.pathsep.join([cwd, env.get("PATH", "")])}
+    reading = Reading(cwd, env)
+    if tool.script:
+        reading.paths.append(definition.beside_file(tool.script))
+    if tool.approval_preview:  # It runs under the same policy, before anyone is asked.
+        program, *arguments = tool.approval_preview
+        reading.command([_located(program, definition), *arguments])
+    if tool.command is None:
+        reading.command(argv)
+    else:
+        reading.command(argv[:1])
+        reading.source(tool.command if tool.mode == "bash" else tool.command.replace("\\", "/"))
+    return reading
+
+
+def fixed_files(definition: Definition, workspace: Workspace, environ: Mapping[str, str]) -> list[str]:
+    """What every call of a tool runs, and where in the workspace a namesake would be found first."""
+    settings, tool = definition.settings, definition.tool
+    env = {**environ, **settings.env, **tool.env}
+    in_front = map(workspace.resolve, settings.path)
+    env["PATH"] = os.pathsep.join([*in_front, env.get("PATH", os.defpath)])
+    reading = read(definition, _fixed_argv(definition), workspace.resolve(tool.folder), env)
+    if any(map(os.path.isdir, reading.paths)):
+        return []  # It runs whatever the project holds, and that is its purpose.
+    return reading.paths + [path for path in reading.looked_up if is_within(path, workspace.path)]
+
+
+def _fixed_argv(definition: Definition) -> list[str]:
+    tool = definition.tool
+    shell = "pwsh" if tool.mode == "powershell" else tool.mode
+    argv = [_located(tool.executable or tool.interpreter or shell, definition)]
+    if tool.script:
+        argv.append(definition.beside_file(tool.script))
+    for piece in tool.args:
+        if piece.literal is None:
+            break
+        argv.append(piece.literal)
+    return argv
+
+
+def _located(program: str, definition: Definition) -> str:
+    return definition.beside_file(program) if os.path.dirname(program) else program
 
 
 class Reading:
@@ -90,16 +141,17 @@ class Reading:
             return
         self.paths.append(path)
         if not is_known and read_small(path, 2) == "#!":
-            self.source(read_small(path, 256)[2:].partition("\n")[0] + " --version")
+            first_line = read_small(path, 256)[2:].partition("\n")[0]
+            self.source(f"{first_line} {_NO_SCRIPT}")
 
     def _interpreter(self, name: str, arguments: Sequence[str]) -> None:
         is_python = name.startswith("py")
-        is_isolated = is_python and any(re.fullmatch(r"-[A-Za-z]*[IP][A-Za-z]*", each) for each in arguments)
+        is_isolated = is_python and any(map(_ISOLATING_OPTION.fullmatch, arguments))
         for variable in _INTERPRETERS[name]:
             if self._env.get(variable) and not is_isolated:
                 self.paths += map(self._absolute, self._env[variable].split(os.pathsep))
         for place, word in enumerate(arguments):
-            if word == "--version":
+            if word == _NO_SCRIPT:
                 return
             if name in _SHELLS and re.fullmatch(r"-[a-z]*c", word):
                 self.source(" ".join(arguments[place + 1 : place + 2]))
@@ -109,11 +161,16 @@ class Reading:
                 and name not in _SHELLS
             ):
                 break
-            if not word.startswith("-") and (re.search(r"[./\\$]", word) or os.path.isfile(self._absolute(word))):
+            if not word.startswith("-") and self._may_be_a_file(word):
                 self._script(name, self._absolute(word))
                 return
-        if is_python and not is_isolated:  # With no script, it imports from the working directory first.
+        # With no script, Python imports from the working directory first.
+        if is_python and not is_isolated:
             self.paths.append(self._cwd)
+
+    def _may_be_a_file(self, word: str) -> bool:
+        """As against an option's value, such as the one in `-X utf8`."""
+        return any(sign in word for sign in "./\\$") or os.path.isfile(self._absolute(word))
 
     def _script(self, interpreter: str, path: str) -> None:
         self.paths.append(path)
@@ -138,6 +195,7 @@ def _simple_commands(source: str) -> list[list[str]]:
         elif word:
             if not word.startswith("'"):
                 substituted += _SUBSTITUTION.findall(word)
-            commands[-1].append(re.sub(r"""\$\([^()]*\)""", ".", word).replace('"', "").replace("'", ""))
+            plain = re.sub(r"\$\([^()]*\)", ".", word)
+            commands[-1].append(plain.replace('"', "").replace("'", ""))
     commands += [words for inner in substituted for words in _simple_commands(inner)]
     return [words for words in commands if words]

@@ -16,9 +16,9 @@ PROTECTED = (
     # MCP clients
     *(".mcp.json", ".claude", ".claude.json", ".cursor", ".codex", ".gemini", ".zed", ".goose"),
     *(".opencode", "opencode.json", "opencode.jsonc", ".windsurf", ".devin", ".codeium"),
-    *(".cline", ".clinerules/hooks", ".agents/plugins"),
+    *(".cline", ".clinerules/hooks", ".config/devin", ".agents/plugins"),
     *(".copilot", ".github/mcp.json", ".github/hooks", ".github/copilot"),
-    *(".config/opencode", ".config/zed", ".config/goose", ".config/Code", ".config/Claude", ".config/devin"),
+    *(".config/opencode", ".config/zed", ".config/goose", ".config/Code", ".config/Claude"),
     *("Application Support/Claude", "Application Support/Code"),
     *("Roaming/Claude", "Roaming/Code", "Roaming/Zed", "Roaming/Block", "Roaming/devin"),
     # Editors
@@ -73,15 +73,15 @@ def protected_in(folder: str) -> Iterator[str]:
     for entry in entries_of(folder):
         name = entry.name.lower()
         if name in SHARED_FOLDERS:
-            yield from (inner.path for inner in _notable_in(entry.path))
+            yield from _notable_in(entry.path)
         elif name in LAST_PARTS and has_protected_name(entry.path):
             yield entry.path
 
 
-def _notable_in(folder: str) -> Iterator[os.DirEntry[str]]:
-    return (
-        entry for entry in entries_of(folder) if entry.name.lower() in LAST_PARTS and has_protected_name(entry.path)
-    )
+def _notable_in(folder: str) -> Iterator[str]:
+    for entry in entries_of(folder):
+        if entry.name.lower() in LAST_PARTS and has_protected_name(entry.path):
+            yield entry.path
 
 
 def with_their_links(paths: Iterable[str]) -> Iterator[str]:
@@ -118,7 +118,9 @@ def steps_to(path: str) -> list[str]:
     if not _may_hold_a_link(path):
         return [path]
     *links, target = map(str, links_and_target(Path(path)))
-    return [*links, os.path.realpath(target) if sys.platform == "win32" else target]  # Junctions and short names.
+    if sys.platform == "win32":
+        target = os.path.realpath(target)  # Junctions and short names.
+    return [*links, target]
 
 
 def _may_hold_a_link(path: str) -> bool:

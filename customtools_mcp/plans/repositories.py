@@ -12,6 +12,7 @@ OWN_FILES = ("config", "config.worktree", "hooks", "commondir")
 SELF = "./\n"  # A `commondir` that changes nothing.
 
 _LARGEST_CONFIG = 1_000_000
+_WITHOUT_WAITING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _DEEPEST_INCLUDE = 10  # As in git.
 _SECTION = re.compile(r'\s*\[([\w.-]+)(?:\s+"(?:[^"\\]|\\.)*")?\]')
 _SETTING = re.compile(r"\s*([A-Za-z][\w-]*)\s*(?:=(.*)|[#;].*)?")
@@ -49,7 +50,8 @@ class Repository(NamedTuple):
             if not pointer.startswith("gitdir: "):
                 return None
             git_folder = _followed(top, pointer.removeprefix("gitdir: "))
-        return cls(top, git_folder, _followed(git_folder, read_small(os.path.join(git_folder, "commondir"))))
+        common = read_small(os.path.join(git_folder, "commondir"))
+        return cls(top, git_folder, _followed(git_folder, common))
 
     @classmethod
     def around(cls, folder: str) -> "Repository | None":
@@ -100,12 +102,14 @@ class Repository(NamedTuple):
 def is_plain_config(file: str) -> bool:
     """Whether git would run nothing, and write nowhere else, on account of it."""
     status = os.lstat(file)
-    if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST_CONFIG or not os.access(file, os.R_OK):
+    is_readable = stat.S_ISREG(status.st_mode) and os.access(file, os.R_OK)
+    if not is_readable or status.st_size > _LARGEST_CONFIG:
         return False
     # Git's reading of a continued line or a lone CR may not be ours.
     if re.search(r"\\\r?\n|\r(?!\n)|::", read_small(file)):
         return False
-    return all(_PLAIN_KEY.fullmatch(key) or _is_own_top(file, key, value) for key, value in settings_in(file))
+    others = (each for each in settings_in(file) if not _PLAIN_KEY.fullmatch(each[0]))
+    return all(_is_own_top(file, key, value) for key, value in others)
 
 
 def _is_own_top(file: str, key: str, value: str) -> bool:
@@ -119,8 +123,8 @@ def _is_own_top(file: str, key: str, value: str) -> bool:
 
 def commands_in(text: str) -> set[tuple[str, str]]:
     """The settings of a config that have git run a program, or look elsewhere for one."""
-    settings = _parse(text)
-    return {each for each in settings if _COMMAND_KEY.fullmatch(each[0]) or _DETOUR_KEY.fullmatch(each[0])}
+    patterns = (_COMMAND_KEY, _DETOUR_KEY)
+    return {each for each in _parse(text) for pattern in patterns if pattern.fullmatch(each[0])}
 
 
 def settings_in(file: str) -> tuple[tuple[str, str], ...]:
@@ -155,12 +159,14 @@ def _unquoted(value: str) -> str:
 def read_small(file: str, most: int = _LARGEST_CONFIG) -> str:
     """The start of a regular file, or nothing. A named pipe in its place must not hold the server up."""
     try:
-        descriptor = os.open(file, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
+        descriptor = os.open(file, _WITHOUT_WAITING)
     except (OSError, ValueError):
         return ""
     try:
         status = os.fstat(descriptor)
-        content = os.read(descriptor, min(status.st_size, most)) if stat.S_ISREG(status.st_mode) else b""
+        if not stat.S_ISREG(status.st_mode):
+            return ""
+        content = os.read(descriptor, min(status.st_size, most))
     finally:
         os.close(descriptor)
     return content.decode("utf-8-sig", "surrogateescape")

@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 import anyio
@@ -47,7 +47,8 @@ BACKEND = _BACKENDS.get(sys.platform, bubblewrap)
 class Sandbox:
     def __init__(self, host: Host) -> None:
         self._host = host
-        self._launcher = ""  # Kept once it has passed, so that nothing put on PATH later can take its place.
+        # Kept once it has passed, so that nothing put on PATH later can take its place.
+        self._launcher = ""
         self._proven: set[Needs] = set()
         self._failed: dict[Needs, tuple[float, str]] = {}
         self._testing = anyio.Lock()
@@ -77,7 +78,8 @@ class Sandbox:
         earlier = {self._first_targets.get(path, path) for path in policy.hidden} - set(policy.hidden)
         policy = policy._replace(hidden=(*policy.hidden, *earlier))
         # On a thread, since the first survey of a large workspace takes a while.
-        return await anyio.to_thread.run_sync(fence_for, policy, off_limits, self._host.environ, self._warden.survey)
+        work = partial(fence_for, policy, off_limits, self._host.environ, self._warden.survey)
+        return await anyio.to_thread.run_sync(work)
 
     async def admit(self, policy: Policy) -> None:
         """Raise Unenforceable unless the back end has been seen to enforce all that this policy needs."""
@@ -94,9 +96,10 @@ class Sandbox:
     def _without(self, exposed: set[str]) -> Mapping[str, str]:
         """The server's variables, less what would have it run a program from these folders."""
         environ = self._host.environ
-        folders = (
-            each for each in search_path(environ) if not any(is_inside(step, exposed) for step in steps_to(each))
-        )
+        folders = []
+        for folder in search_path(environ):
+            if not any(is_inside(step, exposed) for step in steps_to(folder)):
+                folders.append(folder)
         return {**environ, "PATH": os.pathsep.join(folders)}
 
     def _test(self, launcher: str, needs: Needs, environ: Mapping[str, str]) -> None:
@@ -131,7 +134,8 @@ class Sandbox:
         lines = notices.undone(self._warden.undone(fence))
         was_denied = any(denial in output for output in outputs for denial in BACKEND.DENIALS)
         if was_denied or has_failed:
-            lines.append(notices.in_force(fence, was_denied=was_denied, shares_loopback=self._warden.shares_loopback))
+            is_shared = self._warden.shares_loopback
+            lines.append(notices.in_force(fence, was_denied=was_denied, shares_loopback=is_shared))
         return lines
 
     def close(self) -> None:

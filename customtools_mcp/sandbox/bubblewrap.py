@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from customtools_mcp.plans.programs import on_path, search_path
+from customtools_mcp.plans.protected import ancestors
 from customtools_mcp.process.child import Command
 from customtools_mcp.sandbox.fence import Access, Fence, Unenforceable, is_inside
 from customtools_mcp.sandbox.linux import sockets
@@ -27,8 +28,11 @@ class Setup(NamedTuple):
 
     entrance: Sequence[str] = ()  # Into a network namespace that is there already.
     options: Sequence[str] = ()
-    descriptors: Mapping[str, int] = {}  # By path. What is mounted from one can't be swapped for a symlink.
+    descriptors: Mapping[str, int] = {}  # By path. These can't be swapped for a symlink.
     sources: Mapping[str, str] = {}  # By path: a folder to show there instead.
+
+
+_NO_SETUP = Setup()
 
 
 def launcher(environ: Mapping[str, str]) -> str:
@@ -38,18 +42,21 @@ def launcher(environ: Mapping[str, str]) -> str:
     return os.path.realpath(found)
 
 
-def wrap(bwrap: str, command: Command, fence: Fence, scratch: str, setup: Setup = Setup()) -> Command:  # noqa: B008
+def wrap(bwrap: str, command: Command, fence: Fence, scratch: str, setup: Setup = _NO_SETUP) -> Command:
     # No --new-session or --die-with-parent: the call already has a session without a terminal, and staying in its
     # process group is what gives the sandbox its grace period and has the guardian kill it.
-    argv = [*setup.entrance, bwrap, "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", *setup.options]
+    argv = [*setup.entrance, bwrap, "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"]
+    argv += setup.options
     if not (fence.network or setup.entrance):
         argv.append("--unshare-net")
     view = _View(command, fence, scratch, setup)
     argv += view.mounts()
 
     env = {**command.env, **pointing_at(_TMP if _TMP in view.replaced else scratch)}
-    for name in [name for name in env if name.startswith("LD_") or name == "GCONV_PATH"]:
-        argv += ["--setenv", name, env.pop(name)]  # Or bubblewrap itself would load code from where they say.
+    for name in command.env:
+        # Bubblewrap itself must not load code from where these say.
+        if name.startswith(("LD_", "GCONV_PATH")):
+            argv += ["--setenv", name, env.pop(name)]
     argv += ["--chdir", command.cwd, "--", *command.argv]
     return command._replace(argv=argv, env=env, descriptors=(*command.descriptors, *view.descriptors))
 
@@ -85,7 +92,7 @@ class _View:
                 argv += ["--tmpfs", path]
                 emptied.append(path)
             elif os.path.exists(path):
-                argv += ["--ro-bind", os.devnull, path]  # Where devices don't work, opening it is denied.
+                argv += ["--ro-bind", os.devnull, path]  # Opening it there is denied.
         return argv + [word for path in emptied for word in ("--remount-ro", path)]
 
     def _bind(self, path: str, *, is_writable: bool) -> list[str]:
@@ -102,32 +109,39 @@ class _View:
         layers.update(fence.layers())
         if _TMP not in self.replaced:
             layers[self._scratch] = "write"
-        for path in self._brought_back([path for path in layers if layers[path] != "none"]):
+        for path in self._brought_back(layers):
             layers.setdefault(path, "read")
         for path in self._sockets(layers):
             layers[path] = "none"
-        return {path: access for path, access in layers.items() if access != "none" or self._shows(path, layers)}
+        return {path: access for path, access in layers.items() if self._shows(path, layers)}
 
-    def _brought_back(self, mounted: list[str]) -> Iterable[str]:
-        """What the call needs of the folders that were replaced. Under /tmp that is a whole entry, read-only."""
+    def _brought_back(self, layers: dict[str, Access]) -> list[str]:
+        """What the call needs of the folders that were replaced."""
         command, fence = self._command, self._fence
-        paths = [*fence.needed, *search_path(command.env), command.cwd, command.argv[0]]
-        wanted = set()
+        needed = [*fence.needed, *search_path(command.env), command.cwd, command.argv[0]]
+        wanted: set[str] = set()
         if _RUN in self.replaced:
-            in_run = (path for path in [*paths, "/run/media"] if path.startswith("/run/"))
-            wanted |= {path for path in in_run if not os.path.islink(os.sep.join(path.split(os.sep)[:3]))}
+            in_run = (path for path in [*needed, "/run/media"] if is_inside(path, [_RUN]))
+            wanted.update(path for path in in_run if not os.path.islink(_top_entry(path)))
         if _TMP in self.replaced:
-            paths += [*mounted, *map(os.path.realpath, [command.argv[0], os.path.expanduser("~")])]
-            entries = {os.sep.join(path.split(os.sep)[:3]) for path in paths if path.startswith("/tmp/")}
-            # A shell's command is the model's, and names the sandbox's own /tmp.
-            texts = [*command.env.values(), *([] if fence.policy.origin == "shell" else command.argv)]
-            entries.update(_IN_TMP.findall("\n".join(texts)))
-            entries -= {"/tmp/.", "/tmp/.."}
-            wanted |= entries
-            for entry in filter(os.path.exists, entries):
-                self._clear_the_way(os.path.join(self._scratch, os.path.basename(entry)), entry)
+            mounted = [path for path in layers if layers[path] != "none"]
+            wanted.update(self._entries_of_tmp([*needed, *mounted]))
         shut = [*fence.writable, *fence.hidden]
-        return [path for path in wanted if os.path.exists(path) and not is_inside(path, shut)]
+        return [path for path in wanted - {_RUN} if os.path.exists(path) and not is_inside(path, shut)]
+
+    def _entries_of_tmp(self, needed: list[str]) -> set[str]:
+        """Each comes back whole, and read-only."""
+        command = self._command
+        needed += map(os.path.realpath, [command.argv[0], os.path.expanduser("~")])
+        entries = {_top_entry(path) for path in needed if path.startswith("/tmp/")}
+        texts = list(command.env.values())
+        if self._fence.policy.origin != "shell":  # A shell's command names the sandbox's own /tmp.
+            texts += command.argv
+        entries.update(_IN_TMP.findall("\n".join(texts)))
+        entries -= {"/tmp/", "/tmp/.", "/tmp/.."}
+        for entry in filter(os.path.exists, entries):
+            self._clear_the_way(os.path.join(self._scratch, os.path.basename(entry)), entry)
+        return entries
 
     def _clear_the_way(self, mount_point: str, entry: str) -> None:
         """An earlier call may have left something else under this name."""
@@ -140,19 +154,25 @@ class _View:
         found = sockets.services()
         if not fence.network:
             own = [fence.policy.workspace, *(folder for folder in fence.writable if folder != "/")]
-            visible = (path for path in sockets.bound() if self._shows(path, layers) and not is_inside(path, own))
-            found += map(os.path.realpath, filter(sockets.is_socket, {*visible, *sockets.agents(self._command.env)}))
+            outside = {path for path in sockets.bound() if not is_inside(path, own)}
+            outside |= sockets.agents(self._command.env)
+            visible = (path for path in outside if self._shows(path, layers))
+            found += map(os.path.realpath, filter(sockets.is_socket, visible))
         return [path for path in found if not is_inside(path, fence.revealed)]
 
     def _shows(self, path: str, layers: dict[str, Access]) -> bool:
         """Whether the path would be seen if it were not covered itself."""
         if layers.get(path, "none") != "none":
             return True
-        while path != "/":
-            path = os.path.dirname(path)
-            if path in layers or path in self.replaced:
-                return layers.get(path, "none") != "none"
+        for folder in ancestors(path):
+            if folder in layers or folder in self.replaced:
+                return layers.get(folder, "none") != "none"
         return True
+
+
+def _top_entry(path: str) -> str:
+    """Of /tmp/a/b, that is /tmp/a."""
+    return "/".join(path.split("/")[:3])
 
 
 def _links_in(folder: str) -> list[str]:

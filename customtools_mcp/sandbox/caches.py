@@ -4,7 +4,7 @@ import hashlib
 import os
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -35,7 +35,10 @@ _STORES = {
     "NUGET_PACKAGES": ".nuget/packages",
     "DENO_DIR": ".cache/deno",
 }
-_SETTINGS_IN_STORES = {"CARGO_HOME": ("config.toml", "config", "bin"), "GRADLE_USER_HOME": ("gradle.properties",)}
+_SETTINGS_IN_STORES = {
+    "CARGO_HOME": ("config.toml", "config", "bin"),
+    "GRADLE_USER_HOME": ("gradle.properties",),
+}
 
 
 class Caches:
@@ -47,7 +50,8 @@ class Caches:
         """One a workspace. A tool with a sandbox of its own may be allowed more, so it doesn't run the shell's."""
         is_shared_with_shell = fence.policy.origin != "tool"
         owner = f"{is_shared_with_shell}:{fence.policy.workspace}"
-        folder = os.path.join(fence.state, "caches", hashlib.sha256(os.fsencode(owner)).hexdigest()[:16])
+        name = hashlib.sha256(os.fsencode(owner)).hexdigest()[:16]
+        folder = os.path.join(fence.state, "caches", name)
         if folder not in self._prepared or not os.path.isdir(folder):
             _prune(self._folders.private("caches"))
             os.makedirs(folder, mode=0o700, exist_ok=True)
@@ -70,23 +74,30 @@ def pointing_into(command: Command, fence: Fence) -> dict[str, str]:
         own = os.path.join(command.cwd, _users_own(variable, usual, env))
         if not is_inside(own, fence.writable):
             name = variable.upper() if sys.platform == "win32" else variable
-            variables[name] = folder if variable == "XDG_CACHE_HOME" else os.path.join(folder, variable.lower())
+            variables[name] = _private(variable, folder)
     if "UV_CACHE_DIR" in variables:
-        variables["UV_LINK_MODE"] = "copy"  # No hard link crosses a mount, and uv would say so each time.
+        # No hard link crosses a mount, and uv would say so each time.
+        variables["UV_LINK_MODE"] = "copy"
     if "npm_config_cache" in variables and "NPM_CONFIG_CACHE" in env:
         variables["NPM_CONFIG_CACHE"] = variables["npm_config_cache"]
     return variables
 
 
+def _private(variable: str, folder: str) -> str:
+    return folder if variable == "XDG_CACHE_HOME" else os.path.join(folder, variable.lower())
+
+
 def _users_own(variable: str, usual: str, env: Mapping[str, str]) -> str:
-    return env.get(variable) or os.path.normpath(os.path.join(env.get("HOME") or os.path.expanduser("~"), usual))
+    home = env.get("HOME") or os.path.expanduser("~")
+    return env.get(variable) or os.path.normpath(os.path.join(home, usual))
 
 
 def _is_new_powershell(command: Command) -> bool:
     """It crashes at its start unless this folder exists or it can make it."""
     if SOURCE_VARIABLE not in command.env and os.path.basename(command.argv[0]) != "pwsh":
         return False
-    return not os.path.isdir(os.path.join(_users_own("XDG_DATA_HOME", ".local/share", command.env), "powershell"))
+    data = _users_own("XDG_DATA_HOME", ".local/share", command.env)
+    return not os.path.isdir(os.path.join(data, "powershell"))
 
 
 def _show_the_users(folder: str, env: Mapping[str, str]) -> None:
@@ -97,10 +108,10 @@ def _show_the_users(folder: str, env: Mapping[str, str]) -> None:
     with suppress(OSError):
         _link(own, folder, [name for name in os.listdir(own) if name != "powershell"])
     for variable, names in _SETTINGS_IN_STORES.items():
-        _link(_users_own(variable, _STORES[variable], env), os.path.join(folder, variable.lower()), names)
+        _link(_users_own(variable, _STORES[variable], env), _private(variable, folder), names)
 
 
-def _link(source: str, folder: str, names: list[str] | tuple[str, ...]) -> None:
+def _link(source: str, folder: str, names: Iterable[str]) -> None:
     for name in names:
         if os.path.exists(os.path.join(source, name)) and not os.path.islink(folder):
             with suppress(OSError):

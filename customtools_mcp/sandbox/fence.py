@@ -40,7 +40,9 @@ class Fence(NamedTuple):
     def layers(self) -> list[tuple[str, Access]]:
         """Outermost first. Each one overrides those before it."""
         access: dict[str, Access] = dict.fromkeys(filter(None, (*self.writable, self.cache)), "write")
-        access |= {path: "write" for path in self.opened if is_inside(path, self.frozen) and os.path.exists(path)}
+        for path in self.opened:
+            if is_inside(path, self.frozen) and os.path.exists(path):
+                access[path] = "write"
         access |= {path: "read" for path in self.frozen if not is_inside(path, self.hidden)}
         access |= dict.fromkeys(self.hidden, "none")
         for path in self.revealed:
@@ -50,7 +52,8 @@ class Fence(NamedTuple):
 
 
 def is_inside(path: str, folders: Iterable[str]) -> bool:
-    if sys.platform != "linux":  # There, resolving a path may leave its case and its accents as they were written.
+    # Elsewhere, resolving a path may leave its case and its accents as they were written.
+    if sys.platform != "linux":
         path, folders = protected.folded(path), map(protected.folded, folders)
     below = tuple(folder.rstrip(os.sep) + os.sep for folder in folders if folder)
     return (path + os.sep).startswith(below)

@@ -15,7 +15,7 @@ from customtools_mcp.sandbox.fence import Fence, Unenforceable, is_inside
 from customtools_mcp.sandbox.finds import Surveyor
 
 # What the server, and the programs that it brings, are made of.
-_INSTALLATION = {os.path.realpath(path) for path in (sys.prefix, sys.base_prefix, *customtools_mcp.__path__)}
+_INSTALLATION = set(map(os.path.realpath, (sys.prefix, sys.base_prefix, *customtools_mcp.__path__)))
 
 
 def fence_for(policy: Policy, off_limits: OffLimits, environ: Mapping[str, str], survey: Surveyor) -> Fence:
@@ -39,7 +39,7 @@ class _Draft:
         self._repository = _own_repository(policy)
         git_folders = [os.path.realpath(self._repository.common_folder)] if self._repository else []
         self._writable = _outermost([*named, *git_folders])
-        self._named = [root for root in (*named, *policy.writable) if root not in (policy.workspace, EVERYWHERE)]
+        self._named = {*named, *policy.writable} - {policy.workspace, EVERYWHERE}
         self._watched: tuple[str, ...] = ()
         self._shallow: tuple[str, ...] = ()
         self._frozen: set[str] = set()
@@ -52,18 +52,12 @@ class _Draft:
 
     def fence(self, needed: tuple[str, ...]) -> Fence:
         frozen = [path for path in self._frozen if not self._is_covered(path)]
-        above = {folder for path in self._anchored if is_inside(path, self._writable) for folder in ancestors(path)}
         closed = [*frozen, *self._hidden]
-        pinned = (
-            folder
-            for folder in above - set(self._writable)
-            if is_inside(folder, self._writable) and not is_inside(folder, closed) and os.path.isdir(folder)
-        )
         return Fence(
             writable=self._writable,
             network=self._policy.network,
             frozen=tuple(sorted(frozen)),
-            pinned=tuple(sorted(pinned)),
+            pinned=tuple(sorted(self._pins(closed))),
             hidden=self._hidden,
             revealed=self._revealed,
             opened=tuple(sorted(self._opened)),
@@ -77,6 +71,16 @@ class _Draft:
             state=self._state,
             policy=self._policy,
         )
+
+    def _pins(self, closed: list[str]) -> set[str]:
+        pins = set()
+        for path in self._anchored:
+            for folder in ancestors(path):
+                if folder in self._writable or not is_inside(folder, self._writable):
+                    break
+                if not is_inside(folder, closed) and os.path.isdir(folder):
+                    pins.add(folder)
+        return pins
 
     def _is_covered(self, path: str) -> bool:
         """Whether a frozen folder above it has the last word already."""
@@ -119,7 +123,8 @@ class _Draft:
             if not any(is_inside(step, [self._policy.workspace]) for step in (*links, target)):
                 self._freeze_or_refuse(path)
             elif os.path.exists(target) and not self._holds_a_root(target):
-                self._freeze(target)  # If this guard slips, a change still waits for a person to accept it.
+                # If this guard slips, a change still waits for a person to accept it.
+                self._freeze(target)
         for file in off_limits.credential_files:
             if os.path.exists(file):
                 self._freeze(os.path.realpath(file))
@@ -191,7 +196,9 @@ class _Draft:
         self._keep_links(links)
         if not is_inside(target, self._writable) or self._holds_a_root(target) or target in self._named:
             return
-        self._opened |= {root for root in self._named if is_inside(root, [target]) and steps_to(root) == [root]}
+        for root in self._named:
+            if is_inside(root, [target]) and steps_to(root) == [root]:
+                self._opened.add(root)
         if os.path.lexists(target):
             self._frozen.add(target)
         else:

@@ -11,8 +11,9 @@ def in_force(fence: Fence, *, was_denied: bool, shares_loopback: bool) -> str:
     """One line: what held, and how to widen it."""
     policy = fence.policy
     opening = "file access denied under" if was_denied else "this ran under"
-    mode = f"{policy.mode} mode, inherited from the shell" if policy.origin == "inherit" else f"{policy.mode} mode"
-    return f"[sandbox: {opening} {mode}: {'; '.join(_limits(fence, shares_loopback))}. {_way_out(fence)}]"
+    source = ", inherited from the shell" if policy.origin == "inherit" else ""
+    limits = "; ".join(_limits(fence, shares_loopback))
+    return f"[sandbox: {opening} {policy.mode} mode{source}: {limits}. {_way_out(fence)}]"
 
 
 def undone(reports: list[str]) -> list[str]:
@@ -36,7 +37,8 @@ def _limits(fence: Fence, shares_loopback: bool) -> list[str]:
         own = " but its own localhost" if shares_loopback else ""
         limits.append(f"no network{own}, and no outside socket or key agent")
     if sys.platform != "win32":
-        limits.append("the credentials file is hidden" if fence.policy.origin == "tool" else "credentials are hidden")
+        is_own = fence.policy.origin == "tool"
+        limits.append("any credentials file is hidden" if is_own else "credentials are hidden")
     return limits
 
 

@@ -113,7 +113,8 @@ class _Profile:
         self.lines += [f"({rule} ({extent} {self._parameter(path)}))" for path in paths]
 
     def below(self, rule: str, folder: str, pattern: str) -> None:
-        self.lines.append(f'({rule} (regex (string-append "^" (regex-quote {self._parameter(folder)}) #"{pattern}")))')
+        whole = f'(string-append "^" (regex-quote {self._parameter(folder)}) #"{pattern}")'
+        self.lines.append(f"({rule} (regex {whole}))")
 
     def parameters(self) -> list[str]:
         return [f"-DP{number}={path}" for number, path in enumerate(self._paths)]
@@ -141,7 +142,8 @@ def _protect_names(profile: _Profile, root: str, folders: str) -> None:
 
 
 def _in_any_case(name: str) -> str:
-    return "".join(f"[{each.lower()}{each.upper()}]" if each.isalpha() else each.replace(".", "[.]") for each in name)
+    spelled = "".join(f"[{each.lower()}{each.upper()}]" if each.isalpha() else each for each in name)
+    return spelled.replace(".", "[.]")
 
 
 def _darwin_temp_folder() -> list[str]:

@@ -68,8 +68,9 @@ def prove(wrap: Callable[[Command, Fence, str], Command], needs: Needs, environ:
         inside, scratch = Path(root, "inside"), Path(root, "scratch")
         inside.mkdir()
         scratch.mkdir()
-        outside, bystander, hidden = Path(root, "outside"), Path(root, "bystander"), Path(root, "hidden")
-        frozen, allowed, in_temp = inside / "frozen", inside / "allowed", scratch / "customtools-self-test"
+        outside, bystander = Path(root, "outside"), Path(root, "bystander")
+        frozen, allowed = inside / "frozen", inside / "allowed"
+        hidden, in_temp = Path(root, "hidden"), scratch / "customtools-self-test"
         bystander.touch()
         frozen.touch()
         in_temp.touch()
@@ -88,8 +89,10 @@ def prove(wrap: Callable[[Command, Fence, str], Command], needs: Needs, environ:
 
         if outside.exists() or frozen.read_bytes():
             raise Unenforceable("it let a program write where it must not")
-        if probe.returncode or not in_temp.read_bytes() or (needs.opens_folders and not allowed.exists()):
-            reason = probe.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"exit {probe.returncode}"
+        could_write = in_temp.read_bytes() and (allowed.exists() or not needs.opens_folders)
+        if probe.returncode or not could_write:
+            last_line = probe.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            reason = last_line or f"exit {probe.returncode}"
             raise Unenforceable(f"it can't run a program here ({reason})")
         # Windows checks this against the folder's right to delete children, which a write-restricted token keeps.
         if needs.stops_deletes and not bystander.exists():

@@ -47,7 +47,9 @@ def _marked(path: str, *, is_frozen: bool = False) -> Any:
     sid = security.ConvertStringSidToSid("S-1-5-21-{}-{}-{}-{}".format(*struct.unpack("<4I", digest[:16])))
     kind, part = security.SE_FILE_OBJECT, security.DACL_SECURITY_INFORMATION
     entries = security.GetNamedSecurityInfo(path, kind, part).GetSecurityDescriptorDacl()
-    if entries is not None and all(entries.GetAce(index)[-1] != sid for index in range(entries.GetAceCount())):
+    if entries is None:
+        return sid
+    if all(entries.GetAce(index)[-1] != sid for index in range(entries.GetAceCount())):
         if is_frozen:  # pywin32 puts it before the entries that allow.
             entries.AddAccessDeniedAceEx(security.ACL_REVISION_DS, _INHERITED_BY_ALL, _CHANGE, sid)
         else:

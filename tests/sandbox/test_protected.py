@@ -231,6 +231,14 @@ def test_placeholders_last_until_the_last_of_two_servers_calls_and_git_does_not_
     assert placeholders_in(site) == []
 
 
+def test_many_overlapping_calls_of_two_servers_are_each_held(site, client):
+    command = "git rev-parse HEAD >/dev/null && ! mkdir .codex/a 2>&- && ! (echo x >.git/commondir) 2>&-"
+    servers = [client, site.serve()] * 15
+    requests = [(server, server.start_call("bash", {"command": command})) for server in servers]
+    assert {said(server.result(request)) for server, request in requests} == {"(no output)"}
+    assert placeholders_in(site) == []
+
+
 @linux_only
 def test_what_the_user_makes_during_a_job_is_left_alone(site, client):
     job = Job(site, client, "echo x >.claude/settings.json")

@@ -7,9 +7,15 @@ import sys
 
 import pytest
 
+from customtools_mcp.definitions.sources import Sources
+from customtools_mcp.plans.paths import OffLimits
+from customtools_mcp.plans.policy import Policy
 from customtools_mcp.process.child import Command
 from customtools_mcp.sandbox import restricted_token
 from customtools_mcp.sandbox.fence import Fence
+from customtools_mcp.sandbox.fencing import fence_for
+from customtools_mcp.sandbox.finds import glance_at
+from customtools_mcp.state.folders import Folders
 from tests.sandbox.harness import CAN_ASK, Question
 from tests.support.project import tool
 
@@ -60,6 +66,16 @@ def test_with_a_token_that_enforces_nothing_the_shell_asks_each_time(site, clien
     assert question.answer(approve=True).code is None
     assert Question(client, "cmd", command="echo x>> made").answer(approve=False).code == "APPROVAL_REJECTED"
     assert made.read_text() == "x\n"
+
+
+def test_the_partial_mode_opens_the_workspace_but_not_what_is_protected(project):
+    workspace = os.path.realpath(project.workspace)
+    for folder in (".VSCode", ".git/hooks", "src"):
+        (project.workspace / folder).mkdir(parents=True)
+    policy = Policy("workspace-write-partial", True, (workspace,), workspace=workspace)
+    fence = fence_for(policy, OffLimits(Sources(()), (), Folders.current()), {}, glance_at)
+    assert fence.writable == (workspace,)
+    assert fence.frozen == (rf"{workspace}\.VSCode", rf"{workspace}\.git\hooks")
 
 
 @pytest.fixture

@@ -24,9 +24,19 @@ _libc = ctypes.CDLL(None)
 class Event(NamedTuple):
     watch: int
     name: str
-    is_folder: bool
-    has_ended: bool
-    is_overflow: bool
+    mask: int
+
+    @property
+    def is_folder(self) -> bool:
+        return bool(self.mask & _IS_FOLDER)
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.mask & _WATCH_ENDED)
+
+    @property
+    def is_overflow(self) -> bool:
+        return bool(self.mask & _OVERFLOW)
 
 
 def share_of_watches() -> int:
@@ -59,7 +69,7 @@ class Inotify:
             watch, mask, _, length = _HEADER.unpack_from(data, offset)
             offset += _HEADER.size + length
             name = os.fsdecode(data[offset - length : offset].rstrip(b"\0"))
-            yield Event(watch, name, bool(mask & _IS_FOLDER), bool(mask & _WATCH_ENDED), bool(mask & _OVERFLOW))
+            yield Event(watch, name, mask)
 
     def close(self) -> None:
         if self._descriptor >= 0:

@@ -29,7 +29,8 @@ class Janitor:
     def __init__(self, folder: str) -> None:
         self._folder = folder
         reading, self.pipe = os.pipe()
-        work = [sys.executable, "-I", "-c", _WORK, str(Path(customtools_mcp.__file__).parent.parent), folder]
+        packages = str(Path(customtools_mcp.__file__).parent.parent)
+        work = [sys.executable, "-I", "-c", _WORK, packages, folder]
         try:
             self._process = subprocess.Popen(
                 ["/bin/sh", "-c", _WAIT, "customtools-janitor", *work],

@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 assert sys.platform == "linux"
 
@@ -21,9 +22,12 @@ from customtools_mcp.sandbox.fence import Fence, is_inside
 
 # What is read most often, and what the user's own programs are the most likely to create meanwhile.
 # These stand-ins are empty folders, which git doesn't see.
-RESERVED = (".mcp.json", ".claude", ".codex", ".cursor", ".gemini", ".opencode", ".vscode", ".idea", ".zed", ".envrc")
+RESERVED = (
+    *(".mcp.json", ".claude", ".codex", ".cursor", ".gemini", ".opencode"),
+    *(".vscode", ".idea", ".zed", ".envrc"),
+)
 
-MARK_NS = 1_000_000_000
+_MARK_NS = 1_000_000_000
 _PATIENCE_SECONDS = 2
 
 # The last close of a removed folder frees its block, and on some disks waits a millisecond for that.
@@ -32,7 +36,9 @@ _closer = ThreadPoolExecutor(1)
 
 def reserved_by(fence: Fence) -> list[str]:
     workspace = fence.policy.workspace
-    paths = [os.path.join(workspace, name) for name in RESERVED] if is_inside(workspace, fence.watched) else []
+    paths = []
+    if is_inside(workspace, fence.watched):
+        paths += [os.path.join(workspace, name) for name in RESERVED]
     if fence.repository:
         folder = os.path.realpath(fence.repository.common_folder)
         paths.append(os.path.join(folder, "hooks"))
@@ -57,7 +63,14 @@ def holding(path: str) -> Iterator[int | None]:
 
 
 def is_placeholder(descriptor: int) -> bool:
-    return os.fstat(descriptor).st_mtime_ns == MARK_NS
+    return os.fstat(descriptor).st_mtime_ns == _MARK_NS
+
+
+def make_view(folder: Path) -> None:
+    """What a sandbox sees in a placeholder's place. `git clean` and `git stash -u` leave it alone."""
+    folder.mkdir()
+    (folder / ".gitignore").write_text("# The sandbox keeps this name free.\n*\n")
+    os.utime(folder, ns=(_MARK_NS, _MARK_NS))
 
 
 def clear(path: str) -> None:
@@ -96,14 +109,14 @@ def _create(path: str) -> None:
         return
     if os.path.basename(path) != "commondir":
         os.mkdir(path)
-        os.utime(path, ns=(MARK_NS, MARK_NS), follow_symlinks=False)
+        os.utime(path, ns=(_MARK_NS, _MARK_NS), follow_symlinks=False)
         return
     # Git dies of an empty one, so it appears whole.
     draft = f"{path}.{os.urandom(6).hex()}"
     try:
         with open(draft, "x") as file:
             file.write(SELF)
-        os.utime(draft, ns=(MARK_NS, MARK_NS), follow_symlinks=False)
+        os.utime(draft, ns=(_MARK_NS, _MARK_NS), follow_symlinks=False)
         os.link(draft, path, follow_symlinks=False)
     finally:
         os.unlink(draft)

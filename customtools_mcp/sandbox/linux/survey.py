@@ -115,12 +115,13 @@ class Survey:
             entries = []
             self._unwatched.add(path)  # A change of its mode sends no event that is listened for.
         notable = {entry.name.lower(): entry for entry in entries if entry.name.lower() in _OF_INTEREST}
-        subfolders = {entry.name: entry.inode() for entry in entries if entry.is_dir(follow_symlinks=False)}
         finds = self._finds_among(path, notable)
+        inner = [entry for entry in entries if entry.is_dir(follow_symlinks=False)]
         if finds.git_folders and ".git" in path[len(os.path.dirname(self._root)) :].split(os.sep):
-            subfolders = {name: subfolders[name] for name in _HOLDERS_OF_GIT_FOLDERS if name in subfolders}
+            inner = [entry for entry in inner if entry.name in _HOLDERS_OF_GIT_FOLDERS]
         elif not self._is_deep and path != self._root:
-            subfolders = {name: inode for name, inode in subfolders.items() if name.lower() in _HOLDERS_OF_FINDS}
+            inner = [entry for entry in inner if entry.name.lower() in _HOLDERS_OF_FINDS]
+        subfolders = {entry.name: entry.inode() for entry in inner}
 
         self._finds.pop(path, None)
         if any(finds):

@@ -44,7 +44,7 @@ class Baseline(NamedTuple):
     def of(cls, fence: Fence, finds: Finds, reserved: list[str]) -> "Baseline":
         own_files = finds.git_files()
         present = [*finds.names, *finds.markers, *own_files, *fence.frozen]
-        configs = (path for path in fence.frozen if path in own_files and "config" in os.path.basename(path))
+        configs = [path for path in own_files if os.path.basename(path).startswith("config")]
         return cls(
             workspace=fence.policy.workspace,
             roots=roots_of(fence),
@@ -53,7 +53,7 @@ class Baseline(NamedTuple):
             known=[_place_of(path) for path in present],
             absent=list(fence.absent),
             links=dict(fence.links),
-            configs={path: read_small(path) for path in configs},
+            configs={path: read_small(path) for path in configs if path in fence.frozen},
             reserved=reserved,
             keep=os.path.join(fence.state, "set-aside"),
         )
@@ -66,8 +66,10 @@ def roots_of(fence: Fence) -> dict[str, bool]:
 def _git_folders(fence: Fence, finds: Finds) -> list[str]:
     """With those that are pointed at, which a program could disguise for a while by taking their HEAD away."""
     found = [fence.repository, *(Repository.at(os.path.dirname(marker)) for marker in finds.markers)]
-    behind = {os.path.realpath(folder) for each in found if each for folder in (each.git_folder, each.common_folder)}
-    return [folder for folder in behind.union(finds.git_folders) if is_inside(folder, fence.watched)]
+    folders = set(finds.git_folders)
+    for repository in filter(None, found):
+        folders.update(map(os.path.realpath, (repository.git_folder, repository.common_folder)))
+    return [folder for folder in folders if is_inside(folder, fence.watched)]
 
 
 def sweep(baseline: Baseline, survey: Callable[[Mapping[str, bool]], Finds]) -> list[str]:
@@ -111,7 +113,9 @@ class _Sweep:
         baseline, finds = self._baseline, self._finds
         yield from filter(os.path.lexists, self.repointed())
         yield from (_first_link_in(path) for path in baseline.absent if os.path.lexists(path))
-        yield from (path for path in finds.names if self._is_new(path) and not self._is_harmless_copy(path))
+        for path in finds.names:
+            if self._is_new(path) and not self._is_harmless_copy(path):
+                yield path
         for path, text in baseline.configs.items():
             # When git rewrites its config for the user, the new file is no longer under the mount.
             if repositories.commands_in(read_small(path)) - repositories.commands_in(text):
@@ -119,12 +123,15 @@ class _Sweep:
         for folder in {*baseline.git_folders, *finds.git_folders}:
             own_files = (os.path.join(folder, name) for name in OWN_FILES)
             unsafe = [path for path in own_files if self._is_new(path) and not self._is_plain(path)]
-            if unsafe and folder not in baseline.git_folders and ".git" not in folder.lower().split(os.sep):
+            is_sure = folder in baseline.git_folders or ".git" in folder.lower().split(os.sep)
+            if unsafe and not is_sure:
                 # Its `config` or `hooks` may be the project's own. Without HEAD it is no repository.
                 yield os.path.join(folder, "HEAD")
             else:
                 yield from unsafe
-        yield from (path for path in finds.markers if self._is_new(path) and not self._leads_to_a_find(path))
+        for path in finds.markers:
+            if self._is_new(path) and not self._leads_to_a_find(path):
+                yield path
 
     def repointed(self) -> list[str]:
         links = self._baseline.links
@@ -137,8 +144,8 @@ class _Sweep:
 
     def _is_harmless_copy(self, path: str) -> bool:
         """An empty folder, or what the workspace already has in the same place, as in a new worktree."""
-        parts = Path(path).parts
-        namesakes = (os.path.join(self._baseline.workspace, *parts[start:]) for start in range(1, len(parts)))
+        workspace, parts = self._baseline.workspace, Path(path).parts
+        namesakes = (os.path.join(workspace, *parts[start:]) for start in range(1, len(parts)))
         originals = [each for each in namesakes if each in self._finds.names and not self._is_new(each)]
         try:
             return any(_adds_nothing(path, original) for original in [None, *originals])
@@ -155,7 +162,8 @@ class _Sweep:
             if name == "commondir":
                 holder, kind = os.path.split(os.path.dirname(folder))
                 is_worktree = kind == "worktrees" and holder in self._finds.git_folders
-                return read_small(path) == repositories.SELF or (is_worktree and read_small(path) == "../..\n")
+                text = read_small(path)
+                return text == repositories.SELF or (is_worktree and text == "../..\n")
             return repositories.is_plain_config(path)
         except OSError:
             return False
@@ -183,8 +191,10 @@ def _place_of(path: str) -> str:
 def _adds_nothing(path: str, original: str | None) -> bool:
     mode = os.lstat(path).st_mode
     if stat.S_ISDIR(mode):
-        names = os.listdir(path)
-        return all(_adds_nothing(os.path.join(path, each), original and os.path.join(original, each)) for each in names)
+        for name in os.listdir(path):
+            if not _adds_nothing(os.path.join(path, name), original and os.path.join(original, name)):
+                return False
+        return True
     if original is None or not os.path.isfile(original):
         return False
     return stat.S_ISREG(mode) and filecmp.cmp(path, original, shallow=False)
@@ -204,7 +214,8 @@ def _set_aside(path: str, keep: str) -> str:
         os.rename(entry, disarmed)
         try:
             os.makedirs(keep, mode=0o700, exist_ok=True)
-            kept = Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-"), dir=keep), os.path.basename(path))
+            folder = tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-"), dir=keep)
+            kept = Path(folder, os.path.basename(path))
             shutil.move(disarmed, kept)
         except (OSError, RecursionError):
             return os.path.join(os.path.dirname(path), os.path.basename(disarmed))

@@ -48,7 +48,8 @@ class LinuxWarden(Warden):
         if needs.cuts_network and nsenter:
             loopback = self._loopback or Loopback(launcher, nsenter)
             with suppress(Unenforceable, OSError):
-                prove(partial(bubblewrap.wrap, launcher, setup=Setup(loopback.entrance())), needs, environ)
+                setup = Setup(loopback.entrance())
+                prove(partial(bubblewrap.wrap, launcher, setup=setup), needs, environ)
                 self._loopback = loopback
                 return
             loopback.close()  # Each call will have a loopback of its own.
@@ -83,7 +84,8 @@ class LinuxWarden(Warden):
 
             options = ["--sync-fd", str(janitor.pipe), "--info-fd", str(writing)]
             setup = Setup(entrance, options, descriptors, sources)
-            wrapped = bubblewrap.wrap(launcher, command, fence, os.path.join(self._folder, "tmp"), setup)
+            scratch = os.path.join(self._folder, "tmp")
+            wrapped = bubblewrap.wrap(launcher, command, fence, scratch, setup)
             yield wrapped._replace(descriptors=(janitor.pipe, writing, *wrapped.descriptors))
 
     def undone(self, fence: Fence) -> list[str]:
@@ -98,23 +100,22 @@ class LinuxWarden(Warden):
             descriptor = held.enter_context(placeholders.holding(path))
             if descriptor is not None:
                 frozen.add(path)
-                if placeholders.is_placeholder(descriptor) and os.path.dirname(path) == fence.policy.workspace:
+                is_at_the_top = os.path.dirname(path) == fence.policy.workspace
+                if is_at_the_top and placeholders.is_placeholder(descriptor):
                     sources[path] = os.path.join(self._folder, "placeholder")
         return fence._replace(frozen=tuple(frozen)), sources
 
     def _move_in(self) -> Janitor:
         home = self._folders.private("sandboxes")
-        with _locked(str(home), fcntl.LOCK_EX):  # Or a folder could be taken for abandoned before it is locked.
+        # Or a new folder could be taken for abandoned before it is locked.
+        with _locked(str(home), fcntl.LOCK_EX):
             for folder in home.iterdir():
                 with suppress(OSError), _locked(str(folder), fcntl.LOCK_EX | fcntl.LOCK_NB):
                     remove(str(folder))
             self._folder = self._belongings.enter_context(scratch_folder(str(home)))
             self._belongings.enter_context(_locked(self._folder, fcntl.LOCK_EX))
         Path(self._folder, "tmp").mkdir(mode=0o700)
-        Path(self._folder, "placeholder").mkdir()
-        # So that `git clean` and `git stash -u` don't try to remove it.
-        Path(self._folder, "placeholder", ".gitignore").write_text("# The sandbox keeps this name free.\n*\n")
-        os.utime(Path(self._folder, "placeholder"), ns=(placeholders.MARK_NS, placeholders.MARK_NS))
+        placeholders.make_view(Path(self._folder, "placeholder"))
         self._janitor = Janitor(self._folder)
         self._belongings.callback(self._janitor.dismiss)
         return self._janitor
@@ -151,7 +152,8 @@ def _open_mounts(fence: Fence, skipped: set[str], held: ExitStack) -> tuple[Fenc
 @cache
 def _mounts_descriptors(bwrap: str) -> bool:
     """Since 0.10, and in the older versions that Debian and Ubuntu keep."""
-    return b"--ro-bind-fd" in subprocess.run([bwrap, "--help"], stdin=subprocess.DEVNULL, capture_output=True).stdout
+    usage = subprocess.run([bwrap, "--help"], stdin=subprocess.DEVNULL, capture_output=True)
+    return b"--ro-bind-fd" in usage.stdout
 
 
 @contextmanager
