@@ -1,22 +1,23 @@
 """What the connections of one runner share, and what each keeps to itself."""
 
-import os
-
 import pytest
 
-from tests.support.project import python_tool
+from tests.support.project import Project, python_tool
 
-pytestmark = pytest.mark.skipif(os.environ.get("CUSTOMTOOLS_TEST_SERVING") == "alone", reason="needs the daemon")
+
+@pytest.fixture
+def project(tmp_path, _scratch_home):
+    with Project(tmp_path.resolve(), shared=True) as project:
+        yield project
 
 
 @pytest.fixture
 def pair(project):
     def serve(*tools, **options):
         project.define(*tools)
-        return project.serve("--shared"), project.serve("--shared", **options)
+        return project.serve(), project.serve(**options)
 
-    yield serve
-    project.run("daemon", "stop")
+    return serve
 
 
 def test_each_connection_reads_a_shared_job_from_its_own_place(pair):
