@@ -30,14 +30,22 @@ def command_for(clearance: Clearance, host: Host, leftovers: ExitStack) -> Comma
         argv = plan.argv_with(paths)
         shown = (os.path.dirname(paths[0]),)
     if invocation.batch:
-        batch_file = Path(leftovers.enter_context(scratch_folder(invocation.batch.folder)), "command.cmd")
+        scratch = leftovers.enter_context(scratch_folder(invocation.batch.folder))
+        batch_file = Path(scratch, "command.cmd")
         batch_file.write_bytes(invocation.batch.content)
         argv = (*argv[:-1], str(batch_file))
     for folder in plan.new_folders:
         _create(Path(folder), host.umask)
 
     return Command(
-        argv, plan.cwd, env, plan.stdin, invocation.quoting, yields=plan.background, umask=host.umask, shown=shown
+        argv,
+        plan.cwd,
+        env,
+        plan.stdin,
+        invocation.quoting,
+        yields=plan.background,
+        umask=host.umask,
+        shown=shown,
     )
 
 

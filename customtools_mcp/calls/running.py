@@ -14,13 +14,13 @@ from customtools_mcp.calls.caller import Waiter
 from customtools_mcp.calls.clearance import Clearance
 from customtools_mcp.calls.command import command_for
 from customtools_mcp.calls.news import News
+from customtools_mcp.calls.readiness import becomes_ready
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.process.child import Child, Command, Sink
 from customtools_mcp.results.advice import closing_notices
 from customtools_mcp.results.capture import Capture
 from customtools_mcp.results.outcome import Outcome
 from customtools_mcp.results.output_file import OutputFile
-from customtools_mcp.results.searching import Lookout, Regex
 from customtools_mcp.results.terminal import Screen
 from customtools_mcp.sandbox.backend import Sandbox
 from customtools_mcp.state.host import Host
@@ -42,7 +42,7 @@ class Run:
         self._output_file: OutputFile | None = None
         self._exit_code: int | None = None
         self._signal: str | None = None
-        self._was_stopped_once_ready = False
+        self._ends_at_ready = False
 
     @property
     def was_approved(self) -> bool:
@@ -124,11 +124,10 @@ class Run:
             on_limit=partial(_stop_for_overflow, weakref.ref(self.call)),
             cleaner=Screen if command.terminal else None,
         )
-        if plan.background or plan.tool.can_become_job:
-            child.read_into(partial(self._tell, capture.stdout.write), partial(self._tell, capture.stderr.write))
-            self._child = child
-        else:
-            child.read_into(capture.stdout.write, capture.stderr.write)
+        stdout = partial(self._tell, capture.stdout.write)
+        stderr = partial(self._tell, capture.stderr.write)
+        child.read_into(stdout, stderr)
+        self._child = child
         self.capture = capture
         return capture
 
@@ -144,10 +143,11 @@ class Run:
                 if waiter is None:
                     await child.exited.wait()
                 elif self.plan.background and tool.ready_when is not None:
-                    await self._until_ready_or_exit(child, capture, tool.ready_when)
+                    self._ends_at_ready = await becomes_ready(child, capture, self.news, tool.ready_when)
                 else:
                     await waiter.wait(child.exited.wait, capture.latest_line)
-            if self._was_stopped_once_ready:
+            if self._ends_at_ready:
+                self.notices.append("[it became ready, and was then stopped]")
                 return False
             # A server that was suspended wakes to the deadline before it hears of the exit.
             if call.failure is None and child.has_exited():
@@ -156,30 +156,11 @@ class Run:
         except anyio.get_cancelled_exc_class():
             call.cancel()
             raise
-        hint = "Ask for less work, or call it with run_in_background." if tool.background is True else None
+        hint = None
+        if tool.background is True:
+            hint = "Ask for less work, or call it with run_in_background."
         call.stop(Failure(Code.TIMED_OUT, f"{call.name} was stopped after {tool.timeout_ms} ms", hint))
         return False
-
-    async def _until_ready_or_exit(self, child: Child, capture: Capture, ready_when: str) -> None:
-        """Where there are no jobs, as in `test`, a program that is ready has done all that is asked."""
-        finder = Regex(ready_when)
-        lookouts = {stream: Lookout(stream.store, finder) for stream in (capture.stdout, capture.stderr)}
-
-        async def watch() -> None:
-            while True:
-                heard = self.news.count
-                for stream, lookout in lookouts.items():
-                    if await lookout.look(stream.unfinished_line()) is not None and not child.has_exited():
-                        self._was_stopped_once_ready = True
-                        self.notices.append("[it became ready, and was then stopped]")
-                        watching.cancel_scope.cancel()
-                        return
-                await self.news.after(heard)
-
-        async with anyio.create_task_group() as watching:
-            watching.start_soon(watch)
-            await child.exited.wait()
-            watching.cancel_scope.cancel()
 
     async def _settle(self, child: Child) -> None:
         """Deal with what the program left running. Nothing may outlive its fence."""
@@ -190,11 +171,12 @@ class Run:
             return
         with self.call.stoppable():
             if await child.settle():
-                self.notices.append(f"[processes that it left running were stopped after {tool.grace_ms} ms]")
+                notice = f"[processes that it left running were stopped after {tool.grace_ms} ms]"
+                self.notices.append(notice)
 
     def _judge(self, returncode: int | None) -> None:
         call = self.call
-        if returncode is None or self._was_stopped_once_ready:
+        if returncode is None or self._ends_at_ready:
             return
         if returncode < 0:
             self._signal = _signal_name(-returncode)

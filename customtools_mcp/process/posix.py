@@ -1,5 +1,6 @@
 """A child in a session of its own, so that it lacks our terminal and its group can be signalled as one."""
 
+import asyncio
 import fcntl
 import itertools
 import os
@@ -19,6 +20,7 @@ _FLOOD_READ_BYTES = 1 << 18  # Larger reads leave the processor's cache, and cos
 _FLOOD_PIPE_BYTES = 1 << 20
 _YIELD_SECONDS = 0.001
 _POLL_SECONDS = 0.02
+_BRIEF_SECONDS = 0.02  # A call that ends sooner is spared the cost of a tripwire.
 
 _markers = (f"{os.getpid()}.{os.urandom(4).hex()}.{number}" for number in itertools.count())
 
@@ -30,6 +32,8 @@ class PosixChild(Child):
         self._outputs: list[int] = []
         self._sinks: dict[int, Sink] = {}
         self._stdin: int | None = None
+        self._tripwire = tripwire.Tripwire()
+        self._laying: asyncio.TimerHandle | None = None
         self._unsent = memoryview(command.stdin or b"")
 
     def _start(self) -> None:
@@ -57,7 +61,6 @@ class PosixChild(Child):
         finally:
             for descriptor in theirs:
                 os.close(descriptor)
-        self._tripwire = tripwire.Tripwire(self._popen.pid)
         guardian.watch(self._popen.pid, self._marker)
 
     def _open_streams(self, theirs: list[int]) -> tuple[int, int, int]:
@@ -82,6 +85,7 @@ class PosixChild(Child):
             os.set_blocking(self._stdin, False)
             self._loop.add_writer(self._stdin, self._feed, self._stdin)
         self._watch_for_exit()
+        self._laying = self._loop.call_later(_BRIEF_SECONDS, self._tripwire.lay, self._popen.pid)
 
     def _listen(self, descriptor: int, size: int) -> None:
         if descriptor in self._sinks:
@@ -183,6 +187,8 @@ class PosixChild(Child):
 
     async def _release(self) -> None:
         self._close_stdin()
+        if self._laying:
+            self._laying.cancel()
         self._tripwire.remove()
         guardian.forget(self._popen.pid)
         for descriptor in list(self._outputs):

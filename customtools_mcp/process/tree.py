@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 import anyio
@@ -96,9 +97,10 @@ class _Tree:
 
 
 async def _search(leader: int, marker: str) -> list["Process"]:
+    search = partial(family.of, [leader], [marker])
     async with _searching:
         try:
             with anyio.fail_after(_SEARCH_SECONDS):
-                return await anyio.to_thread.run_sync(family.of, [leader], [marker], abandon_on_cancel=True)
+                return await anyio.to_thread.run_sync(search, abandon_on_cancel=True)
         except RuntimeError:  # No thread could be started.
-            return family.of([leader], [marker])
+            return search()

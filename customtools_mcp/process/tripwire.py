@@ -12,13 +12,20 @@ from contextlib import suppress
 
 assert sys.platform != "win32"
 
+_SPARE_DESCRIPTORS = 16  # A stop's search needs the last few more than this does.
+
 
 class Tripwire:
-    def __init__(self, group: int) -> None:
+    def __init__(self) -> None:
         self._ends: tuple[int, ...] = ()
+
+    def lay(self, group: int) -> None:
+        """Where that can't be done, the group is left to the guardian."""
         if sys.platform == "linux":
-            with suppress(OSError):  # Out of descriptors, it is left to the guardian.
+            with suppress(OSError):
                 self._ends = os.pipe()
+                if max(self._ends) > os.sysconf("SC_OPEN_MAX") - _SPARE_DESCRIPTORS:
+                    self.remove()
                 for end in self._ends:
                     fcntl.fcntl(end, fcntl.F_SETOWN, -group)
                     fcntl.fcntl(end, fcntl.F_SETSIG, signal.SIGKILL)

@@ -19,6 +19,7 @@ import pywintypes  # noqa: E402
 import win32job  # noqa: E402
 
 _CREATE_SUSPENDED = 0x4
+_WITHOUT_OUR_CONSOLE = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
 _READ_BYTES = 1 << 16
 _KILLED = 1  # The exit code. Windows has no way to ask a program without a console window to end.
 _KILL_SECONDS = 2
@@ -44,7 +45,7 @@ class WindowsChild(Child):
             stdin=subprocess.PIPE if takes_input else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT if command.terminal else subprocess.PIPE,
-            creationflags=_CREATE_SUSPENDED | subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP,
+            creationflags=_CREATE_SUSPENDED | _WITHOUT_OUR_CONSOLE,
         )
         try:
             win32job.AssignProcessToJobObject(self._job, self._popen._handle)  # type: ignore[attr-defined]

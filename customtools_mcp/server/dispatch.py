@@ -36,8 +36,9 @@ class Dispatcher:
         All that the server words for the model leaves through here, and is redacted here.
         """
         builtin = BUILTINS.get(name)
+        snapshot = self._connection.runner.snapshot
         try:
-            if builtin and (builtin.answers_unlisted or builtin.is_offered(self._connection.runner.snapshot)):
+            if builtin and (builtin.answers_unlisted or builtin.is_offered(snapshot)):
                 result = await self._call_builtin(builtin, arguments, caller)
             else:
                 result = await self._call_declared(name, arguments, caller)
@@ -52,7 +53,8 @@ class Dispatcher:
         try:
             values, faults = read_arguments(builtin.parameters, arguments)
             refuse_if_any(faults)
-            return await builtin.handler(Context(self._connection, caller, self._call_declared), **values)
+            context = Context(self._connection, caller, self._call_declared)
+            return await builtin.handler(context, **values)
         except Deferred:
             raise
         except Exception as error:

@@ -29,7 +29,7 @@ def interactive(name, *args, **keys):
 
 
 def repl(name, **keys):
-    return interactive(name, "-I", "-q", "-i", readyWhen=">>> ", **keys)
+    return interactive(name, "-I", "-X", "utf8", "-q", "-i", readyWhen=">>> ", **keys)
 
 
 class Session:

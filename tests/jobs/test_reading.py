@@ -111,3 +111,4 @@ def test_cancelling_the_wait_for_readiness_stops_the_program(site, client):
 def test_the_test_command_takes_readiness_for_success(site):
     done = site.run("test", "at_once")
     assert (done.returncode, "it became ready" in done.stderr) == (0, True)
+    assert "TIMED_OUT" in site.run("test", "slow", '{"tag": "never"}').stderr

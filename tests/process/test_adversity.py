@@ -125,6 +125,7 @@ def test_killing_the_server_and_its_guardian_at_once_leaves_nothing_of_the_group
     client, _, pids = start_family(project)
     guardian = guardian_of(client)
     guardian.suspend()
+    client.call("job_list")
     client.process.kill()
     guardian.kill()
     try:

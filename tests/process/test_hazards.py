@@ -84,7 +84,7 @@ def test_large_stdin_neither_deadlocks_nor_has_to_be_read(project):
     keys = {"parameters": {"p": {"type": "string"}}, "args": [{"arg": "p", "stdin": "raw"}]}
     project.define(tool(executable="cat", **keys), tool("deaf", executable="true", **keys))
     client = project.serve()
-    assert client.call("probe", p="x" * 3_000_000).text.startswith("[stdout was 3000000 bytes")
+    assert client.call("probe", p="x" * 3_000_000).notes.startswith("[stdout was 3000000 bytes")
     assert client.call("deaf", p="x" * 3_000_000).code is None
 
 

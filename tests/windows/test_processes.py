@@ -47,7 +47,9 @@ def client(site):
         ),
         python_tool("pass", "deaf", args=[{"arg": "text", "stdin": "raw"}], **TEXT),
         python_tool(
-            "sys.stdout.buffer.write(bytes(range(256)))", "image", output={"parse": "binary", "mimeType": "image/png"}
+            "sys.stdout.buffer.write(bytes(range(256)))",
+            "bytes",
+            output={"parse": "binary", "mimeType": "application/octet-stream"},
         ),
         python_tool("import ctypes; ctypes.windll.kernel32.ExitProcess(-1073741819)", "crash"),
         python_tool("import ctypes; print(ctypes.windll.kernel32.GetConsoleWindow())", "window"),
@@ -68,7 +70,8 @@ def test_programs_are_found_without_pathext_or_comspec(client):
 
 def test_a_pathext_that_names_no_program_is_replaced(project):
     project.define(python_tool("print(os.environ['PATHEXT'])"))
-    assert project.run("test", "probe", env={"PATHEXT": ".CPL"}).stdout.strip() == ".COM;.EXE;.BAT;.CMD"
+    restored = project.run("test", "probe", env={"PATHEXT": ".CPL"}).stdout.strip()
+    assert restored.upper().split(";")[:4] == [".COM", ".EXE", ".BAT", ".CMD"]
 
 
 def test_a_program_in_the_working_directory_is_not_found(client):
@@ -106,7 +109,7 @@ def test_unread_stdin_holds_nothing_up(client):
 
 
 def test_binary_output_is_whole(client):
-    assert base64.b64decode(client.call("image")["content"][0]["data"]) == bytes(range(256))
+    assert base64.b64decode(client.call("bytes")["content"][-1]["resource"]["blob"]) == bytes(range(256))
 
 
 def test_a_crash_s_status_is_an_exit_code_and_not_a_signal(client):

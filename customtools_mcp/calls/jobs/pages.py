@@ -19,7 +19,11 @@ def state(job: Job, notes: Sequence[str] = ()) -> Result:
 
 
 def read(
-    job: Job, reader: Reader, offset: int | None = None, max_bytes: int = PAGE_BYTES, notes: Sequence[str] = ()
+    job: Job,
+    reader: Reader,
+    offset: int | None = None,
+    max_bytes: int = PAGE_BYTES,
+    notes: Sequence[str] = (),
 ) -> Result:
     """A page from `offset`, or else from where this reader left off."""
     size = job.log.size
@@ -49,7 +53,8 @@ def latest(job: Job, reader: Reader, notes: Sequence[str] = (), max_bytes: int =
     cursor = job.cursors.get(reader, 0)
     offset = max(cursor, tail_offset(job.log, MOST_LINES, max_bytes))
     if offset > cursor:
-        notes = [*notes, f"[{offset - cursor} earlier bytes are left out: job_output has them at offset={cursor}]"]
+        gap = f"[{offset - cursor} earlier bytes are left out: job_output has them at offset={cursor}]"
+        notes = [*notes, gap]
     return read(job, reader, offset, max_bytes, notes)
 
 
@@ -62,8 +67,8 @@ def search_start(job: Job, offset: int | None, lines: int) -> int:
 async def matches(job: Job, finder: searching.Finder, offset: int, max_bytes: int) -> Result:
     size = job.log.size
     page = await searching.search(job.log, finder, offset, max_bytes)
-    notes = [f"[searched bytes {page.start} to {page.end} of {max(size, page.end)}; each line follows its offset]"]
-    notes += _dropped(page)
+    extent = f"bytes {page.start} to {page.end} of {max(size, page.end)}"
+    notes = [f"[searched {extent}; each line follows its offset]", *_dropped(page)]
     lines = [page.text] if page.text else []
     if page.end < size:
         notes.append(f"[there are more matches: search again with offset={page.end}]")

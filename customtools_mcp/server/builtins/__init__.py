@@ -15,4 +15,8 @@ __all__ = ["BUILTINS", "Builtin", "offered"]
 
 def offered(snapshot: Snapshot) -> dict[str, Builtin]:
     """Those to list, each with only the parameters that these definitions have a use for."""
-    return {name: builtin.as_offered(snapshot) for name, builtin in BUILTINS.items() if builtin.is_offered(snapshot)}
+    tools = {}
+    for name, builtin in BUILTINS.items():
+        if builtin.is_offered(snapshot):
+            tools[name] = builtin.as_offered(snapshot)
+    return tools

@@ -89,7 +89,8 @@ def _judge_proposal(definition: str, snapshot: Snapshot) -> Result:
     if errors_among(diagnostics):
         hint = "Correct it and propose again; custom_tools_schema shows the format."
         raise Failure(Code.INVALID_CONFIG, f"the definition is not valid:\n{report(diagnostics)}", hint)
-    replaced = [each.name for each in document.declarations if each.name and each.name in snapshot.entries]
+    names = [each.name for each in document.declarations if each.name]
+    replaced = [name for name in names if name in snapshot.entries]
     try:
         file = file_for(snapshot, replaced)
     except Refusal as refusal:

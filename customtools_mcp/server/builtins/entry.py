@@ -35,7 +35,6 @@ class Builtin(NamedTuple):
     answers_unlisted: bool = False
     listed_when: Mapping[str, Condition] = {}  # Parameters that are always taken, but not always listed.
     takes_json_as_text: str | None = None  # A text parameter that may also be sent as the JSON that it spells.
-    object_parameter: str | None = None
 
     def as_offered(self, snapshot: Snapshot) -> "Builtin":
         parameters = dict(self.parameters)
