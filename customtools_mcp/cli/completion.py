@@ -21,4 +21,5 @@ def completion(context: click.Context, shell: str) -> None:
 
     completer = get_completion_class(shell)
     assert completer is not None
-    click.echo(completer(context.find_root().command, {}, NAME, "_CUSTOMTOOLS_MCP_COMPLETE").source())
+    root = context.find_root().command
+    click.echo(completer(root, {}, NAME, "_CUSTOMTOOLS_MCP_COMPLETE").source())

@@ -13,7 +13,7 @@ from customtools_mcp.definitions.tree import Map, Node, Seq, Span, Text, new_tex
 MAX_DEPTH = 64
 MAX_NODES = 1_000_000
 
-_FENCE = re.compile(r"\A\s*(?P<open>(?P<bar>```+|~~~+)[^\r\n]*).*[\r\n] *(?P<close>(?P=bar))\s*\Z", re.DOTALL)
+_FENCE = re.compile(r"\A\s*(?P<open>(?P<bar>```+|~~~+)[^\r\n]*).*[\r\n] *(?P<close>(?P=bar))\s*\Z", re.DOTALL,)
 # Fine in a JSON string, but refused or folded by a YAML parser.
 _JSON_ONLY = re.compile(r"(?<=\\u)[dD]|[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
@@ -38,14 +38,17 @@ NOTHING = Parsed(None, [], is_json=False)
 
 def decode(content: bytes | OSError) -> str:
     if isinstance(content, OSError):
-        raise Unreadable("UNREADABLE_FILE", content.strerror or str(content), "Check the file's permissions.")
+        message = content.strerror or str(content)
+        raise Unreadable("UNREADABLE_FILE", message, "Check the file's permissions.")
     if len(content) > MAX_FILE_BYTES:
-        raise Unreadable("FILE_TOO_LARGE", "the file is over the limit of 20 MB", "Split it into a folder of files.")
+        message = "the file is over the limit of 20 MB"
+        raise Unreadable("FILE_TOO_LARGE", message, "Split it into a folder of files.")
     try:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise Unreadable("BAD_ENCODING", f"line {line} is not {error.encoding}", "Save the file as UTF-8.") from None
+        message = f"line {line} is not {error.encoding}"
+        raise Unreadable("BAD_ENCODING", message, "Save the file as UTF-8.") from None
 
 
 def parse(text: str) -> Parsed:
@@ -246,7 +249,8 @@ class _Builder:
         anchored = self._anchors.get(event.anchor)
         if anchored is None:
             hint = "Define the anchor earlier, outside this value. For text that starts with *, use quotes."
-            raise Unreadable("SYNTAX_ERROR", f"*{event.anchor} names no anchor", hint, event.start_mark.index)
+            message = f"*{event.anchor} names no anchor"
+            raise Unreadable("SYNTAX_ERROR", message, hint, event.start_mark.index)
         self._grow(event, anchored.size, depth + anchored.height)
         return anchored.node
 
@@ -263,7 +267,8 @@ class _Builder:
             raise Unreadable("TOO_DEEP", message, "Flatten the document.", event.start_mark.index)
         if self._size > MAX_NODES:
             message = "the document is over the limit of a million nodes, with its aliases expanded"
-            raise Unreadable("TOO_MANY_NODES", message, "Split it into a folder of files.", event.start_mark.index)
+            hint = "Split it into a folder of files."
+            raise Unreadable("TOO_MANY_NODES", message, hint, event.start_mark.index)
 
     def _check_tag(self, event: Any, node: Node) -> None:
         tag = event.tag
@@ -282,6 +287,7 @@ def _merged(value: Node) -> dict[str, Node]:
     merged: dict[str, Node] = {}
     for source in value if isinstance(value, Seq) else [value]:
         if not isinstance(source, Map):
-            raise Unreadable("SYNTAX_ERROR", "`<<` merges mappings only", "Write `<<: *name`.", value.start)
+            message = "`<<` merges mappings only"
+            raise Unreadable("SYNTAX_ERROR", message, "Write `<<: *name`.", value.start)
         merged = {**source, **merged}
     return merged

@@ -166,6 +166,7 @@ def test_a_user_entry_says_how_to_get_the_projects_own_tools(install, own_tools,
 
 
 def test_a_project_entry_that_could_not_start_here_says_so(install, monkeypatch, tmp_path):
-    assert "not on yours" not in install("gemini", "--scope", "project").stderr
     monkeypatch.setenv("PATH", str(tmp_path))
     assert "not on yours" in install("gemini", "--scope", "project").stderr
+    (tmp_path / ("customtools-mcp.exe" if sys.platform == "win32" else "customtools-mcp")).touch(0o755)
+    assert "not on yours" not in install("gemini", "--scope", "project").stderr
