@@ -35,7 +35,8 @@ jobs:
         with: {persist-credentials: false}
       - uses: astral-sh/setup-uv@v7
         with: {python-version: "3.11"}
-      - run: .ci/oldest -n auto tests/cli tests/clients tests/definitions tests/server
+      - run: .ci/oldest
+        env: {PYTEST_ADDOPTS: -n auto}
 
   test:
     strategy:
