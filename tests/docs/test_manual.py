@@ -102,7 +102,7 @@ def test_the_key_tables_are_current():
 def test_the_manual_names_every_page_command_and_code():
     assert [page for page in PAGES if page != "README.md" and f"docs/{page}" not in text_of("README.md")] == []
     assert [name for name in MODULES if f"`{name}" not in text_of("cli.md")] == []
-    assert [code for code in Code if f"| `{code}` |" not in text_of("calls.md")] == []
+    assert [code for code in Code if f"| `{code}` |" not in text_of("results.md")] == []
     source = "".join(file.read_text("utf-8") for file in (ROOT / "customtools_mcp").rglob("*.py"))
     diagnostics = set(re.findall(r'(?:Problem|Unreadable)\(\s*"(\w+)"', source))
     assert (len(diagnostics) > 20, [code for code in diagnostics if code not in text_of("definitions.md")]) == (
