@@ -5,7 +5,8 @@ import sys
 
 def main() -> None:
     command, options = sys.argv[1:2], sys.argv[2:]
-    if command == ["serve"] and "--shared" in options and not {"-h", "--help"}.intersection(options):
+    wants_help = "-h" in options or "--help" in options
+    if command == ["serve"] and "--shared" in options and not wants_help:
         from customtools_mcp.daemon.front import attach
 
         attach(options)  # Returns only if this process has to serve alone.

@@ -14,6 +14,7 @@ from mcp.server import MCPServer
 
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.server.options import Options
 from customtools_mcp.server.stdio import serve_stdio
 from customtools_mcp.state.host import Host
 
@@ -25,7 +26,8 @@ class DeclaredTools(MCPServer):
         if transport != "stdio":
             raise SystemExit("This file serves stdio. For HTTP, run `customtools-mcp serve --http`.")
         host = Host.current()
-        serve_stdio(Sources.choose([Path(__file__).with_name("tools.yaml")], host), Workspace.choose(None, host), host)
+        sources = Sources.choose([Path(__file__).with_name("tools.yaml")], host)
+        serve_stdio(Options(sources, Workspace.choose(None, host), host))
 
 
 server = DeclaredTools("customtools-mcp")

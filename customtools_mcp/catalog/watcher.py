@@ -51,7 +51,8 @@ class Watcher:
                 await self._stirred.wait()
 
     async def _listen(self, places: set[Path], stop: anyio.Event) -> None:
-        folders = {place.parent for place in places} | {place for place in places if os.path.isdir(place)}
+        folders = {place.parent for place in places}
+        folders.update(filter(os.path.isdir, places))
         names = set(map(str, places))
 
         def is_ours(_change: watchfiles.Change, path: str) -> bool:
@@ -94,7 +95,9 @@ class Watcher:
     def _confirmation_seconds(self, old: Snapshot, new: Snapshot) -> float:
         for name, entry in old.entries.items():
             now = new.served.get(name)
-            if entry.last_good and now and now.file not in self._suspect_since and drops_a_guard(entry.last_good, now):
+            if now is None or now.file in self._suspect_since:
+                continue
+            if entry.last_good and drops_a_guard(entry.last_good, now):
                 return MID_SAVE_SECONDS
         if any(is_breaking(was, new.served.get(name)) for name, was in old.served.items()):
             return CONFIRM_SECONDS

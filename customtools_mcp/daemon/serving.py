@@ -157,7 +157,8 @@ class Daemon:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(notice_hang_up)
                 async with Session.open(self._services, options, stderr.write) as session:
-                    await converse(Wire(visitor.descriptors.pop(0), visitor.descriptors.pop(0)), session)
+                    stdin, stdout = visitor.descriptors.pop(0), visitor.descriptors.pop(0)
+                    await converse(Wire(stdin, stdout), session)
                     has_left = True
                 tasks.cancel_scope.cancel()
         except Exception:

@@ -65,7 +65,8 @@ def _open_log(file: Path) -> IO[bytes]:
 
 
 def _environment(host: Host) -> dict[str, str]:
-    environ = {name: value for name, value in host.environ.items() if name in _KEPT_VARIABLES or name.startswith("LC_")}
+    names = [name for name in host.environ if name in _KEPT_VARIABLES or name.startswith("LC_")]
+    environ = {name: host.environ[name] for name in names}
     if sys.platform == "linux":  # Some clients strip this, and the other clients' keyring would be lost with it.
         bus = f"/run/user/{os.getuid()}/bus"
         if os.path.exists(bus):

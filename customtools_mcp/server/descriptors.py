@@ -20,6 +20,8 @@ class PolledReader:
         self._on_data = on_data
         self._loop = asyncio.get_running_loop()
         self._is_listening = False
+        if sys.platform != "win32":
+            os.set_blocking(descriptor, False)  # Another process that shares it may read first.
 
     def want_more(self) -> None:
         if not self._is_listening:

@@ -160,7 +160,8 @@ class EarlyAnswers:
             return None
         self._is_modern = True
         granted = {name: True for name in wanted if wanted[name]}
-        return {"method": ACKNOWLEDGED, "params": {"_meta": {SUBSCRIPTION_ID: request_id}, "notifications": granted}}
+        meta = {SUBSCRIPTION_ID: request_id}
+        return {"method": ACKNOWLEDGED, "params": {"_meta": meta, "notifications": granted}}
 
 
 def _modern_capabilities(params: Data) -> Data | None:

@@ -157,7 +157,8 @@ def _misreads_bare_json(ctx: Context) -> bool:
 def _without_audio(block: Data, tool: str) -> Data:
     if block["type"] != "audio":
         return block
-    resource = {"uri": f"customtools://output/{tool}", "mimeType": block["mimeType"], "blob": block["data"]}
+    uri = f"customtools://output/{tool}"
+    resource = {"uri": uri, "mimeType": block["mimeType"], "blob": block["data"]}
     return {"type": "resource", "resource": resource}
 
 

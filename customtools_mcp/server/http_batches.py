@@ -12,6 +12,7 @@ from customtools_mcp.server.wire import MAX_MESSAGE_BYTES, TOO_LARGE
 from customtools_mcp.web.gate import refuse
 
 _MOST_MESSAGES = 256
+_EVENT = b"event: message\r\ndata: %b\r\n\r\n"
 
 App = Callable[[Scope, Receive, Send], Coroutine[None, None, None]]
 
@@ -89,11 +90,12 @@ class _MergedResponse:
 
     async def finish(self) -> None:
         if self._has_started:
-            events = (b"event: message\r\ndata: %b\r\n\r\n" % refusal["body"] for _, refusal in self._refusals)
+            events = (_EVENT % refusal["body"] for _, refusal in self._refusals)
             await self._send({"type": "http.response.body", "body": b"".join(events)})
         elif self._refusals:
             for message in self._refusals[0]:
                 await self._send(message)
         else:
-            await self._send({"type": "http.response.start", "status": 202, "headers": [(b"content-length", b"0")]})
+            headers = [(b"content-length", b"0")]
+            await self._send({"type": "http.response.start", "status": 202, "headers": headers})
             await self._send({"type": "http.response.body", "body": b""})

@@ -34,7 +34,8 @@ class WholeReply:
             body = message.get("body", b"")
             if _REPLY.match(body):
                 self._is_complete = True
-                start = {**start, "headers": [*start["headers"], (b"content-length", b"%d" % len(body))]}
+                length = b"content-length", b"%d" % len(body)
+                start = {**start, "headers": [*start["headers"], length]}
                 message = {**message, "more_body": False}
             await self._send(start)
         await self._send(message)

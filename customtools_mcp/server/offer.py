@@ -16,11 +16,14 @@ class Offer(NamedTuple):
             capabilities["resources"] = {}
             if is_modern:  # Earlier revisions have no place for a server's extensions.
                 capabilities["extensions"] = {card.EXTENSION: {}}
-        return {"capabilities": capabilities, **({"instructions": self.instructions} if self.instructions else {})}
+        if self.instructions:
+            return {"capabilities": capabilities, "instructions": self.instructions}
+        return {"capabilities": capabilities}
 
     def tool_list(self, client_capabilities: Mapping[str, Any]) -> dict[str, Any]:
-        tools = list(map(card.with_card, self.tools)) if card.is_shown_by(client_capabilities) else self.tools
-        return {"tools": tools}
+        if card.is_shown_by(client_capabilities):
+            return {"tools": [card.with_card(tool) for tool in self.tools]}
+        return {"tools": self.tools}
 
 
 # The list can change at any moment, and is this user's own.

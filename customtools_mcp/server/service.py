@@ -110,7 +110,8 @@ class Service:
         if not self.is_idle or self.runner.jobs.summaries():
             return False
         snapshot = self.runner.snapshot
-        return bool(errors_among(snapshot.diagnostics)) or snapshot.contents != snapshot.sources.read()
+        is_behind = snapshot.contents != snapshot.sources.read()
+        return is_behind or bool(errors_among(snapshot.diagnostics))
 
     async def catch_up(self) -> None:
         """Take in a save that the watcher hasn't heard of yet."""

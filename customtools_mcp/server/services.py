@@ -55,12 +55,13 @@ class Services:
     async def find(self, options: Options, load: Loader | None = None) -> Service:
         """The service for these options, which is opened if need be."""
         key = options.sources, options.workspace
+        load = load or partial(Snapshot.load, options.sources)
         if key in self._open and self._open[key].is_better_replaced():
             self._open.pop(key).close()
         while key not in self._open:
             if key not in self._opening:
                 self._opening[key] = anyio.Event()
-                await self._tasks.start(self._run, key, load or partial(Snapshot.load, options.sources))
+                await self._tasks.start(self._run, key, load)
             else:
                 await self._opening[key].wait()
         self._open[key] = self._open.pop(key)

@@ -20,6 +20,7 @@ from customtools_mcp.server.early import ACKNOWLEDGED, LISTEN, SUBSCRIPTION_ID
 from customtools_mcp.server.messages import BATCHING_REVISION, Decoded, Rejected, decoded, serialised
 from customtools_mcp.server.wire import Wire, is_pollable
 
+_CANCELLED = "notifications/cancelled"
 _MOST_UNSENT_BYTES = 1 << 20
 _MOST_WAITING_BYTES = 1 << 20
 _MOST_IN_A_ROW = 32  # Then those get to run, and may fill the output.
@@ -222,7 +223,7 @@ class Incoming(_Stream):
             if message.method != LISTEN and message.id not in outgoing.owed:
                 outgoing.owed[message.id] = batch
                 return
-        elif isinstance(message, JSONRPCNotification) and message.method == "notifications/cancelled":
+        elif isinstance(message, JSONRPCNotification) and message.method == _CANCELLED:
             self._cancel((message.params or {}).get("requestId"))
         outgoing.deliver(None, batch)
 
@@ -231,6 +232,7 @@ class Incoming(_Stream):
             return
         self._outgoing.settle(request_id, None)
         for waiting in (self._arrived, self._held):
-            for message in list(waiting):
-                if isinstance(message, JSONRPCRequest) and message.id == request_id and message.method != "initialize":
+            requests = [message for message in waiting if isinstance(message, JSONRPCRequest)]
+            for message in requests:
+                if message.id == request_id and message.method != "initialize":
                     waiting.remove(message)

@@ -16,9 +16,9 @@ _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        family = (
-            socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][0] if host != "localhost" else socket.AF_INET
-        )
+        family = socket.AF_INET
+        if host != "localhost":
+            family = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][0]
         return socket.create_server((host, port), family=family)
     except OSError as error:
         raise Refusal(f"can't listen on {authority(host, port)}: {error.strerror}") from None
@@ -37,7 +37,9 @@ def authority(host: str, port: int) -> str:
 
 @lru_cache(maxsize=64)
 def _names_of(address: str, port: int) -> frozenset[str]:
-    hosts = {authority(address, port), *(f"{name}:{port}" for name in _LOOPBACK_NAMES if is_loopback(address))}
+    hosts = {authority(address, port)}
+    if is_loopback(address):
+        hosts.update(f"{name}:{port}" for name in _LOOPBACK_NAMES)
     return frozenset(hosts | {host.removesuffix(":80") for host in hosts})
 
 
@@ -50,7 +52,8 @@ class Gate:
         self._other_hosts = {host.lower() for host in other_hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and (refusal := self._refusal(scope)):
+        refusal = self._refusal(scope) if scope["type"] == "http" else None
+        if refusal:
             await refuse(send, *refusal)
         else:
             await self._app(scope, receive, send)
@@ -59,20 +62,27 @@ class Gate:
         headers: dict[bytes, bytes] = {}
         for name, value in scope["headers"]:
             headers[name] = headers[name] + b"," + value if name in headers else value
-        hosts = _names_of(*scope["server"]) | self._other_hosts  # Where it arrived, even if we listen everywhere.
+        # Where it arrived, even if we listen everywhere.
+        hosts = _names_of(*scope["server"]) | self._other_hosts
         if headers.get(b"host", b"").decode("latin-1").lower() not in hosts:
             return 421, "The Host header does not name this server"
-        if b"origin" in headers and headers[b"origin"].decode("latin-1").lower() not in {f"http://{h}" for h in hosts}:
-            return 403, "Requests from another origin are refused"
+        if b"origin" in headers:
+            origin = headers[b"origin"].decode("latin-1").lower()
+            if origin not in {f"http://{host}" for host in hosts}:
+                return 403, "Requests from another origin are refused"
         scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
-        if self._token and not (scheme.lower() == b"bearer" and hmac.compare_digest(token.strip(), self._token)):
+        if not self._token:
+            return None
+        if scheme.lower() != b"bearer" or not hmac.compare_digest(token.strip(), self._token):
             return 401, "Send the token that `customtools-mcp token` prints, as `Authorization: Bearer TOKEN`"
         return None
 
 
 async def refuse(send: Send, status: int, message: str) -> None:
-    body = json.dumps({"jsonrpc": "2.0", "id": None, "error": {"code": -32600, "message": message}}).encode()
+    error = {"code": -32600, "message": message}
+    body = json.dumps({"jsonrpc": "2.0", "id": None, "error": error}).encode()
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-    headers += [(b"www-authenticate", b"Bearer")] if status == 401 else []
+    if status == 401:
+        headers.append((b"www-authenticate", b"Bearer"))
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": body})

@@ -101,7 +101,7 @@ def test_it_exits_when_it_has_had_no_client_and_no_running_job_for_long(project)
 def test_after_an_upgrade_new_clients_get_a_new_daemon_and_the_old_one_finishes_its_work(project):
     project.define(python_tool("pass"))
     copy = project.folder / "customtools_mcp"
-    shutil.copytree(Path(customtools_mcp.__file__).parent, copy)
+    shutil.copytree(Path(customtools_mcp.__file__).parent, copy, copy_function=shutil.copyfile)
     env = project.patched("")
     old = project.serve(env=env)
     old_pid = daemon_pid(project)

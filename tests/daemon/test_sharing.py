@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.programs import need_bubblewrap
 from tests.support.project import gated_tool, python_tool
 from tests.support.raw_client import MODERN
 from tests.support.waiting import eventually, is_alive
@@ -38,6 +39,36 @@ def test_a_job_outlives_its_client_and_the_next_ones_read_and_kill_it(project):
     assert third.call("job_output", job_id=job_id).text.strip() == "started"
     assert third.call("job_kill", job_id=job_id).code == "ABORTED"
     assert not is_alive(pid)
+
+
+def test_a_job_that_ended_with_nobody_there_can_still_be_read(project):
+    project.define(gated_tool(background="always", after="print('done')"))
+    first = project.serve()
+    job_id = first.call("probe").job_id
+    first.close()
+    project.let_go()
+    eventually(lambda: project.json("daemon", "status")[0]["jobs"] == 0)
+    assert project.serve().call("job_output", job_id=job_id).text.split() == ["started", "done"]
+
+
+@pytest.mark.posix
+def test_a_confined_program_cannot_reach_the_socket(project):
+    need_bubblewrap()
+    assert project.run("daemon", "start").returncode == 0
+    (socket,) = Path(os.environ["CUSTOMTOOLS_STATE"]).glob("daemon/*.sock")
+    knock = f"""
+        import socket
+        os.chdir({str(socket.parent)!r})
+        socket.socket(socket.AF_UNIX).connect({socket.name!r})
+    """
+    reader = python_tool(knock, "reader", sandbox="read-only")
+    writer = python_tool(knock, "writer", sandbox="workspace-write")
+    project.define(python_tool(knock, "free"), reader, writer)
+    client = project.serve()
+    assert client.call("free").code is None
+    for confined in client.call("reader"), client.call("writer"):
+        assert confined.code == "PROCESS_EXIT"
+        assert "FileNotFoundError" in json.dumps(confined)
 
 
 def test_jobs_stay_with_their_workspace_and_definitions(project):

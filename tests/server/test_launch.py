@@ -157,7 +157,7 @@ def test_a_damaged_listing_is_skipped(project):
 def test_the_list_follows_a_change_to_the_installation(project):
     """As after `git pull` in an editable one."""
     copy = project.folder / "customtools_mcp"
-    shutil.copytree(Path(customtools_mcp.__file__).parent, copy)
+    shutil.copytree(Path(customtools_mcp.__file__).parent, copy, copy_function=shutil.copyfile)
     project.save("use: [make]\ntools: [{name: probe, description: Mine., executable: x}]")
     for file, old, new in [
         (copy / "server" / "listing.py", '"description": description', '"description": "pulled code"'),
