@@ -58,7 +58,7 @@ class Admission:
         request = approval.request_for_changes(plan, changes, self.vault.secrets())
         await self._ask(call, request, caller, only_at_terminal=self._runner.acceptance.was_terminal_only())
         self._runner.acceptance.accept(changes)
-        self._runner.on_change()
+        self._runner.report_change()
         if self._runner.acceptance.changes_for(call.definition):
             raise _void("the definitions have changed again since the user was asked")
         return self.planner.plan(call.definition, call.arguments)

@@ -66,6 +66,8 @@ def request_for(plan: Plan, unconfined_because: str | None, preview: Preview | N
         lines.append(f"arguments: {exactly(secrets.hide_within(plan.values))}")
     if preview:
         lines += [f"| {visible(line)}" for line in secrets.hide(preview.shown).expandtabs().splitlines()]
+    elif plan.approval_preview:
+        lines.append("Its preview is not shown, since that would have to run unconfined too.")
     if plan.background:
         lines.append("It runs in the background, with no timeout.")
     if (plan.policy or plan.escalation) and not unconfined_because:

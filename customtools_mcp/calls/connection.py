@@ -1,13 +1,14 @@
 """The pipeline, as one client goes through it: admit a call, run it or hand it over as a job, and word its result."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from customtools_mcp.calls.admission import Admission
 from customtools_mcp.calls.call import Call
 from customtools_mcp.calls.caller import Caller, Deferred, Waiter
 from customtools_mcp.calls.runner import Runner
 from customtools_mcp.calls.running import Run
-from customtools_mcp.catalog.snapshot import Snapshot
+from customtools_mcp.catalog.snapshot import Entry
 from customtools_mcp.failures import Failure, failure_from
 from customtools_mcp.plans.planner import Planner
 from customtools_mcp.results.outcome import Outcome
@@ -23,8 +24,16 @@ class Connection:
         self.host = host
         self._admission = Admission(runner, host, trust_edits=trust_edits)
 
-    def adopt(self, snapshot: Snapshot) -> None:
-        self._admission.adopt(snapshot)
+    @classmethod
+    @contextmanager
+    def open(cls, runner: Runner, host: Host, *, trust_edits: bool) -> Iterator["Connection"]:
+        """A way to make calls with this host's variables. Its jobs outlive the block."""
+        connection = cls(runner, host, trust_edits=trust_edits)
+        try:
+            with runner.catalog.subscribe(connection._admission.adopt):
+                yield connection
+        finally:
+            runner.jobs.forget(connection)
 
     @property
     def planner(self) -> Planner:
@@ -42,10 +51,7 @@ class Connection:
             call = Call(entry.usable(name), arguments)
         except Failure as failure:
             return refused(failure)
-        notices = []
-        if entry.errors:
-            why = entry.errors[0].headline()
-            notices.append(f"[this is the last good version of {name}; its file has an error: {why}]")
+        notices = _notices_about(name, entry)
 
         run = None
         runner.begin(call)
@@ -93,3 +99,10 @@ class Connection:
             self.runner.jobs.keep(call.name, outcome, self)
         elif outcome.capture:
             outcome.capture.discard()
+
+
+def _notices_about(name: str, entry: Entry) -> list[str]:
+    if not entry.errors:
+        return []
+    why = entry.errors[0].headline()
+    return [f"[this is the last good version of {name}; its file has an error: {why}]"]

@@ -1,8 +1,7 @@
 """What the calls of one workspace and one catalog share, whichever connection makes them."""
 
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, closing, contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing
 
 import anyio
 from anyio.abc import TaskGroup
@@ -24,16 +23,13 @@ from customtools_mcp.results.redaction import Secrets
 from customtools_mcp.sandbox.backend import Sandbox
 from customtools_mcp.state.host import Host
 
-if TYPE_CHECKING:
-    from customtools_mcp.calls.connection import Connection
-
 
 class Runner:
     def __init__(self, catalog: Catalog, workspace: Workspace, host: Host, tasks: TaskGroup | None) -> None:
         self.catalog = catalog
         self.workspace = workspace
         self.on_change: Callable[[], None] = lambda: None  # The snapshot or a job changed.
-        self.jobs = Jobs(lambda: self.on_change())  # noqa: PLW0108
+        self.jobs = Jobs(self.report_change)
         self.turns = Turns(catalog.snapshot.settings.max_concurrent, workspace, host.folders)
         self.sandbox = Sandbox(host)
         self.handover = Handover(tasks, self.jobs, self.turns) if tasks else None
@@ -56,22 +52,10 @@ class Runner:
         runner = cls(catalog, workspace, host, tasks if is_serving else None)
         if is_serving:
             runner.acceptance.accept_if_first_served()
-        with catalog.subscribe(runner._adopt), closing(runner.sandbox), closing(runner.jobs), closing(runner._recorder):
+        with catalog.subscribe(runner._adopt), closing(runner):
             async with tasks:
                 yield runner
                 tasks.cancel_scope.cancel()
-
-    @contextmanager
-    def connect(self, host: Host, *, trust_edits: bool = False) -> Iterator["Connection"]:
-        """A way to make calls with this host's variables. Its jobs outlive the block."""
-        from customtools_mcp.calls.connection import Connection
-
-        connection = Connection(self, host, trust_edits=trust_edits)
-        try:
-            with self.catalog.subscribe(connection.adopt):
-                yield connection
-        finally:
-            self.jobs.forget(connection)
 
     @property
     def snapshot(self) -> Snapshot:
@@ -80,6 +64,9 @@ class Runner:
     @property
     def has_company(self) -> bool:
         return len(self._live) > 1
+
+    def report_change(self) -> None:
+        self.on_change()
 
     def begin(self, call: Call) -> None:
         self._live.add(call)
@@ -104,10 +91,15 @@ class Runner:
         while self._live:
             await next(iter(self._live)).wait_for_end()
 
+    def close(self) -> None:
+        self._recorder.close()
+        self.jobs.close()
+        self.sandbox.close()
+
     def _adopt(self, snapshot: Snapshot) -> None:
         for call in self._live:
             if is_breaking(call.definition, snapshot.served.get(call.name)):
                 call.stop(Failure(Code.TOOL_RELOADING, f"{call.name} was stopped because its definition changed"))
         self.acceptance = Acceptance.in_workspace(snapshot, self.workspace, self._folders)
         self.turns.set_limit(snapshot.settings.max_concurrent)
-        self.on_change()
+        self.report_change()

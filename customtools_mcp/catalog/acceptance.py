@@ -31,7 +31,8 @@ class Change(NamedTuple):
     before: str | None  # The facts that were accepted last.
 
     def heading(self) -> str:
-        return visible(f"{self.version.subject} in {self.version.file} {'has changed' if self.before else 'is new'}")
+        state = "has changed" if self.before else "is new"
+        return visible(f"{self.version.subject} in {self.version.file} {state}")
 
     def describe(self, redacted: Callable[[Facts], Facts] = dict) -> str:
         """The heading, then each key that differs, as it was and as it is."""
@@ -39,8 +40,10 @@ class Change(NamedTuple):
         new = dict(_flattened(redacted(json.loads(self.version.facts))))
         lines = [f"{self.heading()}:"]
         for key in sorted(old.keys() | new.keys()):
-            if old.get(key) != new.get(key):
-                lines += [f"  {sign} {key}: {side[key]}" for sign, side in (("-", old), ("+", new)) if key in side]
+            if key in old and old[key] != new.get(key):
+                lines.append(f"  - {key}: {old[key]}")
+            if key in new and new[key] != old.get(key):
+                lines.append(f"  + {key}: {new[key]}")
         return "\n".join(map(visible, lines))
 
 
@@ -107,48 +110,59 @@ class Acceptance:
 
     def was_terminal_only(self) -> bool:
         """A change must not be able to choose who is asked about it."""
-        return any("approvalVia" in json.loads(self._last(each) or NO_FACTS) for each in self._safeguards())
+        earlier = [self._last(version) or NO_FACTS for version in self._safeguards()]
+        return any("approvalVia" in json.loads(facts) for facts in earlier)
 
     def _changes(self, definitions: Iterable[Definition]) -> list[Change]:
         real = {file: real_path(file) for file in self._files}
-        tools, settings = [], {}
-        for definition in definitions:
-            if definition.file in real:
-                tools.append(versions.tool_version(definition, real[definition.file]))
-                settings[definition.file] = definition.settings
-        needed = [versions.file_settings_version(each, real[file]) for file, each in settings.items()]
-        for file in self._files:
-            needed.append(versions.server_settings_version(self._snapshot.settings_by_file[file], real[file]))
-        needed = [each for each in needed if each.facts != NO_FACTS or self._last(each)] + tools
-        changes = [Change(each, self._last(each)) for each in needed if not self._accepted.holds(each)]
-        return changes + list(self._lost_safeguards())
+        exposed = [definition for definition in definitions if definition.file in real]
+        needed = self._settings_of(exposed, real)
+        needed += [versions.tool_version(each, real[each.file]) for each in exposed]
+        unaccepted = [version for version in needed if not self._accepted.holds(version)]
+        return [Change(each, self._last(each)) for each in unaccepted] + self._lost_safeguards()
 
-    def _lost_safeguards(self) -> Iterator[Change]:
+    def _settings_of(self, definitions: list[Definition], real: dict[Path, str]) -> list[Version]:
+        """Those of the tools' own files, and the server's from every file."""
+        by_file = {definition.file: definition.settings for definition in definitions}
+        found = [versions.file_settings_version(by_file[file], real[file]) for file in by_file]
+        for file in self._files:
+            given = self._snapshot.settings_by_file[file]
+            found.append(versions.server_settings_version(given, real[file]))
+        # A new file that sets nothing has nothing to accept.
+        return [version for version in found if version.facts != NO_FACTS or self._last(version)]
+
+    def _lost_safeguards(self) -> list[Change]:
         safeguards = self._safeguards()
-        in_force = {key: value for each in safeguards for key, value in json.loads(each.facts).items()}
+        in_any_file: Facts = {}
+        for version in safeguards:
+            in_any_file |= json.loads(version.facts)
+        lost = []
         for version in safeguards:
             before = self._last(version)
-            if before and not versions.keeps_safeguards(before, in_force | json.loads(version.facts)):
-                yield Change(version, before)
+            in_force = in_any_file | json.loads(version.facts)
+            if before and not versions.keeps_safeguards(before, in_force):
+                lost.append(Change(version, before))
+        return lost
 
     def _safeguards(self) -> list[Version]:
-        """Those of each file, and none for a file that has gone."""
-        snapshot, by_file = self._snapshot, {}
+        """Those of each file. A file that has gone has lost all of its own."""
+        by_file = {}
         for path in self._paths:
-            for gone in self._accepted.files_under(path) or ():
-                by_file[gone] = Version(gone, SAFEGUARDS, NO_FACTS)
+            for known in self._accepted.files_under(path) or ():
+                by_file[known] = Version(known, SAFEGUARDS, NO_FACTS)
+        usable = [entry.definition for entry in self._snapshot.entries.values() if entry.definition]
         for file in self._files:
-            in_file = (entry.definition for entry in snapshot.entries.values() if entry.file == file)
-            version = versions.safeguards_version(
-                filter(None, in_file), snapshot.settings_by_file[file], real_path(file)
-            )
+            in_file = [definition for definition in usable if definition.file == file]
+            given = self._snapshot.settings_by_file[file]
+            version = versions.safeguards_version(in_file, given, real_path(file))
             by_file[version.file] = version
         return list(by_file.values())
 
     def _remember_safeguards(self) -> None:
         """Those that were gained need no yes, but losing them again will."""
+        gained = [each for each in self._safeguards() if each.facts != (self._last(each) or NO_FACTS)]
         try:
-            self._accepted.add(each for each in self._safeguards() if each.facts != (self._last(each) or NO_FACTS))
+            self._accepted.add(gained)
             self._note_files()
         except (OSError, Refusal) as error:
             log.warning("the definitions' safeguards could not be saved: %s", error)

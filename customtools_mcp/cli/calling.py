@@ -40,7 +40,7 @@ def connected(snapshot: Snapshot, workspace: Workspace, host: Host, work: Callab
 
     async def main() -> None:
         async with Runner.open(Catalog(snapshot), workspace, host, is_serving=False) as runner:
-            with runner.connect(host, trust_edits=True) as connection:
+            with Connection.open(runner, host, trust_edits=True) as connection:
                 outcome.append(await work(connection))
 
     run_until_signalled(main, is_brief=True)

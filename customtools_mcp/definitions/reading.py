@@ -13,7 +13,10 @@ from customtools_mcp.definitions.tree import Map, Node, Seq, Span, Text, new_tex
 MAX_DEPTH = 64
 MAX_NODES = 1_000_000
 
-_FENCE = re.compile(r"\A\s*(?P<open>(?P<bar>```+|~~~+)[^\r\n]*).*[\r\n] *(?P<close>(?P=bar))\s*\Z", re.DOTALL,)
+_FENCE = re.compile(
+    r"\A\s*(?P<open>(?P<bar>```+|~~~+)[^\r\n]*).*[\r\n] *(?P<close>(?P=bar))\s*\Z",
+    re.DOTALL,
+)
 # Fine in a JSON string, but refused or folded by a YAML parser.
 _JSON_ONLY = re.compile(r"(?<=\\u)[dD]|[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 

@@ -34,9 +34,10 @@ def tool_version(definition: Definition, file: str) -> Version:
     facts.pop("enabled", None)
     if not definition.tool.enabled:
         facts["enabled"] = False
-    parameters = facts.pop("parameters", None)
-    for name, parameter in (parameters or {}).items():
-        facts[f"parameters.{name}"] = parameter and _without(parameter, _PARAMETER_PROSE)
+    for name, parameter in (facts.pop("parameters", None) or {}).items():
+        limits = parameter and _without(parameter, _PARAMETER_PROSE)
+        if limits != {}:  # An override may be prose alone, or null to take the parameter away.
+            facts[f"parameters.{name}"] = limits
     return _version(file, subject_of(definition.tool.name), facts)
 
 

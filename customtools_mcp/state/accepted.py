@@ -43,11 +43,11 @@ class Accepted:
 
     def add(self, versions: Iterable[Version]) -> None:
         for file, of_file in groupby(sorted(versions), key=lambda version: version.file):
-            lines = "".join(f"\n{json.dumps([each.subject, each.facts])}" for each in of_file)
-            log = self._folders.private(_VERSIONS) / _name_for(file)
-            with locked(log, self._folders), open(log, "ab", opener=owner_only) as opened:
-                opened.write(lines.encode())
-            self._versions.pop(file, None)
+            self._append(file, [(version.subject, version.facts) for version in of_file])
+
+    def withdraw(self, file: str, subject: str) -> None:
+        """Take back each yes that was given to it so far."""
+        self._append(file, [(subject, None)])
 
     def files_under(self, path: Path) -> list[str] | None:
         """Each real file that a `--config` path has led to, or None if it has never been served in a workspace."""
@@ -74,13 +74,22 @@ class Accepted:
         records = (self._folders.state / _PATHS).glob("[!.]*")
         return sorted({Path(path) for record in records for path in _paths_in(record)[:1]})
 
+    def _append(self, file: str, entries: Iterable[tuple[str, str | None]]) -> None:
+        lines = "".join(f"\n{json.dumps(entry)}" for entry in entries)
+        log = self._folders.private(_VERSIONS) / _name_for(file)
+        with locked(log, self._folders), open(log, "ab", opener=owner_only) as opened:
+            opened.write(lines.encode())
+        self._versions.pop(file, None)
+
     def _read(self, file: str) -> dict[str, list[str]]:
         versions: dict[str, list[str]] = {}
         with suppress(OSError):
             for line in (self._folders.state / _VERSIONS / _name_for(file)).read_bytes().splitlines():
                 with suppress(ValueError, TypeError, RecursionError):
                     subject, facts = json.loads(line)
-                    if isinstance(facts, str) and facts.startswith("{"):
+                    if facts is None:
+                        versions.pop(subject, None)
+                    elif isinstance(facts, str) and facts.startswith("{"):
                         versions.setdefault(subject, []).append(facts)
         return versions
 

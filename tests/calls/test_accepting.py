@@ -124,6 +124,13 @@ def test_enabling_a_tool_that_was_never_on_needs_a_yes(project):
     assert client.call("probe").code == ASKS
 
 
+def test_a_tool_that_a_command_disabled_needs_a_yes_to_come_back(project):
+    client = started(project)
+    change(project, client, lambda: project.run("disable", "probe"))
+    edit(project, client, says("one"))
+    assert client.call("probe").code == ASKS
+
+
 def test_each_setting_that_affects_tools_counts(project):
     client = started(project)
     for settings in [{"env": {"A": "b"}}, {"path": ["bin"]}, {"passEnv": ["A_TOKEN"]}, {"history": False}]:

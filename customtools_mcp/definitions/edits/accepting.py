@@ -14,6 +14,7 @@ from customtools_mcp.definitions.versions import (
     subject_of,
     versions_in,
 )
+from customtools_mcp.failures import Refusal
 from customtools_mcp.state.accepted import Accepted, Version
 from customtools_mcp.state.folders import Folders
 
@@ -41,8 +42,16 @@ def accept_edit(before: Document, content: bytes, folders: Folders, replaced: Co
             return version.subject not in waiting and version != old[version.subject]
         return version.subject not in waiting and not may_be_renamed
 
-    with suppress(OSError):  # The change then waits for a yes, like any other.
+    with suppress(OSError, Refusal):  # The change then waits for a yes, like any other.
+        for subject in old.keys() & new.keys():
+            # Or the model could turn it on again, since that version was once accepted.
+            if _is_disabled(new[subject]) and not _is_disabled(old[subject]):
+                accepted.withdraw(new[subject].file, subject)
         accepted.add(filter(is_the_persons, new.values()))
+
+
+def _is_disabled(version: Version) -> bool:
+    return json.loads(version.facts).get("enabled") is False
 
 
 def _was_accepted(version: Version, accepted: Accepted) -> bool:
