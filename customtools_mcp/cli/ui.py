@@ -41,4 +41,5 @@ def ui(config: tuple[Path, ...], workspace: Path | None, port: int, no_open: boo
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
     host = Host.current()
-    serve_page(Sources.choose(config, host), Workspace.choose(workspace, host), host, port, announce)
+    sources = Sources.choose(config, host)
+    serve_page(sources, Workspace.choose(workspace, host), host, port, announce)

@@ -62,8 +62,10 @@ def _last_saved(draft: Draft, base: Document, unedited: Applied, theirs: Documen
     """A save that reached the file is the ancestor of all that came after it, on both sides."""
     for changes in reversed(draft.sent):
         sent = apply(changes, base)
-        if sent.root == theirs.root or _Merger(changes, base, unedited, theirs, {}).has_nothing_to_carry():
+        if sent.root == theirs.root:
             return sent
+        if _Merger(changes, base, unedited, theirs, {}).has_nothing_to_carry():
+            return sent  # Something else has saved the file since.
     return None
 
 
@@ -114,11 +116,13 @@ class _Merger:
         if place is None:
             return
         theirs = self._their_tools[place]
-        if same(theirs, self._ancestor.tools[card]) or self._keeps_mine(theirs, Conflict((), None, theirs)):
+        is_untouched = same(theirs, self._ancestor.tools[card])
+        if is_untouched or self._keeps_mine(theirs, Conflict((), None, theirs)):
             yield self._edit_of(card).undone().model_copy(update={"index": place, "removed": True})
 
     def _kept(self, card: Card) -> Iterator[Edit]:
-        ancestor, mine, place = self._ancestor.tools[card], self._mine.tools[card], self._places.get(card)
+        ancestor, mine = self._ancestor.tools[card], self._mine.tools[card]
+        place = self._places.get(card)
         if place is None:
             is_edited = not same(mine, ancestor) or card in self._mine.unread
             if is_edited and self._keeps_mine(mine, Conflict((), mine, None)):
@@ -144,7 +148,7 @@ class _Merger:
 
         edit = self._edit_of(card)
         merged = edit.undone()
-        merged.operations = [Operation.of(each) for each in merge(ancestor, mine, theirs, keeps_mine)]
+        merged.operations = list(map(Operation.of, merge(ancestor, mine, theirs, keeps_mine)))
         for name in self._mine.unread.get(card, {}):  # Text that doesn't parse has no keys to merge by.
             box, typed = other_keys_of(card, name, theirs), edit.other_keys[name]
             conflict = Conflict((*box.path, "Other keys"), new_text(typed), new_text(box.text(theirs)))
@@ -180,7 +184,8 @@ def _pair_up(before: Mapping[Card, Node], after: list[Node]) -> dict[Card, int]:
     for card, tool in before.items():
         namesakes = unclaimed.get(str(child(tool, "name")))
         if namesakes:
-            places[card] = next((place for place in namesakes if after[place] == tool), namesakes[0])
+            twins = [place for place in namesakes if after[place] == tool]
+            places[card] = (twins or namesakes)[0]
             namesakes.remove(places[card])
 
     newcomers: dict[str, list[int]] = {}

@@ -56,8 +56,10 @@ class Editor:
             self._storage.keep(draft)
         else:
             self._storage.drop(Path(draft.file), draft.id)
-        opened = [card for card, edit in edits_by_card(draft).items() if edit.open and not edit.removed]
-        findings = [*review.findings(), *map(review.at_its_card, self._missing_programs(review, opened))]
+        edits = edits_by_card(draft)
+        opened = [card for card, edit in edits.items() if edit.open and not edit.removed]
+        missing = self._missing_programs(review, opened)
+        findings = [*review.findings(), *map(review.at_its_card, missing)]
         return {
             "changed": review.is_changed,
             "findings": [finding._asdict() for finding in findings],
@@ -84,7 +86,8 @@ class Editor:
         if is_current and any(each["id"] not in seen for each in loosenings):
             return {"loosenings": loosenings}
         operations = [] if review.document is base else [Set((), review.document.root)]
-        written = edit_file(file, lambda _: operations, self._host.folders, revision=draft.revision, earlier=base)
+        folders = self._host.folders
+        written = edit_file(file, lambda _: operations, folders, revision=draft.revision, earlier=base)
         self._storage.drop(file, draft.id)
         return {"written": str(written)}
 
@@ -159,11 +162,13 @@ class Editor:
 
     def _as_on_disk(self, file: Path) -> dict[str, Any]:
         on_disk = self._on_disk(file)
-        return self._described(on_disk.documents[file], revision_of(on_disk.contents[file]), Changes())
+        revision = revision_of(on_disk.contents[file])
+        return self._described(on_disk.documents[file], revision, Changes())
 
     def _resumed(self, draft: Draft) -> dict[str, Any]:
         sent = [changes.model_dump() for changes in draft.sent]
-        return {**self._described(self._base_of(draft), draft.revision, draft), "id": draft.id, "sent": sent}
+        opening = self._described(self._base_of(draft), draft.revision, draft)
+        return {**opening, "id": draft.id, "sent": sent}
 
     def _described(self, document: Document, revision: str, changes: Changes) -> dict[str, Any]:
         return {

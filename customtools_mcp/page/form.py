@@ -37,18 +37,29 @@ SETTINGS_KEYS = ["tools", "use", "shells", *SECTIONS["server"], *SECTIONS["file"
 
 def fits_form(tool: Node | None) -> bool:
     """Whether the controls can show this tool. One that is too misshapen is edited as text."""
-    pieces, parameters = child(tool, "args"), child(tool, "parameters")
-    pieces_fit = is_null(pieces) or (isinstance(pieces, Seq) and not any(isinstance(each, Seq) for each in pieces))
-    parameters_fit = is_null(parameters) or (
-        isinstance(parameters, Map) and all(isinstance(each, Map) or is_null(each) for each in parameters.values())
-    )
-    return isinstance(tool, Map) and pieces_fit and parameters_fit
+    if not isinstance(tool, Map):
+        return False
+    return _pieces_fit(child(tool, "args")) and _parameters_fit(child(tool, "parameters"))
+
+
+def _pieces_fit(pieces: Node | None) -> bool:
+    if not isinstance(pieces, Seq):
+        return is_null(pieces)
+    return not any(isinstance(piece, Seq) for piece in pieces)
+
+
+def _parameters_fit(parameters: Node | None) -> bool:
+    if not isinstance(parameters, Map):
+        return is_null(parameters)
+    return all(isinstance(each, Map) or is_null(each) for each in parameters.values())
 
 
 def describe_form() -> dict[str, Any]:
     schemas = model_schemas()
     models = ["Tool", "Parameter", "Piece", "FileSettings", "ServerSettings", "Shell", "CmdShell"]
-    fields = {model: {key: _field(each) for key, each in schemas[model]["properties"].items()} for model in models}
+    fields = {}
+    for model in models:
+        fields[model] = {key: _field(each) for key, each in schemas[model]["properties"].items()}
     return {
         "fields": fields,
         "sections": SECTIONS,

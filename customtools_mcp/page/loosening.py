@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping
-from itertools import chain
 from typing import NamedTuple
 
 from customtools_mcp.definitions.model import Condition, Tool
@@ -31,7 +30,8 @@ def loosenings(before: Mapping[str, Tool], after: Mapping[str, Tool], workspace:
         if old is None and name in SHELLS:
             yield Loosening(name, (), "off", "on")
         elif old is not None and old is not new:
-            for path, was, is_now in chain(_looser_keys(old, new, has_shell), _looser_paths(old, new, workspace)):
+            changes = [*_looser_keys(old, new, has_shell), *_looser_paths(old, new, workspace)]
+            for path, was, is_now in changes:
                 yield Loosening(name, path, _shown(was), _shown(is_now))
     if _lends_its_sandbox(before) and not _lends_its_sandbox(after):
         for name, new in after.items():
@@ -73,11 +73,12 @@ def _looser_paths(old: Tool, new: Tool, workspace: Workspace) -> Iterator[_Chang
     renamed = gone[0] if len(gone) == 1 and len(new.parameters) == len(old.parameters) else None
     for name, parameter in new.parameters.items():
         was = paths.get(name) if name in old.parameters else renamed
+        roots = () if was is None else was.roots
         if was is not None and parameter.scalar_type == "string":
             key = "items" if parameter.type == "array" else "type"
             yield ("parameters", name, key), "path", "string"
-        elif _gains(was.roots if was else (), parameter.roots):
-            yield ("parameters", name, "roots"), was and was.roots, parameter.roots
+        elif _gains(roots, parameter.roots):
+            yield ("parameters", name, "roots"), roots, parameter.roots
 
 
 def _asks_less(old: Tool, new: Tool) -> bool:

@@ -62,7 +62,8 @@ def actions_of(editor: Editor) -> dict[str, Callable[..., Any]]:
 
 def application(editor: Editor, access: Access) -> ASGIApp:
     actions = {name: validate_call(action) for name, action in actions_of(editor).items()}
-    assets = {file.relative_to(STATIC).as_posix(): file for file in STATIC.rglob("*") if file.suffix in _MEDIA_TYPES}
+    files = [file for file in STATIC.rglob("*") if file.suffix in _MEDIA_TYPES]
+    assets = {file.relative_to(STATIC).as_posix(): file for file in files}
 
     async def asset(request: Request) -> Response:
         file = assets.get(request.path_params["name"] or "index.html")
@@ -72,7 +73,9 @@ def application(editor: Editor, access: Access) -> ASGIApp:
 
     async def enter(request: Request) -> Response:
         secret = access.redeem(request.headers.get("authorization", ""))
-        return _json(secret) if secret else _error(401, "this link is used up; run `customtools-mcp ui` again")
+        if secret is None:
+            return _error(401, "this link is used up; run `customtools-mcp ui` again")
+        return _json(secret)
 
     async def act(request: Request) -> Response:
         if not access.admits(request.headers.get("authorization", "")):

@@ -49,8 +49,10 @@ def draft(root: Node | None, operations: Iterable[Operation]) -> Node | None:
         if not isinstance(node, Map | Seq) or not isinstance(node, kind):
             raise LookupError(step)
         if id(node) not in own:
-            original, node = node, copy(node)
-            node.origin, node.snippet = original if original.origin is None else original.origin, ""
+            origin = node if node.origin is None else node.origin
+            node = copy(node)
+            node.origin = origin
+            node.snippet = ""
             own[id(node)] = node
         return node
 
@@ -102,9 +104,10 @@ def _change_mapping(mapping: Map, key: str, operation: Operation) -> None:
             mapping.pop(key, None)
         case Move(_, str(to)) if key in mapping and to not in mapping:
             # The new key keeps the old one's span, which is how the splicer knows it for a rename.
-            entries = [(_respelled(each, to) if each == key else each, value) for each, value in mapping.items()]
+            entries = list(mapping.items())
             mapping.clear()
-            mapping.update(entries)
+            for each, value in entries:
+                mapping[_respelled(each, to) if each == key else each] = value
         case _:
             raise LookupError(key)
 

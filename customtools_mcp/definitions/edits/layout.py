@@ -39,12 +39,14 @@ class Layout:
             if isinstance(node, Seq) and not node.flow:
                 start = self._past(_UP_TO_DASH, position)
             position = span.end if node.flow else self._past(_REST_OF_LINE, span.end)
-            yield Entry(key, value, start, span, position, (index if key is None else key) in node.aliases)
+            step = index if key is None else key
+            yield Entry(key, value, start, span, position, is_alias=step in node.aliases)
 
     def end_of(self, node: Node) -> int:
         """A block takes its last line's comment along, but no blank lines."""
         if isinstance(node, Text) and node.is_block:
-            return self._past(_REST_OF_LINE, node.start + len(self.text[node.start : node.end].rstrip()))
+            written = self.text[node.start : node.end].rstrip()
+            return self._past(_REST_OF_LINE, node.start + len(written))
         if isinstance(node, Text) or node.flow:
             return node.end
         return self._past(_REST_OF_LINE, self._values(node)[-1].span.end)
@@ -71,8 +73,15 @@ class Layout:
         if isinstance(node, Seq):
             return [_Value(span(index, item), None, item) for index, item in enumerate(node)]
         keys = node if node.written is None else node.written
-        values = [_Value(span(key, node[key]), key, node[key]) for key in keys if isinstance(key, Text)]
-        return sorted([*values, _Value(node.merge)], key=lambda value: value.span) if node.merge else values
+        values = []
+        for key in keys:
+            if isinstance(key, Text):
+                values.append(_Value(span(key, node[key]), key, node[key]))
+        if node.merge:
+            values.append(_Value(node.merge))
+            values.sort(key=lambda value: value.span)
+        return values
 
     def _past(self, pattern: re.Pattern[str], at: int) -> int:
-        return match.end() if (match := pattern.match(self.text, at)) else at
+        match = pattern.match(self.text, at)
+        return match.end() if match else at

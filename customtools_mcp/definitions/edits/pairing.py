@@ -26,7 +26,8 @@ def _pair_items(entries: list[Entry], new: Seq) -> list[Pair]:
         unused.setdefault(id(entry.node), []).append(index)
     sources: list[int | None] = []
     for item in new:
-        candidates = unused.get(id(item if isinstance(item, Text) or item.origin is None else item.origin))
+        original = item if isinstance(item, Text) or item.origin is None else item.origin
+        candidates = unused.get(id(original))
         sources.append(candidates.pop(0) if candidates else None)
     # A new item right where an old one went is an edit of it, and keeps its comment and its quotes.
     gone = {index for indexes in unused.values() for index in indexes}
@@ -42,12 +43,19 @@ def _pair_keys(entries: list[Entry], old: Map, new: Map) -> list[Pair]:
     # A replacement that lacks something which the merge brings has to do without the merge.
     keeps_merge = old.inherited.keys() <= new.keys()
     inherited = old.inherited if keeps_merge else {}
-    renamed = {key.start: key for key in new if isinstance(key, Text) and new.origin is old and key not in old}
+    renamed = {}
+    if new.origin is old:
+        renamed = {key.start: key for key in new if isinstance(key, Text) and key not in old}
     remaining = dict(new)
     pairs = []
     for index, entry in enumerate(entries):
-        if entry.key is None:
-            pairs += [Pair(index, None, None)] if keeps_merge else []
-        elif (key := renamed.get(entry.key.start, entry.key)) in remaining:
-            pairs.append(Pair(index, key, remaining.pop(key)))
-    return pairs + [Pair(None, key, value) for key, value in remaining.items() if inherited.get(key) != value]
+        if entry.key is not None:
+            key = renamed.get(entry.key.start, entry.key)
+            if key in remaining:
+                pairs.append(Pair(index, key, remaining.pop(key)))
+        elif keeps_merge:
+            pairs.append(Pair(index, None, None))
+    for name, value in remaining.items():
+        if inherited.get(name) != value:
+            pairs.append(Pair(None, name, value))
+    return pairs

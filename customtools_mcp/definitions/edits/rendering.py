@@ -21,7 +21,9 @@ class Style:
     cautious: bool = False  # Only what is valid anywhere: one line, no block scalars, no borrowed text.
 
     def document(self, root: Node) -> str:
-        return self.json(root) if self.is_json or isinstance(root, Text) or not root else self.lines(root)
+        if self.is_json or isinstance(root, Text) or not root:
+            return self.json(root)
+        return self.lines(root)
 
     def entry(self, key: str | None, node: Node, *, flow: bool, spread: bool = False) -> str:
         """`key: value`, or without a key a list's item. With `spread`, JSON goes over several lines."""
@@ -46,11 +48,8 @@ class Style:
             return node.snippet
         line = self.inline(node, flow=True)
         is_brief = len(line) <= LINE_WIDTH and "\\n" not in line and key not in _ALWAYS_BLOCK
-        if (
-            not node
-            or self.cautious
-            or (is_brief and not (isinstance(node, Map) and "description" in node and not key))
-        ):
+        is_a_tool = isinstance(node, Map) and "description" in node and not key
+        if not node or self.cautious or (is_brief and not is_a_tool):
             return line
         return self.lines(node, "\n\n" if key == "tools" else "\n")
 
@@ -60,14 +59,17 @@ class Style:
 
     def inline(self, node: Node, *, flow: bool) -> str:
         if isinstance(node, Map):
-            return "{" + ", ".join(self.entry(key, value, flow=True) for key, value in node.items()) + "}"
+            entries = [self.entry(key, value, flow=True) for key, value in node.items()]
+            return "{" + ", ".join(entries) + "}"
         if isinstance(node, Seq):
             return "[" + ", ".join(self.inline(item, flow=True) for item in node) + "]"
         if self.is_json:
-            return str(node) if not node.style and JSON_LITERAL.fullmatch(node) else _double_quoted(node)
+            is_literal = not node.style and JSON_LITERAL.fullmatch(node)
+            return str(node) if is_literal else _double_quoted(node)
         if not node.isprintable() or node.style == '"':
             return _double_quoted(node)
-        if not node.style and _PLAIN.fullmatch(node) and not (flow and _SPECIAL_IN_FLOW.search(node)):
+        would_break_flow = flow and _SPECIAL_IN_FLOW.search(node)
+        if not node.style and _PLAIN.fullmatch(node) and not would_break_flow:
             return str(node)
         return "'" + node.replace("'", "''") + "'"
 
@@ -81,8 +83,9 @@ class Style:
 
     def _block_scalar(self, text: str) -> str | None:
         body = text.removesuffix("\n")
-        fits = "\n" in text and body[:1].strip() and body[-1].strip() and re.sub("[\n\t]", "", body).isprintable()
-        if self.cautious or not fits:
+        if self.cautious or "\n" not in text or not body or body != body.strip():
+            return None
+        if not re.sub("[\n\t]", "", body).isprintable():
             return None
         return ("|" if text.endswith("\n") else "|-") + indent(f"\n{body}", "  ")
 

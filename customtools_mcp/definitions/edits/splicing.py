@@ -53,16 +53,21 @@ class _Splicer:
         if old is None:
             line_break = self._newline if text and not text.endswith("\n") else ""
             return text + line_break + self._placed(self._style.document(new) + "\n", 0)
-        edited = self._in_place(old, new, flow=False) or self._placed(self._style.document(new), old.start)
+        edited = self._in_place(old, new, flow=False)
+        if not edited:
+            edited = self._placed(self._style.document(new), old.start)
         return text[: old.start] + edited + text[self._layout.end_of(old) :]
 
     def _in_place(self, old: Node, new: Node, *, flow: bool) -> str | None:
         """New text for the span of `old`, or None if its whole entry has to be written anew."""
+        if isinstance(old, Text) and isinstance(new, Text):
+            return self._scalar(old, new, flow)
         if isinstance(old, Text) or isinstance(new, Text):
-            return self._scalar(old, new, flow) if isinstance(old, Text) and isinstance(new, Text) else None
+            return None
         if old == new and new.origin is None:
             return self._text[old.start : self._layout.end_of(old)]
-        if type(old) is not type(new) or not old or not new or (new.origin is not old and new.snippet):
+        brings_its_own_text = new.origin is not old and new.snippet
+        if type(old) is not type(new) or not old or not new or brings_its_own_text:
             return None
         return self._collection(old, new)
 
@@ -94,13 +99,16 @@ class _Splicer:
         for source, key, node in pairs:
             if source is None:
                 assert node is not None
-                gap, body = separator, self._placed(self._style.entry(key, node, flow=old.flow, spread=spread), first)
+                rendered = self._style.entry(key, node, flow=old.flow, spread=spread)
+                gap, body = separator, self._placed(rendered, first)
             else:
-                gap = _after_comments(orphans.get(source, ""), gaps[source] or separator, self._newline)
+                comments = orphans.get(source, "")
+                gap = _after_comments(comments, gaps[source] or separator, self._newline)
                 body = self._entry(entries[source], key, node, old.flow, spread)
             pieces += [gap if pieces else _without_comma(gap).lstrip(), body]
         closing = text[entries[-1].end : self._layout.end_of(old)]
-        pieces.append(_after_comments(orphans.get(None, ""), closing, self._newline if old.flow else ""))
+        line_break = self._newline if old.flow else ""
+        pieces.append(_after_comments(orphans.get(None, ""), closing, line_break))
         return text[old.start : first] + "".join(pieces)
 
     def _entry(self, entry: Entry, key: str | None, new: Node | None, flow: bool, spread: bool) -> str:
@@ -110,7 +118,8 @@ class _Splicer:
             head = self._style.key(key) + text[entry.key.end : entry.value.start]
         if old is None or new is None or new is old or (entry.is_alias and new == old):
             return head + text[entry.value.start : entry.end]
-        if not entry.is_alias and (edited := self._in_place(old, new, flow=flow)) is not None:
+        edited = None if entry.is_alias else self._in_place(old, new, flow=flow)
+        if edited is not None:
             return head + edited + tail
         rendered = self._style.entry(key, new, flow=flow, spread=spread)
         comment = tail if "#" in tail else "".join(re.findall(r"[ \t]+#[^\r\n]*", head)[:1])

@@ -11,7 +11,7 @@ from tests.benchmarks.bench import Bench
 from tests.benchmarks.contenders import our_document
 from tests.benchmarks.report import TIME, Figure
 from tests.benchmarks.timing import seconds
-from tests.support.browser import chromium
+from tests.support.browser import launched_browser
 
 # The page times itself, so that the driver's own round trips don't count. Each span ends once its frame is painted.
 STOPWATCH = """
@@ -30,7 +30,7 @@ window.usable = whenShown('main[aria-busy=false] article.tool', true);
 
 def measure(bench: Bench) -> Iterator[Figure]:
     config = bench.save(our_document(samples.descriptions(1000)))
-    with chromium() as browser:
+    with launched_browser() as browser:
         loads, page = [], browser.new_page()
         for _ in range(bench.times(7)):
             page.close()
