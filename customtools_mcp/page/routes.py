@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError, validate_call
 from starlette.applications import Starlette
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
@@ -83,8 +83,12 @@ def application(editor: Editor, access: Access) -> ASGIApp:
         action = actions.get(request.path_params["name"])
         if action is None:
             return _error(404, "there is no such action")
+        try:
+            body = await request.body()
+        except ClientDisconnect:
+            return _error(400, "the request was cut short")
         # Actions run right here, one at a time: they serve one person, and so need no locks.
-        return _perform(action, await request.body())
+        return _perform(action, body)
 
     routes = [
         Route("/enter", enter, methods=["POST"]),

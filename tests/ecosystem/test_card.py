@@ -71,10 +71,10 @@ class Host:
     def __init__(self, page, client):
         self.page = page
         self.client = client
-        self.html = card_of(client, "bash")
+        self.shell = "bash"
 
     def mount(self, **context):
-        self.page.evaluate("([html, context]) => mount(html, context)", [self.html, context])
+        self.page.evaluate("([html, context]) => mount(html, context)", [card_of(self.client, self.shell), context])
         self.frame = self.page.frames[-1]
         self.card = self.frame.get_by_role("main")
         self.state = self.frame.get_by_role("status")
@@ -88,7 +88,7 @@ class Host:
         self.mount(**context or {})
         self.tell("sendToolInput", {"arguments": arguments})
         expect(self.state).to_have_text("Running")
-        result = self.client.call("bash", **arguments)
+        result = self.client.call(self.shell, **arguments)
         self.tell("sendToolResult", result)
         expect(self.state).not_to_have_text("Running")
         return result
@@ -186,3 +186,47 @@ def test_axe_finds_nothing_serious(host, theme):
         host.show({"theme": theme}, description="Count", **arguments)
         assert host.serious_violations() == []
         host.page.evaluate("bridge.close().then(() => document.querySelector('iframe').remove())")
+
+
+@pytest.fixture
+def pwsh(host):
+    need("pwsh")
+    host.shell = "pwsh"
+    return host
+
+
+def test_the_pwsh_card_shows_objects_and_markup_as_plain_text(pwsh):
+    command = f"[pscustomobject]@{{Name = '{MARKUP}'; Size = 'größer'}} | Format-List"
+    pwsh.show(command=command, description="List it")
+    expect(pwsh.frame.get_by_role("heading")).to_have_text("Pwsh")
+    expect(pwsh.state).to_have_text("Done")
+    assert pwsh.command.text_content() == command
+    assert pwsh.output.text_content().strip().splitlines() == [f"Name : {MARKUP}", "Size : größer"]
+    assert pwsh.frame.locator("img, b").count() == 0
+    assert pwsh.serious_violations() == []
+
+
+def test_the_pwsh_card_shows_a_failure_with_its_code_and_without_colours(pwsh):
+    pwsh.show(command="Write-Output 'half done'; Write-Error broken; exit 3")
+    expect(pwsh.state).to_have_text("Exit code 3")
+    output = pwsh.output.text_content()
+    assert output.startswith("half done\n[stderr]\n")
+    assert "broken" in output
+    assert not any(noise in output for noise in ("\x1b", r"\u{1b}", "CLIXML"))
+
+
+def test_the_pwsh_card_shows_a_timeout_with_what_was_printed(pwsh):
+    pwsh.show(command="Write-Output begun; Start-Sleep 600", timeoutMs=8000)
+    expect(pwsh.state).to_have_text("Timed out")
+    expect(pwsh.output).to_contain_text("begun")
+
+
+def test_the_pwsh_card_shows_a_job_and_a_call_that_awaits_approval(project, pwsh):
+    result = pwsh.show(command="Start-Sleep 600", run_in_background=True)
+    expect(pwsh.state).to_have_text("Started in the background")
+    expect(pwsh.card).to_contain_text(result.job_id)
+    project.define(shells={"pwsh": {"sandbox": "danger-full-access", "approval": "always"}})
+    pwsh.client = project.serve(capabilities=WITH_APPS)
+    pwsh.show(command="Get-Date")
+    expect(pwsh.state).to_have_text("Needs approval")
+    expect(pwsh.card).to_contain_text("customtools-mcp approve ")

@@ -8,6 +8,19 @@ from tests.support.waiting import PATIENCE_SECONDS
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
+LOSE_THE_NEXT_REPLY = """action => {
+    const realFetch = fetch;
+    window.replyIsLost = new Promise(lost => {
+        window.fetch = async (path, options) => {
+            const response = await realFetch(path, options);
+            if (!path.endsWith(action)) return response;
+            window.fetch = realFetch;
+            lost();
+            throw new TypeError("the connection was reset");
+        };
+    });
+}"""
+
 
 def field(within, label):
     """The first control with this label."""
@@ -69,11 +82,9 @@ class Visitor:
     @contextmanager
     def losing_the_reply(self, action):
         """The server carries out this action, and the page never hears."""
-        pattern = f"**/api/{action}"
-        self.page.route(pattern, lambda route: (route.fetch(), route.abort()))
-        with self.page.expect_event("requestfailed", lambda request: request.url.endswith(action)):
-            yield
-        self.page.unroute(pattern)
+        self.page.evaluate(LOSE_THE_NEXT_REPLY, action)
+        yield
+        self.page.evaluate("replyIsLost")
 
     def card(self, name):
         found = self.page.locator("article").filter(has=self.page.locator(f".name:text-is('{name}')"))

@@ -1,4 +1,4 @@
-"""The settings page with 1000 tools, in a real browser."""
+"""The settings page with a few tools and with 1000, in a real browser."""
 
 import subprocess
 import sys
@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
+from playwright.sync_api import Browser
+
 from tests.benchmarks import samples
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.contenders import our_document
 from tests.benchmarks.report import TIME, Figure
-from tests.benchmarks.timing import seconds
 from tests.support.browser import launched_browser
 
 # The page times itself, so that the driver's own round trips don't count. Each span ends once its frame is painted.
@@ -29,40 +30,50 @@ window.usable = whenShown('main[aria-busy=false] article.tool', true);
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
-    config = bench.save(our_document(samples.descriptions(1000)))
     with launched_browser() as browser:
-        loads, page = [], browser.new_page()
-        for _ in range(bench.times(7)):
-            page.close()
-            page = browser.new_page()
-            page.add_init_script(STOPWATCH)
-            page.goto(_start(bench, config))
-            loads.append(page.evaluate("usable") / 1000)
-        yield Figure("The page, from its link to usable, 1000 tools", TIME, median(loads), at_most=1)
+        for count in (10, 1000):
+            yield from _measure(bench, browser, count)
 
-        page.locator(".opener").first.click()
-        page.get_by_label("Name", exact=True).first.press("End")
 
-        def keystroke(key: str, *, is_wrong: bool) -> float:
-            page.evaluate("isWrong => { window.shown = whenShown('.finding.error', isWrong) }", is_wrong)
-            page.keyboard.press(key)
-            return page.evaluate("async () => await shown - keyTime") / 1000
+def _measure(bench: Bench, browser: Browser, count: int) -> Iterator[Figure]:
+    config = bench.save(our_document(samples.descriptions(count)))
+    loads, page = [], browser.new_page()
+    for _ in range(bench.times(3)):
+        page.close()
+        page = browser.new_page()
+        page.add_init_script(STOPWATCH)
+        page.goto(_start(bench, config))
+        loads.append(page.evaluate("usable") / 1000)
+    yield Figure(f"The page, from its link to usable, {count} tools", TIME, median(loads), at_most=1)
 
-        pairs = [
-            (keystroke("!", is_wrong=True), keystroke("Backspace", is_wrong=False)) for _ in range(bench.times(30))
-        ]
-        keys = [time for pair in pairs for time in pair]
-        yield Figure("A keystroke to its diagnostic, 1000 tools", TIME, median(keys), at_most=0.1)
+    def until_shown(key: str, selector: str, *, is_wanted: bool = True) -> float:
+        page.evaluate("given => { window.shown = whenShown(...given) }", [selector, is_wanted])
+        page.keyboard.press(key)
+        return page.evaluate("async () => await shown - keyTime") / 1000
 
-        def save() -> None:
-            page.keyboard.press("Control+s")
-            page.evaluate("shown")
-
-        page.keyboard.type("_renamed")
+    def type_more(text: str) -> None:
+        page.keyboard.type(text)
         page.locator("main[aria-busy=false]").wait_for()
-        page.evaluate("() => { window.shown = whenShown('footer .status .hint', true) }")
-        yield Figure("Saving from the page, 1000 tools", TIME, seconds(save))
-        assert "_renamed" in config.read_text()
+
+    page.locator(".opener").first.click()
+    page.get_by_label("Name", exact=True).first.press("End")
+    keys = []
+    for _ in range(bench.times(15)):
+        keys.append(until_shown("!", ".finding.error"))
+        keys.append(until_shown("Backspace", ".finding.error", is_wanted=False))
+    yield Figure(f"A keystroke to its diagnostic, {count} tools", TIME, median(keys), at_most=0.1)
+
+    type_more("_renamed")
+    yield Figure(f"Saving from the page, {count} tools", TIME, until_shown("Control+s", "footer .status .hint"))
+    assert "_renamed" in config.read_text()
+
+    type_more("_again")
+    config.write_text(config.read_text().replace("say how it went", "report"))
+    page.locator(".moved button").wait_for()
+    merging = until_shown("Control+s", "#page:not(:has(.moved button)) main[aria-busy=false]")
+    yield Figure(f"Merging with an editor's change to every tool, {count} tools", TIME, merging)
+    assert "report" in page.get_by_label("Description", exact=True).first.input_value()
+    page.close()
 
 
 def _start(bench: Bench, config: Path) -> str:
