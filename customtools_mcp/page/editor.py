@@ -156,7 +156,10 @@ class Editor:
     def _missing_programs(self, review: Review, cards: list[Card]) -> list[Diagnostic]:
         """Looking for programs takes the disk, so it is done only for the cards in view."""
         tools = review.declarations()
-        in_view = replace(review.document, declarations=[tools[card] for card in cards])
+        valid = [tools[card] for card in cards if tools[card].definition]
+        if not valid:
+            return []
+        in_view = replace(review.document, declarations=valid)
         snapshot = Snapshot(self._sources, documents={in_view.file: in_view})
         return list(missing_programs(snapshot, self._workspace, self._host))
 

@@ -121,9 +121,7 @@ def test_an_exported_script_runs_once_its_download_is_added_elsewhere(project, o
     (project.config.parent / "hello.py").write_text("print('hello')")
     visitor, card = opened(executable=None, mode="script", interpreter=sys.executable, script="hello.py")
     button(card, "Export this tool").click()
-    with visitor.page.expect_download() as download:
-        button(visitor.dialog, "Download").click()
-    download.value.save_as(project.folder / "downloads" / "probe.json")
+    visitor.download().save_as(project.folder / "downloads" / "probe.json")
     project.config = project.folder / "elsewhere.yaml"
     assert project.run("add", project.folder / "downloads" / "probe.json").returncode == 0
     assert project.serve().call("probe").text.strip() == "hello"

@@ -118,9 +118,7 @@ def test_an_export_holds_the_draft_of_a_card_or_of_all(visitor):
     assert json.loads(visitor.dialog.get_by_role("textbox").input_value()) == {**TWO, "title": "3.10"}
     visitor.page.keyboard.press("Escape")
     button(visitor.page, "Export").click()
-    with visitor.page.expect_download() as download:
-        button(visitor.dialog, "Download").click()
-    assert json.loads(download.value.path().read_text()) == {"tools": [ONE, {**TWO, "title": "3.10"}]}
+    assert json.loads(visitor.download().path().read_text()) == {"tools": [ONE, {**TWO, "title": "3.10"}]}
 
 
 def test_leaving_asks_first_only_with_unsaved_changes(visitor):

@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.waiting import PATIENCE_SECONDS
@@ -108,6 +109,14 @@ class Visitor:
         card = self.card(name)
         field(card, "Description").fill(f"The {name} tool.")
         return card
+
+    def download(self):
+        """The export that is showing."""
+        if self.page.context.browser.browser_type.name == "firefox":
+            pytest.skip("Playwright doesn't hear of Firefox's downloads")
+        with self.page.expect_download() as download:
+            button(self.dialog, "Download").click()
+        return download.value
 
     def merge(self):
         """Take in what something else has saved."""
