@@ -7,8 +7,8 @@ from typing import Protocol
 ESCAPE_SEQUENCE = re.compile(
     rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|[\]PX^_][^\x07\x1b\n]{0,2048}+(?:\x07|\x1b\\)|[ -/]*+[0-~]|)"
 )
-UNFINISHED_SEQUENCE = re.compile(rb"\x1b(?:\[[0-?]*+[ -/]*+|[\]PX^_][^\x07\x1b\n]{0,2048}+\x1b?|[ -/]*+)\Z")
-LONGEST_SEQUENCE = 2052
+_UNFINISHED_SEQUENCE = re.compile(rb"\x1b(?:\[[0-?]*+[ -/]*+|[\]PX^_][^\x07\x1b\n]{0,2048}+\x1b?|[ -/]*+)\Z")
+_LONGEST_SEQUENCE = 2052
 _LONGEST_HELD_LINE = 65_536
 _REDRAW = re.compile(rb"\r(?<=[^\r\n]\r)\r*+[^\r\n]")
 
@@ -50,7 +50,7 @@ def _last_drawings(data: bytes) -> bytes:
 
 def unfinished_sequence_at(data: bytes) -> int:
     """Where an escape sequence that is cut off at the end starts, else the length."""
-    found = UNFINISHED_SEQUENCE.search(data, max(0, len(data) - LONGEST_SEQUENCE))
+    found = _UNFINISHED_SEQUENCE.search(data, max(0, len(data) - _LONGEST_SEQUENCE))
     return found.start() if found else len(data)
 
 

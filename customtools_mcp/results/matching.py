@@ -4,6 +4,7 @@ A run is 16 bytes of a secret in a row. Wherever one lies, it covers one of the 
 8-byte words, so a set of words says where to look, however many secrets there are.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import compress, count
@@ -16,6 +17,8 @@ RUN = 16
 _WORD = 8
 _SHORTEST_LINE = 8  # Of a secret with several. A shorter one is likely to be a brace.
 _SHORTEST_TELLING_PREFIX = 4
+# The first and last lines of a key are the same in every key, and in code that reads keys.
+_LINE_BREAK_OR_ARMOUR = re.compile(rb"\n|-----(?:BEGIN|END) [A-Z0-9 -]+?-----")
 
 
 class Hit(NamedTuple):
@@ -45,7 +48,7 @@ class Matcher:
     def _add(self, spelling: bytes, label: bytes) -> None:
         if len(spelling) < RUN or b"\n" in spelling:
             self._exact[spelling] = label
-        for line in map(bytes.strip, spelling.split(b"\n")):
+        for line in map(bytes.strip, _LINE_BREAK_OR_ARMOUR.split(spelling)):
             if len(line) >= RUN:
                 self._long_lines[line] = label
             elif len(line) >= _SHORTEST_LINE:
@@ -92,7 +95,7 @@ class Matcher:
         for start in range(self.possible_start(data), len(data) - _SHORTEST_TELLING_PREFIX + 1):
             ending = data[start:]
             for spelling, label in self._spellings.items():
-                if spelling.startswith(ending):
+                if spelling.startswith(ending) and ending.strip(b"-"):
                     return [Hit(start, len(data), label)]
         return []
 

@@ -16,7 +16,8 @@ SHORTEST_HIDDEN_EVERYWHERE = 8
 _SWITCH = re.compile(r"true|false|yes|no|on|off|none|null|[01]?", re.IGNORECASE)
 _COMMON_WORD = re.compile(
     r"""\d+|postgres(?:ql)?|password|changeme|change[-_]?(?:me|this|it)|development|production|localhost|database
-      | disabled|required|optional|keychain|rabbitmq|keycloak|username|undefined|placeholder|redacted""",
+      | disabled|required|optional|keychain|rabbitmq|keycloak|username|undefined|placeholder|redacted
+      | your[-_][a-z_-]+""",
     re.VERBOSE | re.IGNORECASE,
 )
 # Such as TOKEN_URL: about a secret, but not one.
@@ -89,6 +90,9 @@ class Findings:
                 self._add_tokens_in("credentialsFile", _URL.sub("", line))
 
     def _add_entry(self, name: str, value: str) -> None:
+        if "PUBLIC" in name.split("_") and not has_secret_name(name):
+            self._add_passwords_in(name, value)
+            return
         self.add_variable(name, value)
         if _PASSWORD_LIKE.fullmatch(value):
             self._add(name, value, f"{name}=")

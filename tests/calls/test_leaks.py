@@ -57,7 +57,7 @@ def test_a_secret_is_hidden_as_head_curl_and_urlencode_print_it(project, web_ser
         python_tool(encode, "encode", **uses("PHRASE")),
     )
     client = project.serve(env={"PEM": PEM, "API": TOKEN, "PHRASE": "it's a p@ss/w0rd!&"})
-    assert client.call("head").text == "[redacted:PEM]\n" * 3
+    assert client.call("head").text == "-----BEGIN MADE-UP KEY-----\n" + "[redacted:PEM]\n" * 2
     sent = client.call("curl").notes
     assert "Authorization: Basic cGF0O" in sent
     assert not shows_part_of(base64.b64encode(f"pat:{TOKEN}".encode()).decode()[4:], sent)
@@ -72,7 +72,7 @@ def test_a_search_of_the_credentials_file_gives_none_of_its_secrets(project):
     project.define(search, python_tool("pass", **uses("SIGNING")), credentialsFile=str(dotenv))
     found = project.serve().call("search").text
     assert "NODE_ENV=development" in found
-    assert [secret for secret in (PEM, JWT, TOKEN) if shows_part_of(secret, found)] == []
+    assert [secret for secret in (*PEM_LINES, JWT, TOKEN) if shows_part_of(secret, found)] == []
 
 
 @pytest.mark.posix

@@ -51,7 +51,7 @@ def test_an_ordinary_variable_is_left_alone(name, value):
     assert Vault({name: value}).secrets().hide(f"{name}={value}") == f"{name}={value}"
 
 
-@pytest.mark.parametrize("value", ["postgres", "changeme", "12345678", "pw"])
+@pytest.mark.parametrize("value", ["postgres", "changeme", "your-api-key-here", "12345678", "pw"])
 def test_a_common_word_is_hidden_only_after_its_name(value):
     secrets = Vault({"DB_PASSWORD": value}).secrets()
     assert secrets.hide(f"{value} DB_PASSWORD={value}") == f"{value} DB_PASSWORD=[redacted:DB_PASSWORD]"
@@ -68,6 +68,7 @@ def test_a_credentials_file_shows_its_settings_and_none_of_its_secrets(tmp_path)
         "LOG_FILE=/var/log/shop/application.log",
         "APP_CLASS=ShopApplicationFactory",
         "EMPTY_TOKEN=",
+        "NEXT_PUBLIC_SITE_ID=9f8e7d6c-5b4a-3928-1706-f5e4d3c2b1a0",
     ]
     secret = {
         f"STRIPE=sk_made_{GENERATED}": GENERATED,

@@ -97,8 +97,11 @@ FLOOD = b"an ordinary line of a log, with \xc3\xa9 in it\n" * 30_000
 
 
 def test_each_line_of_a_secret_is_hidden_on_its_own():
-    numbered = "".join(f"{number}: {line}\n" for number, line in enumerate(PEM.splitlines()))
-    assert MANY.hide(numbered) == "".join(f"{number}: [redacted:PEM]\n" for number in range(8))
+    first, *body, last = PEM.splitlines()
+    numbered = "".join(f"{number}: {line}\n" for number, line in enumerate(body))
+    assert MANY.hide(numbered) == "".join(f"{number}: [redacted:PEM]\n" for number in range(6))
+    source = f'assert key.startswith("{first}") and key.endswith("{last}")'
+    assert MANY.hide(source) == source
 
 
 @given(
