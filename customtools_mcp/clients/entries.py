@@ -104,9 +104,9 @@ def http_entry(client: Client, url: str, token: str | None) -> Entry:
         raise Refusal(f"{client.title}'s config takes no URL; use --shared instead of --http")
     ours: dict[str, object] = {http.url: url}
     caveats = []
-    # Whichever way an earlier install gave the token goes.
-    ours |= dict.fromkeys(http.token_from_environment or {})
+    # Each way of giving the token first removes the other, which an earlier install may have used.
     if token:
+        ours |= dict.fromkeys(http.token_from_environment or {})
         ours[http.headers] = {"Authorization": f"Bearer {token}"}
         caveats.append("The file now holds your token, so keep it out of repositories.")
     elif http.token_from_environment:

@@ -52,8 +52,10 @@ class Client(NamedTuple):
     defaults: Mapping[str, object] = {}
 
 
-def _bearer(reference: str) -> dict[str, object]:
-    return {"headers": {"Authorization": f"Bearer {reference.replace('NAME', TOKEN_VARIABLE)}"}}
+def _bearer(spelling: str) -> dict[str, object]:
+    """`spelling` is how the client refers to a variable called NAME."""
+    reference = spelling.replace("NAME", TOKEN_VARIABLE)
+    return {"headers": {"Authorization": f"Bearer {reference}"}}
 
 
 _TYPED_STDIO = Stdio(defaults={"type": "stdio"})

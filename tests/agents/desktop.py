@@ -50,10 +50,10 @@ class Desktop(ExitStack):
             keyboard.write(b"y\n")
             self.run("approve", request_id, stdin=terminal)
 
-    def start(self, argv, *, stdout, stdin=subprocess.DEVNULL, cwd=None, variables=None):
+    def start(self, argv, *, stdout, stdin=subprocess.DEVNULL, variables=None):
         return subprocess.Popen(
             self.network.inside(argv),
-            cwd=cwd or self.workspace,
+            cwd=self.workspace,
             env=self.environment | (variables or {}),
             stdin=stdin,
             stdout=stdout,
@@ -63,16 +63,17 @@ class Desktop(ExitStack):
         )
 
     @contextmanager
-    def agent(self, name, *, cwd=None, client=None):
+    def agent(self, client):
         """Start a client, and yield its model once that has been asked. At the end the client exits by itself."""
-        client = client or CLIENTS[name]
+        if isinstance(client, str):
+            client = CLIENTS[client]
         need_node_package(client.package)
         program = need_node_package(".bin") / client.program
         with ExitStack() as stack:
             model = stack.enter_context(closing(Model(client.provider, self.network.listen())))
             log = stack.enter_context(tempfile.NamedTemporaryFile(dir=self.home, suffix=".log"))
-            arguments, variables = client.prepare(self.home, cwd or self.workspace, model.url)
-            process = self.start([program.absolute(), *arguments], stdout=log, cwd=cwd, variables=variables)
+            arguments, variables = client.prepare(self.home, self.workspace, model.url)
+            process = self.start([program.absolute(), *arguments], stdout=log, variables=variables)
             stack.callback(_end, process)
             threading.Thread(target=_report_end, args=[process, Path(log.name), model], daemon=True).start()
             model.wait_for_turn()

@@ -108,7 +108,7 @@ def test_codex_shows_the_tools_to_a_model_that_calls_them_from_code(desktop, pro
     project.define(python_tool("print('all done'); print('a warning', file=sys.stderr)", "warn"))
     desktop.run("install", "codex", "--config", project.config)
     client = CLIENTS["codex"]._replace(provider=OpenAICodeMode(), prepare=partial(codex, model="gpt-6.2-sol"))
-    with desktop.agent("codex", client=client) as model:
+    with desktop.agent(client) as model:
         text = model.call("warn").text
     assert "all done" in text
     assert "a warning" in text
