@@ -117,6 +117,15 @@ def test_a_cursor_that_was_never_given_out_is_refused(project, revision):
     assert client.request("tools/list", {"cursor": ""})["result"]["tools"]
 
 
+def test_bare_json_is_marked_only_for_the_client_that_misreads_it(project):
+    project.define(python_tool("print(42, end='')"))
+    for name, text in ("gemini-cli-mcp-client", "[output]\n42"), ("another", "42"):
+        client = project.launch()
+        hello = {"protocolVersion": LEGACY, "capabilities": {}, "clientInfo": {"name": name, "version": "1"}}
+        client.request("initialize", hello)
+        assert client.call("probe")["content"][0]["text"] == text
+
+
 def test_audio_is_a_resource_under_the_revision_that_lacks_it(project):
     sound = b"RIFF$\0\0\0WAVEfmt "
     output = {"parse": "binary", "mimeType": "audio/wav"}

@@ -26,6 +26,7 @@ ONLY_ALONE = (
     "tests/jobs/test_jobs.py::test_jobs_are_capped_and_none_outlives_the_server",
     "tests/server/test_http.py",
     "tests/server/test_launch.py",
+    "tests/server/test_status.py",
 )
 
 
