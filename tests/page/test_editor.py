@@ -5,7 +5,9 @@ import json
 import pytest
 
 from customtools_mcp.definitions.edits.files import Stale
+from customtools_mcp.definitions.reading import parse
 from customtools_mcp.definitions.sources import Sources
+from customtools_mcp.definitions.tree import to_json
 from customtools_mcp.failures import Refusal
 from customtools_mcp.page.draft import Draft
 from customtools_mcp.page.editor import Editor
@@ -112,3 +114,13 @@ def test_other_keys_that_cannot_be_applied_are_an_error(typed, message, project,
     project.save(ONE)
     [finding] = editor.review(drafted(editor, {"index": 0, "otherKeys": {"": typed}}))["findings"]
     assert (finding["card"], finding["message"], finding["severity"]) == (0, message, "error")
+
+
+@pytest.mark.parametrize("damage", ["", "[1]", '{"file": "x", "revision": "", "base": "", "tools": [{"index": 7}]}'])
+def test_a_damaged_draft_in_the_state_folder_is_passed_over(damage, project, editor):
+    project.save(ONE)
+    editor.review(drafted(editor, {"index": 0, "operations": setting("name", "uno")}))
+    assert editor.open()["tools"][0]["edited"]["name"] == "uno"
+    [kept] = Host.current().folders.private("page").iterdir()
+    kept.write_text(damage)
+    assert editor.open()["tools"] == [{"tree": to_json(parse(ONE).root), "fitsForm": True, "index": 0}]

@@ -1,6 +1,6 @@
 // Talking to the server, with the secret that the link's one-time ticket was traded for.
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** `status` is 0 when the server could not be reached. */
   constructor(status, message) {
     super(message);

@@ -47,7 +47,8 @@ export function parameterFields({ card, findings }, name, row, piece = null) {
 function sharingNote(tree, name, piece) {
   const others = usesOf(tree, name).filter((use) => !startsWith(use.piece, piece));
   const places = [...new Set(others.map((use) => use.piece[1] + 1))];
-  return places.length > 0 && h("p.sharing", null, t("sharedWith", { count: places.length, places: places.join(", ") }));
+  if (!places.length) return null;
+  return h("p.sharing", null, t("sharedWith", { count: places.length, places: places.join(", ") }));
 }
 
 function nameField({ card, findings }, name, row, piece) {
