@@ -11,6 +11,8 @@ MOST_LINES = 1900
 LONGEST_LINE = 2000
 # What lies here is run by other tools, and no diff would show the change.
 INSTALLED_PACKAGES = {".venv", "venv", "node_modules"}
+# Of the `.env` files, only those that are meant to be committed.
+PUBLIC_ENDINGS = (".example", ".sample", ".template", ".dist")
 
 
 def main(action: str, *arguments: str) -> None:
@@ -27,6 +29,7 @@ def main(action: str, *arguments: str) -> None:
 
 
 def read(path: str, start_line: str, end_line: str | None = None) -> None:
+    _refuse_secrets(path)
     first, last = int(start_line), int(end_line or sys.maxsize)
     if last < first:
         sys.exit(f"end_line {last} is before start_line {first}")
@@ -88,11 +91,15 @@ def _described(entry: os.DirEntry[str]) -> str:
 
 def write(path: str, content: str) -> None:
     _refuse_installed_packages(path)
+    if not os.path.basename(path):
+        sys.exit(f"{path} names a folder; give a file in it, and the folder is made too")
     if not os.path.exists(path):
         TextFile(path).save(content)
         _say(f"Created {path}")
         return
+    _refuse_secrets(path)
     file = TextFile.load(path)
+    _refuse_stand_ins(content, file)
     line_end = line_end_of(file.text)
     file.save(with_line_ends(content, line_end) if line_end else content)
     _say(f"Wrote {path}")
@@ -102,7 +109,9 @@ def replace(path: str, old_text: str, new_text: str, replace_all: bool = False) 
     import re
 
     _refuse_installed_packages(path)
+    _refuse_secrets(path)
     file = TextFile.load(path)
+    _refuse_stand_ins(new_text, file)
     wanted = with_line_ends(old_text, "\n").split("\n")
     pattern = re.compile(r"(?:\r\n|\r(?!\n)|\n)".join(map(re.escape, wanted)))
     starts = [match.start() for match in pattern.finditer(file.text)]
@@ -121,15 +130,40 @@ def replace(path: str, old_text: str, new_text: str, replace_all: bool = False) 
     _say(f"Changed {path} at {places}")
 
 
+def _refuse_secrets(path: str) -> None:
+    for spelling in (path, os.path.realpath(path)):
+        name = os.path.basename(spelling).lower()
+        if (name == ".env" or name.startswith(".env.")) and not name.endswith(PUBLIC_ENDINGS):
+            sys.exit(f"{path} is where a project keeps its secrets, so it is left to the user")
+
+
+def _refuse_stand_ins(content: str, file: TextFile) -> None:
+    """Written back, what a read showed in place of a secret or of a long line's end would destroy it."""
+    import re
+
+    for stand_in in re.findall(r"\[redacted:[^]\n]+\]|\[\d+ more characters\]", content):
+        if stand_in not in file.text:
+            advice = "Use replace_text on the text around it."
+            sys.exit(f"{stand_in} only stands for text of {file.path}; nothing was written. {advice}")
+
+
 def _line_at(text: str, offset: int) -> int:
     return with_line_ends(text[:offset], "\n").count("\n") + 1
 
 
 def _refuse_installed_packages(path: str) -> None:
     for spelling in (path, os.path.realpath(path)):
-        folders = os.path.relpath(spelling).lower().split(os.sep)[:-1]
-        if INSTALLED_PACKAGES.intersection(folders):
-            sys.exit(f"{path} belongs to the installed packages, which only a package manager should change")
+        folder = os.path.dirname(os.path.relpath(spelling))
+        while folder:
+            if _holds_installed_packages(folder):
+                sys.exit(f"{path} belongs to the installed packages, which only a package manager should change")
+            folder = os.path.dirname(folder)
+
+
+def _holds_installed_packages(folder: str) -> bool:
+    name = os.path.basename(folder).lower()
+    is_source = name == "venv" and os.path.exists(os.path.join(folder, "__init__.py"))
+    return name in INSTALLED_PACKAGES and not is_source
 
 
 def _say(text: str) -> None:

@@ -7,9 +7,9 @@ from customtools_mcp.definitions.variables import loads_code
 from customtools_mcp.projects import makefile
 from customtools_mcp.projects.interpolation import VALUE, is_only_an_argument, names_code
 from customtools_mcp.projects.makefile import Makefile
-from customtools_mcp.projects.tasks import Task, Tasks, described_by_commands, plain_word
+from customtools_mcp.projects.tasks import Task, Tasks, described_by_commands, plain_word, reached_from
 
-_TARGET_NAME = re.compile(r"\w[\w.+/-]*")
+_TARGET_NAME = re.compile(r"\w[\w.:+/-]*")
 _ANOTHER_SHELL = re.compile(r"\s*(?:export\s+)?SHELL\b(?!.*\b(?:ba|z|da)?sh\b)")
 _VARIABLE_NAME = re.compile(r"[A-Za-z_]\w{0,63}", re.ASCII)
 
@@ -19,8 +19,9 @@ def read_tasks(file: Path) -> Tasks:
     tasks = Tasks("make")
     settable = _settable_variables(rules, tasks)
     lead = [] if file == makefile.found_in(file.parent) else [f"--file={file.name}"]
+    calls = {name: target.prerequisites for name, target in rules.targets.items()}
     for name, target in rules.targets.items():
-        if name.startswith((".", "_")) or "%" in name:
+        if name.startswith((".", "_")) or "%" in name or name in ("FORCE", file.name):
             continue
         if name not in rules.phony and re.search(r"[./]", name):
             tasks.skip(name, "files to build are not tasks")
@@ -28,7 +29,7 @@ def read_tasks(file: Path) -> Tasks:
             tasks.skip(name, "such a name is only known once make has run the Makefile's code")
         else:
             description = target.comment or described_by_commands(f"make {name}", target.recipe)
-            task = Task(name, description, "make", [*lead, name])
+            task = Task(name, description, "make", [*lead, name], reaches=reached_from(name, calls))
             _add_variables(task, settable, rules)
             tasks.found.append(task)
     return tasks
@@ -67,7 +68,7 @@ def _reference(name: str) -> re.Pattern[str]:
 
 
 def _add_variables(task: Task, settable: list[str], rules: Makefile) -> None:
-    recipes = _recipes_behind(task.name, rules)
+    recipes = "\n".join(line for name in task.reaches for line in rules.targets[name].recipe)
     for name in settable:
         if _reference(name).search(recipes):
             parameter = plain_word(rules.defaults[name])
@@ -75,11 +76,3 @@ def _add_variables(task: Task, settable: list[str], rules: Makefile) -> None:
             parameter["description"] = f"By default {rules.defaults[name] or 'empty'}"
             task.parameters[name] = parameter
             task.args.append({"arg": name, "prefix": f"{name}="})
-
-
-def _recipes_behind(name: str, rules: Makefile) -> str:
-    reached = [name]
-    for each in reached:
-        wanted = rules.targets[each].prerequisites
-        reached += [other for other in wanted if other in rules.targets and other not in reached]
-    return "\n".join(line for each in reached for line in rules.targets[each].recipe)

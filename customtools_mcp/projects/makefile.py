@@ -9,7 +9,8 @@ from customtools_mcp.projects.text import read_text
 NAMES = ("GNUmakefile", "makefile", "Makefile")  # In the order that make tries them.
 
 _ASSIGNMENT = re.compile(r"\s*(?:(?:export|override)\s+)*([\w.-]+)\s*(\?|\+|!|:{0,3})=\s*(.*)")
-_RULE = re.compile(r"([^#=:]+?)\s*&?::?(?![:=])(.*)")
+_RULE = re.compile(r"((?:\\:|[^#=:])+?)\s*&?(?<!\\)::?(?![:=])(.*)")
+_DIRECTIVE = re.compile(r"\s*(?:vpath\s|\$[({](?:info|warning|error)\s)")
 _INCLUDE = re.compile(r"\s*[-s]?include\s+([^#]*)")
 _CONDITIONAL = re.compile(r"\s*(?:ifn?eq|ifn?def|else|endif)\b")
 _DEFINE = re.compile(r"\s*(?:(?:export|override)\s+)*define\s")
@@ -90,7 +91,7 @@ class _Reader:
             self._assign(*assignment.groups())
         elif include:
             self._include(include[1])
-        elif rule:
+        elif rule and not _DIRECTIVE.match(line):
             self._add_rule(*rule.groups())
         if not line.startswith(".PHONY"):  # It often stands between a comment and its target.
             self._comments = []
@@ -122,12 +123,12 @@ class _Reader:
     def _add_rule(self, names: str, rest: str) -> None:
         rest, _, remark = rest.partition("#")
         prerequisites, _, recipe = rest.partition(";")
-        names = self._expanded(names)
+        names = self._expanded(names).replace("\\:", ":")
         for name in [names] if "$" in names else names.split():
             target = self.makefile.targets.setdefault(name, Target())
             target.comment = remark.strip("#@ \t") or target.comment or self._comment_above(name)
             if "=" not in prerequisites:  # Or it sets a variable for this target.
-                target.prerequisites += self._expanded(prerequisites).split()
+                target.prerequisites += self._expanded(prerequisites).replace("\\:", ":").split()
             if recipe.strip():
                 target.recipe.append(recipe.strip())
             self._open_targets.append(target)

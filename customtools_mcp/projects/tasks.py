@@ -1,6 +1,7 @@
 """A project's tasks as ordinary definitions."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +22,7 @@ class Task:
     args: list[Any]
     parameters: dict[str, dict[str, Any]] = field(default_factory=dict)
     asks: bool = False
+    reaches: list[str] = field(default_factory=list)  # The tasks that run with it.
 
 
 @dataclass
@@ -40,7 +42,7 @@ class Tasks:
     def definitions(self, cwd: str) -> dict[str, dict[str, Any]]:
         tools: dict[str, dict[str, Any]] = {}
         for task in self.found:
-            words = re.findall(r"[a-z0-9]+", task.name.lower()) or ["task"]
+            words = _words(task.name)
             name = _free_name("_".join([self.prefix, *words]), {*tools, *_TOOLKITS_OWN})
             tools[name] = _definition(name, task, set(words), cwd)
         return tools
@@ -66,6 +68,28 @@ def plain_word(default: str | None = None) -> dict[str, Any]:
     return parameter
 
 
+def reached_from(name: str, calls: Mapping[str, Iterable[str]]) -> list[str]:
+    """A task, and all that it runs."""
+    reached, seen = [name], {name}
+    for each in reached:
+        for other in calls.get(each, ()):
+            if other in calls and other not in seen:
+                seen.add(other)
+                reached.append(other)
+    return reached
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[a-z0-9]+", name.lower()) or ["task"]
+
+
+def _is_hard_to_undo(name: str) -> bool:
+    words = set(_words(name))
+    if words & {"build", "test"}:
+        words.discard("release")  # There it only names a kind of build.
+    return bool(words & _HARD_TO_UNDO)
+
+
 def _free_name(wanted: str, taken: set[str]) -> str:
     name, number = wanted[:_LONGEST_NAME], 1
     while name in taken:
@@ -86,9 +110,9 @@ def _definition(name: str, task: Task, words: set[str], cwd: str) -> dict[str, A
     if cwd != ".":
         tool["cwd"] = cwd
     tool["sandbox"] = "inherit"
-    if words & {"build", "test"}:
-        words = words - {"release"}  # There it only names a kind of build.
-    if task.asks or words & _HARD_TO_UNDO:
+    # Many builds clean first, and that alone is no reason to ask.
+    reached = [name for name in task.reaches if "clean" not in _words(name)]
+    if task.asks or any(map(_is_hard_to_undo, [task.name, *reached])):
         tool["approval"] = "always"
     if words & _KEEPS_RUNNING:
         tool["background"] = True

@@ -257,3 +257,30 @@ def test_a_plain_word_means_nothing_to_a_shell_and_stays_in_its_folder(word):
 def test_any_makefile_gives_valid_tools(tmp_path_factory, parts):
     folder = tmp_path_factory.getbasetemp() / "any-makefile"
     assert all(name.startswith("make_") for name in imported(folder, "Makefile", "".join(parts)).tools)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Makefile", "ship: deploy\nbuild: clean\ndeploy clean:\n\ttrue\n"),
+        ("justfile", "ship: up\nbuild: clean\n[confirm]\nup:\n  true\nclean:\n  true\n"),
+        (
+            "package.json",
+            '{"scripts": {"ship": "npm run deploy", "deploy": "x", "build": "npm run clean", "clean": "x"}}',
+        ),
+    ],
+)
+def test_a_task_asks_if_one_that_it_runs_would(tmp_path, name, text):
+    if name == "justfile":
+        need("just")
+    tools = {name.partition("_")[2]: tool for name, tool in imported(tmp_path, name, text).tools.items()}
+    assert (tools["ship"].get("approval"), tools["build"].get("approval")) == ("always", None)
+
+
+def test_only_a_makefiles_rules_are_tasks(tmp_path):
+    text = "vpath %.c src:lib\n$(info note: x)\nFORCE:\nMakefile: ;\ndb\\:migrate:\n\ttrue\n"
+    result = imported(tmp_path, "Makefile", text)
+    assert ({name: tool["args"] for name, tool in result.tools.items()}, result.notes) == (
+        {"make_db_migrate": ["db:migrate"]},
+        [],
+    )

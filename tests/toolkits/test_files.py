@@ -130,3 +130,35 @@ def test_the_program_imports_nothing_from_the_project(project):
     client = project.serve("--workspace", project.workspace, cwd=project.folder)
     assert client.call("replace_text", path="a.txt", old_text="a", new_text="b").code is None
     assert not (project.workspace / "ran").exists()
+
+
+def test_a_projects_own_secrets_are_left_alone(project, client):
+    secret = "KEY=made-up-and-unnamed\n"
+    write(project.workspace, {".env": secret, "app/.env.local": secret, ".env.example": "KEY=\n"})
+    for path in (".env", "app/.env.local"):
+        replies = [
+            client.call("read_file", path=path),
+            client.call("write_file", path=path, content="x"),
+            client.call("replace_text", path=path, old_text="KEY=m", new_text="x"),
+        ]
+        assert ["keeps its secrets" in reply.text for reply in replies] == [True] * 3
+        assert (project.workspace / path).read_text() == secret
+    assert client.call("read_file", path=".env.example").text == "1\tKEY=\n"
+
+
+def test_what_a_read_left_out_is_not_written_over(project, client):
+    files = {"settings": "K=made-up-and-long-enough\n", "bundle.js": "x" * 3000 + "\n"}
+    write(project.workspace, files)
+    for path, text in files.items():
+        shown = client.call("read_file", path=path).text.removeprefix("1\t")
+        assert shown != text
+        assert "only stands for" in client.call("write_file", path=path, content=f"{shown}more\n").text
+        assert (project.workspace / path).read_text() == text
+
+
+def test_a_folders_name_makes_no_file_and_a_package_named_venv_is_source(project, client):
+    assert client.call("write_file", path="new/", content="x").code == "PROCESS_EXIT"
+    assert not (project.workspace / "new").exists()
+    write(project.workspace, {"src/venv/__init__.py": ""})
+    assert client.call("write_file", path="src/venv/make.py", content="x").code is None
+    assert client.call("write_file", path="venv/__init__.py", content="").code == "PROCESS_EXIT"
