@@ -59,18 +59,18 @@ class Acceptance:
 
     @classmethod
     def in_workspace(cls, snapshot: Snapshot, workspace: Workspace, folders: Folders) -> "Acceptance":
-        paths = [path for path in snapshot.sources.paths if _is_exposed(path, snapshot, workspace, folders)]
+        """For a server: the paths in its own workspace, and those that another has had in its."""
+        paths = [
+            path
+            for path in snapshot.sources.paths
+            if _is_exposed(path, snapshot, workspace, folders) or _was_exposed(path, snapshot, folders)
+        ]
         return cls(snapshot, paths, folders)
 
     @classmethod
     def as_served(cls, snapshot: Snapshot, folders: Folders) -> "Acceptance":
         """For a command, which has no workspace: the paths that some server has had in its own."""
-        accepted = Accepted(folders)
-        paths = []
-        for path in snapshot.sources.paths:
-            files = [file for file in snapshot.documents if path in (file, file.parent)]
-            if accepted.files_under(path) is not None or any(map(accepted.covers, files)):
-                paths.append(path)
+        paths = [path for path in snapshot.sources.paths if _was_exposed(path, snapshot, folders)]
         return cls(snapshot, paths, folders)
 
     def accept_if_first_served(self) -> None:
@@ -189,6 +189,12 @@ def _is_exposed(path: Path, snapshot: Snapshot, workspace: Workspace, folders: F
     files = [file for file in snapshot.documents if file.parent == path]
     steps = [str(step) for each in (path, *files) for step in links_and_target(each)]
     return any(is_within(step, workspace.path) and not is_within(step, own) for step in steps)
+
+
+def _was_exposed(path: Path, snapshot: Snapshot, folders: Folders) -> bool:
+    accepted = Accepted(folders)
+    files = [file for file in snapshot.documents if path in (file, file.parent)]
+    return accepted.files_under(path) is not None or any(map(accepted.covers, files))
 
 
 def _names_files(definition: Definition) -> bool:

@@ -1,5 +1,6 @@
 """An immutable view of the tools in service, and the pure step from one view to the next."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,7 +11,8 @@ from customtools_mcp.catalog.changes import tightens
 from customtools_mcp.catalog.clashes import Holder, holders_of_names, repeated_settings
 from customtools_mcp.definitions.diagnostics import Diagnostic, errors_among, report, suggest
 from customtools_mcp.definitions.documents import Declaration, Definition, Document, beside, read_document
-from customtools_mcp.definitions.model import ServerSettings
+from customtools_mcp.definitions.model import FileSettings, ServerSettings
+from customtools_mcp.definitions.shells import SHELLS, Shell, shell_as_tool
 from customtools_mcp.definitions.sources import Contents, Sources
 from customtools_mcp.definitions.variables import mentioned
 from customtools_mcp.failures import Code, Failure, Refusal
@@ -20,6 +22,8 @@ from customtools_mcp.state.host import Host
 if TYPE_CHECKING:  # A launch lists the tools before it needs either.
     from customtools_mcp.catalog.search import Index
     from customtools_mcp.plans.planner import Planner
+
+_SHELLS_KEY = re.compile(r"""^[^#\n]*\bshells["']?[ \t]*:""", re.MULTILINE)
 
 
 class Entry(NamedTuple):
@@ -107,7 +111,10 @@ class Snapshot:
     def _next_settings(self, document: Document) -> Mapping[str, Any]:
         if not errors_among(document.own_diagnostics):
             return document.server_settings
-        return {**self.settings_by_file.get(document.file, {}), **document.server_settings}
+        settings = dict(self.settings_by_file.get(document.file, {}))
+        if "terminal" in mentioned("approvalVia", document.source.text):
+            settings["approval_via"] = "terminal"
+        return settings | document.server_settings
 
     @cached_property
     def settings(self) -> ServerSettings:
@@ -164,13 +171,26 @@ class Snapshot:
     def _last_good(self) -> Iterator[Definition]:
         return (entry.last_good for entry in self.entries.values() if entry.last_good)
 
+    def _shells_out_of_order(self) -> dict[str, Definition]:
+        """A stand-in for each faulty shell: a typo must not let out the tools that inherit its sandbox."""
+        stand_ins = {}
+        for name, entry in self.entries.items():
+            if name in SHELLS and entry.definition is None:
+                stand_ins[name] = entry.last_good or _default_shell(entry.file)
+        for file, document in self.documents.items():
+            is_understood = not errors_among(document.own_diagnostics)
+            has_shell = any(name in SHELLS and entry.file == file for name, entry in self.entries.items())
+            if not (is_understood or has_shell) and _SHELLS_KEY.search(document.source.text):
+                stand_ins[f"shell of {file}"] = _default_shell(file)
+        return stand_ins
+
     def planner(self, workspace: Workspace, host: Host) -> "Planner":
         from customtools_mcp.plans.paths import OffLimits
         from customtools_mcp.plans.planner import Planner
         from customtools_mcp.plans.policy import Policies
 
         off_limits = OffLimits(self.sources, self.credentials_files, host.folders)
-        policies = Policies(self.served, workspace, host, off_limits)
+        policies = Policies({**self._shells_out_of_order(), **self.served}, workspace, host, off_limits)
         return Planner(workspace, host, off_limits, policies, self.credential_refs)
 
     def entry(self, name: str) -> Entry:
@@ -181,6 +201,11 @@ class Snapshot:
         for document in self.documents.values():
             lines += map(str, _obscuring_errors(document))
         raise Refusal("\n".join(lines))
+
+
+def _default_shell(file: Path) -> Definition:
+    shell = Shell.model_validate({})
+    return Definition(shell_as_tool("bash", shell), (), file, FileSettings.model_construct(), shell)
 
 
 def _mentioned_if_faulty(key: str, document: Document) -> list[str]:

@@ -173,6 +173,13 @@ def test_a_new_file_in_a_served_folder_waits_under_any_spelling(project):
         assert project.serve("--config", config).call("probe").code == ASKS
 
 
+def test_a_change_still_waits_for_a_server_in_another_folder(project):
+    started(project).close()
+    project.define(says("planted"))
+    (project.workspace / "package").mkdir()
+    assert project.serve("--workspace", "package").call("probe").code == ASKS
+
+
 @pytest.mark.posix
 def test_repointing_a_symlink_is_a_change_even_to_the_same_text(project):
     scripted = tool(mode="script", interpreter="sh", script="run.sh")
