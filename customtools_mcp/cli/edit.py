@@ -74,11 +74,21 @@ def add(
     if document is not None:
         adding.document(document)
     elif task_files:
-        adding.tasks(task_files, workspace or Path(host.cwd).resolve())
+        adding.tasks(task_files, workspace or _project_of(config, Path(host.cwd)))
     elif copy:
         adding.copies(toolkits)
     else:
         adding.toolkits(toolkits)
+
+
+def _project_of(config: tuple[Path, ...], here: Path) -> Path:
+    """A project's definitions are served from its top folder, wherever `add` runs."""
+    for path in config:
+        resolved = (here / path).resolve()
+        for folder in (resolved, resolved.parent):
+            if folder.name == ".customtools":
+                return folder.parent
+    return here.resolve()
 
 
 def _list_toolkits() -> None:

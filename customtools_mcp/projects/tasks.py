@@ -41,9 +41,11 @@ class Tasks:
 
     def definitions(self, cwd: str) -> dict[str, dict[str, Any]]:
         tools: dict[str, dict[str, Any]] = {}
+        # A monorepo's packages all have a `test`.
+        place = [] if cwd == "." else _words(cwd.rpartition("/")[2])
         for task in self.found:
             words = _words(task.name)
-            name = _free_name("_".join([self.prefix, *words]), {*tools, *_TOOLKITS_OWN})
+            name = _free_name("_".join([self.prefix, *place, *words]), {*tools, *_TOOLKITS_OWN})
             tools[name] = _definition(name, task, set(words), cwd)
         return tools
 

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 
 import pytest
 from hypothesis import given
@@ -13,6 +14,7 @@ from customtools_mcp.projects.importing import import_tasks
 from customtools_mcp.projects.interpolation import PLAIN_WORD, VALUE, is_only_an_argument
 from tests.support.definitions import load
 from tests.support.programs import need
+from tests.support.project import COMMAND
 from tests.toolkits.shop import write
 
 JUSTFILE = """\
@@ -146,7 +148,7 @@ def test_a_justfiles_modules_and_options(project):
     options = '[arg("name", long)]\n[arg("loud", long, value="yes")]\nhi name loud="no":\n  @echo {{name}} {{loud}}\n'
     write(project.workspace, {"app/justfile": "mod talk\n", "app/talk.just": options})
     assert project.run("add", "--from", "app/justfile").returncode == 0
-    assert project.run("test", "just_talk_hi", '{"name": "Ada", "loud": true}').stdout == "Ada yes\n"
+    assert project.run("test", "just_app_talk_hi", '{"name": "Ada", "loud": true}').stdout == "Ada yes\n"
 
 
 @pytest.mark.posix
@@ -284,3 +286,13 @@ def test_only_a_makefiles_rules_are_tasks(tmp_path):
         {"make_db_migrate": ["db:migrate"]},
         [],
     )
+
+
+def test_a_packages_tasks_have_their_own_names_and_folder(project):
+    write(project.workspace, {"Makefile": "html:\n\ttrue\n", "docs/Makefile": "html:\n\ttrue\n"})
+    config = project.workspace / ".customtools"
+    config.mkdir()
+    for folder in (project.workspace, project.workspace / "docs"):
+        subprocess.run([*COMMAND, "add", "--from", "Makefile", "--config", config], cwd=folder, check=True)
+    tools = project.json("export", "--config", config)["tools"]
+    assert [(tool["name"], tool.get("cwd")) for tool in tools] == [("make_html", None), ("make_docs_html", "docs")]
