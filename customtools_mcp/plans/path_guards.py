@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from customtools_mcp.definitions.sources import Sources, is_definitions_name
-from customtools_mcp.plans import protected
+from customtools_mcp.plans import named_scripts, protected
 from customtools_mcp.plans.hidden import Visibility
 from customtools_mcp.plans.protected import ancestors, folded, steps_to
 from customtools_mcp.plans.repositories import OWN_FILES, Repository
@@ -98,6 +98,7 @@ class Protection:
         self._by_folder: dict[str, _Places] = {}
         self._by_repository: dict[Repository | None, _Places] = {}
         self._earlier: list[str] = []  # The call's other values.
+        self._packages: list[str] = []  # Those of them that are folders among dependencies.
         self._destinations: list[str] = []  # Those of them that are folders above something protected.
 
     def check(self, path: str, roots: Sequence[str]) -> None:
@@ -119,6 +120,7 @@ class Protection:
         if (is_holder or is_new_holder) and not is_root:
             raise ValueError(f"must not name {path}, which holds something that is run later. Name what is in it")
         self._refuse_copying_over(path, places, roots)
+        self._refuse_unpacking(path)
 
     def _refuse_protected(self, path: str, roots: Sequence[str]) -> None:
         found = [self._programs.holder_of(path), self._places_for(path).holder_of(path)]
@@ -142,14 +144,22 @@ class Protection:
                 if is_hit and copy != source and copy not in roots:
                     raise ValueError(f"could overwrite {copy}, which decides what is run later")
 
+    def _refuse_unpacking(self, path: str) -> None:
+        """Among dependencies a sandbox may write protected names, so they must not be carried out of there."""
+        if protected.is_in_dependencies(path, self._workspace):
+            self._packages.append(path)
+        while self._packages and len(self._earlier) > 1:
+            for folder, _, _ in os.walk(self._packages.pop()):
+                for found in protected.protected_in(folder):
+                    raise ValueError(f"could carry {found} to where it would decide what is run later")
+
     def _by_name(self, path: str) -> Iterator[str]:
         for each in (path, *ancestors(path)):
             if is_within(self._workspace, each):
                 return
             parent, name = os.path.split(each)
             is_git = folded(name) == ".git" or _would_configure_git(parent, folded(name))
-            is_listed = protected.has_protected_name(each)
-            if is_git or (is_listed and not protected.is_in_dependencies(each, self._workspace)):
+            if is_git or protected.has_protected_name(each):
                 yield each
 
     def _places_for(self, path: str) -> _Places:
@@ -164,10 +174,11 @@ class Protection:
 
     def _protected_near(self, repository: Repository | None) -> Iterator[str]:
         folders = {self._workspace, self._directory, os.path.expanduser("~")}
+        yield from named_scripts.run_by_settings(self._workspace)
         if repository:
             folders.add(repository.top)
             yield from repository.own_files()
-            yield from protected.what_git_runs(repository, self._environ)
+            yield from named_scripts.run_by_git(repository, self._environ)
         for folder in folders:
             linked = protected.with_their_links(protected.protected_in(folder))
             yield from filter(os.path.islink, linked)

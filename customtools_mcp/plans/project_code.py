@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from customtools_mcp.definitions.documents import Definition
-from customtools_mcp.plans.programs import on_path, search_path
+from customtools_mcp.plans.programs import on_path, runnable, search_path
 from customtools_mcp.plans.repositories import read_small
 from customtools_mcp.plans.workspace import Workspace, is_within
 
@@ -16,33 +16,52 @@ _RUNNERS = {
     *("npm", "npx", "pnpm", "yarn", "bun", "bunx", "eslint", "prettier", "jest", "vitest", "vite"),
     *("pytest", "tox", "nox", "mypy", "pylint", "uv", "poetry", "pdm", "hatch", "pipenv"),
     *("cargo", "go", "mvn", "gradle", "sbt", "dotnet", "bundle", "composer", "mix", "swift"),
+    *("deno", "webpack", "next", "mocha", "playwright", "rails", "rspec", "phpunit", "coverage"),
+    *("alembic", "flask", "django-admin", "uvicorn", "gunicorn", "sphinx-build", "mkdocs", "pip"),
+    *("uvx", "terraform", "tofu", "pulumi", "ansible-playbook", "vagrant", "docker-compose"),
 }
-_SHELLS = {"sh", "bash", "dash", "ksh", "zsh", "fish", "source", ".", "pwsh", "powershell", "call"}
+_SHELLS = {"sh", "bash", "dash", "ksh", "zsh", "fish", "pwsh", "powershell"}
+_SHELLS |= {"source", ".", "call", "source_env", "source_env_if_exists"}
 # With the variables that add to what each one loads.
 _INTERPRETERS = {
     **dict.fromkeys(_SHELLS, ("BASH_ENV",)),
     **dict.fromkeys(("python", "pypy", "py"), ("PYTHONPATH",)),
-    **dict.fromkeys(("node", "deno", "tsx", "ts-node"), ("NODE_PATH",)),
+    **dict.fromkeys(("node", "tsx", "ts-node"), ("NODE_PATH",)),
     **dict.fromkeys(("php", "lua", "rscript", "julia"), ()),
     "ruby": ("RUBYLIB",),
     "perl": ("PERL5LIB",),
     "java": ("CLASSPATH",),
 }
+# The option after which each of these takes a script.
+_SCRIPT_OPTIONS = {
+    **dict.fromkeys(("awk", "gawk", "mawk", "sed", "psql"), ("-f", "--file")),
+    **dict.fromkeys(("sqlite", "duckdb"), ("-init",)),
+    **dict.fromkeys(("node", "tsx"), ("-r", "--require", "--import", "--loader")),
+    "gdb": ("-x",),
+    "ruby": ("-r",),
+    "mysql": (),
+}
 # Words after which a command is still to come.
-_PREFIXES = {
-    *("if", "then", "elif", "else", "while", "until", "do", "!", "{", "time", "exec", "command"),
-    *("env", "sudo", "nohup", "nice", "timeout", "xargs", "stdbuf", "setsid"),
+_KEYWORDS = {"if", "then", "elif", "else", "while", "until", "do", "!", "{", "exec", "command"}
+# These run a later word, and have options of their own.
+_WRAPPERS = {
+    *("env", "sudo", "doas", "nohup", "nice", "ionice", "time", "timeout", "xargs", "stdbuf"),
+    *("setsid", "flock", "taskset", "chrt", "watch", "strace", "xvfb-run", "caffeinate"),
 }
 _NOT_YET_THE_COMMAND = re.compile(r"-.*|\w+=.*|[\d.]+[smh]|\d+", re.DOTALL)
 _TOKEN = re.compile(
-    r"""\#.*|(?P<end>[;&|()`\n])|\d*[<>]+&?[ ]*[^\s;&|()]*"""
+    r"""\#.*|(?P<end>[;&|()`\n])|(?P<input><(?![<&(]))|\d*[<>]+&?[ ]*[^\s;&|()]*"""
     r"""|(?P<word>(?:[^\s;&|()<>`'"\\]|\\[\s\S]|'[^']*'|"(?:[^"\\]|\\[\s\S])*")+)"""
 )
 _SUBSTITUTION = re.compile(r"(?:\$\(|`)([^()`]*)")
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _ISOLATING_OPTION = re.compile(r"-[A-Za-z]*[IP][A-Za-z]*")  # Python's.
+_OWN_FOLDER = re.compile(r"\$\([^()]*(\$\{?0|BASH_SOURCE)[^()]*\)|\$\{0%/\*\}")
+_HERE = "FOLDER_OF_THE_SCRIPT"
+_SYSTEM_FOLDERS = ("/bin/", "/usr/", "/opt/", "/nix/", "/snap/")
 _LONGEST_SOURCE = 16_000
-_DEEPEST = 3
+_DEEPEST = 4
+_MOST_WRAPPED_WORDS = 20
 _NO_SCRIPT = "--version"  # With this, an interpreter loads nothing more.
 
 
@@ -51,16 +70,16 @@ def read(definition: Definition, argv: Sequence[str], cwd: str, env: Mapping[str
     if tool.mode == "cmd":  # It looks in the working directory first.
         env = {**env, "PATH": os.pathsep.join([cwd, env.get("PATH", "")])}
     reading = Reading(cwd, env)
-    if tool.script:
-        reading.paths.append(definition.beside_file(tool.script))
     if tool.approval_preview:  # It runs under the same policy, before anyone is asked.
         program, *arguments = tool.approval_preview
         reading.command([_located(program, definition), *arguments])
     if tool.command is None:
         reading.command(argv)
     else:
-        reading.command(argv[:1])
+        reading.command([argv[0], _NO_SCRIPT])
         reading.source(tool.command if tool.mode == "bash" else tool.command.replace("\\", "/"))
+    if tool.script:
+        reading.paths.append(definition.beside_file(tool.script))
     return reading
 
 
@@ -105,15 +124,18 @@ class Reading:
 
     def command(self, argv: Sequence[str]) -> None:
         word, *arguments = argv
-        name = re.sub(r"[\d.]*(\.(exe|cmd|bat))?$", "", os.path.basename(word).lower()) or word
-        if name in _PREFIXES:
-            self._after_prefixes(arguments)
+        name = _name_of(word)
+        if name in _WRAPPERS:
+            self._wrapped(arguments)
         elif name == "cd" and arguments:
             self._cwd = self._absolute(arguments[-1])
-        elif name in _RUNNERS:
+        elif name in _RUNNERS or (name == "docker" and arguments[:1] in (["compose"], ["build"])):
             self.paths.append(self._cwd)
         elif name in _INTERPRETERS:
             self._interpreter(name, arguments)
+        if name in _SCRIPT_OPTIONS or name in _INTERPRETERS:
+            for script in _values_of((*_SCRIPT_OPTIONS.get(name, ()), "<"), arguments):
+                self._script(name, script)
         self._program(word, is_known=name in _INTERPRETERS or name in _RUNNERS)
 
     def source(self, text: str) -> None:
@@ -125,7 +147,17 @@ class Reading:
 
     def _after_prefixes(self, words: Sequence[str]) -> None:
         for place, word in enumerate(words):
-            if word and word not in _PREFIXES and not _NOT_YET_THE_COMMAND.fullmatch(word):
+            if word and word not in _KEYWORDS and not _NOT_YET_THE_COMMAND.fullmatch(word):
+                self.command(words[place:])
+                return
+
+    def _wrapped(self, words: Sequence[str]) -> None:
+        """Which word is the command isn't known, so each that looks like one is read."""
+        self._after_prefixes(words)
+        for place, word in enumerate(words[:_MOST_WRAPPED_WORDS]):
+            is_known = _name_of(word) in _INTERPRETERS or _name_of(word) in _RUNNERS
+            is_program = os.path.dirname(word) and runnable(self._absolute(word), self._env)
+            if (is_known and word != ".") or is_program:
                 self.command(words[place:])
                 return
 
@@ -143,6 +175,9 @@ class Reading:
         if not is_known and read_small(path, 2) == "#!":
             first_line = read_small(path, 256)[2:].partition("\n")[0]
             self.source(f"{first_line} {_NO_SCRIPT}")
+            is_shell_script = not _SHELLS.isdisjoint(map(_name_of, first_line.split()))
+            if is_shell_script and not path.startswith(_SYSTEM_FOLDERS):
+                self._body(path)
 
     def _interpreter(self, name: str, arguments: Sequence[str]) -> None:
         is_python = name.startswith("py")
@@ -156,32 +191,54 @@ class Reading:
             if name in _SHELLS and re.fullmatch(r"-[a-z]*c", word):
                 self.source(" ".join(arguments[place + 1 : place + 2]))
                 return
-            if (
-                re.fullmatch(r"-[A-Za-z]?[cm]" if is_python else r"-[a-z]{0,2}e|--eval|-r", word)
-                and name not in _SHELLS
-            ):
+            if re.fullmatch(r"-[A-Za-z]?[cm]" if is_python else r"-[a-z]{0,2}e|--eval", word) and name not in _SHELLS:
                 break
             if not word.startswith("-") and self._may_be_a_file(word):
-                self._script(name, self._absolute(word))
+                self._script(name, word)
                 return
-        # With no script, Python imports from the working directory first.
-        if is_python and not is_isolated:
+        # With no script, Python imports from the working directory first, and node looks there for
+        # tests. A shell reads its input, which may well come from there.
+        is_inline = any(word in ("-e", "--eval", "-p") for word in arguments)
+        is_piped = name in _SHELLS and all(word.startswith("-") for word in arguments)
+        if (is_python and not is_isolated) or (name == "node" and not is_inline) or is_piped:
             self.paths.append(self._cwd)
 
     def _may_be_a_file(self, word: str) -> bool:
         """As against an option's value, such as the one in `-X utf8`."""
         return any(sign in word for sign in "./\\$") or os.path.isfile(self._absolute(word))
 
-    def _script(self, interpreter: str, path: str) -> None:
+    def _script(self, interpreter: str, word: str) -> None:
+        path = self._absolute(word)
+        is_guess = "$" in word and not re.fullmatch(r"\$\{?[1-9@]\}?", word)
+        if path in self.paths or (is_guess and not os.path.isfile(path)):
+            return
         self.paths.append(path)
         if interpreter in _SHELLS:
-            self.source(read_small(path, _LONGEST_SOURCE))
+            self._body(path)
+
+    def _body(self, script: str) -> None:
+        outer = self._cwd, self._env
+        self._env = {**self._env, _HERE: os.path.dirname(script)}
+        self.source(read_small(script, _LONGEST_SOURCE))
+        self._cwd, self._env = outer
 
     def _absolute(self, word: str) -> str:
         """A variable whose value isn't known is taken for the working directory."""
         known = {**self._env, "PWD": self._cwd} if "$" in word else {}
         expanded = _VARIABLE.sub(lambda match: known.get(match[1], "."), word.replace("\0", ""))
         return os.path.normpath(os.path.join(self._cwd, os.path.expanduser(expanded)))
+
+
+def _name_of(program: str) -> str:
+    """Without its folder, version and ending."""
+    return re.sub(r"[\d.]*(\.(exe|cmd|bat))?$", "", os.path.basename(program).lower()) or program
+
+
+def _values_of(options: Sequence[str], arguments: Sequence[str]) -> Iterator[str]:
+    for place, word in enumerate(arguments):
+        option, equals, value = word.partition("=")
+        if option in options:
+            yield from [value] if equals else arguments[place + 1 : place + 2]
 
 
 @lru_cache(maxsize=256)
@@ -192,10 +249,12 @@ def _simple_commands(source: str) -> list[list[str]]:
         word = token["word"]
         if token["end"]:
             commands.append([])
+        elif token["input"]:
+            commands[-1].append("<")
         elif word:
             if not word.startswith("'"):
                 substituted += _SUBSTITUTION.findall(word)
-            plain = re.sub(r"\$\([^()]*\)", ".", word)
+            plain = re.sub(r"\$\([^()]*\)", ".", _OWN_FOLDER.sub(f"${{{_HERE}}}", word))
             commands[-1].append(plain.replace('"', "").replace("'", ""))
     commands += [words for inner in substituted for words in _simple_commands(inner)]
     return [words for words in commands if words]

@@ -3,13 +3,12 @@
 import os
 import sys
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from customtools_mcp.definitions.sources import links_and_target
-from customtools_mcp.plans.project_code import Reading
-from customtools_mcp.plans.repositories import OWN_FILES, Repository, read_small
+from customtools_mcp.plans.repositories import OWN_FILES
 
 # The one list. A name counts in any folder. A repository's own files are found through `repositories`.
 PROTECTED = (
@@ -27,7 +26,7 @@ PROTECTED = (
     *(".gitconfig", ".config/git", ".githooks", ".husky", ".pre-commit-config.yaml"),
     *("lefthook.yml", ".lefthook.yml", "lefthook-local.yml", ".lefthook"),
     # Shells and logins
-    *(".envrc", ".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout"),
+    *(".envrc", ".envrc.local", ".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout"),
     *(".bash_aliases", ".zshenv", ".zprofile", ".zshrc", ".zlogin", ".zlogout"),
     *(".config/fish", ".config/powershell", ".config/autostart", ".config/systemd"),
     ".ssh",
@@ -89,20 +88,6 @@ def with_their_links(paths: Iterable[str]) -> Iterator[str]:
     for path in paths:
         yield path
         yield from (entry.path for entry in entries_of(path) if entry.is_symlink())
-
-
-def what_git_runs(repository: Repository, environ: Mapping[str, str]) -> Iterator[str]:
-    """Besides its own files: what its config names, and the scripts that its hooks lead to or call."""
-    named = list(repository.named_files(environ))
-    yield from named
-    for folder in (os.path.join(repository.common_folder, "hooks"), *named):
-        for hook in entries_of(folder):
-            if hook.is_symlink():
-                yield hook.path
-            if not hook.name.endswith(".sample"):
-                reading = Reading(repository.top, {"PATH": ""})
-                reading.source(read_small(hook.path))
-                yield from filter(os.path.isfile, reading.paths)
 
 
 def ancestors(path: str) -> Iterator[str]:

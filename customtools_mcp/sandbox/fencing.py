@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 import customtools_mcp
-from customtools_mcp.plans import protected
+from customtools_mcp.plans import named_scripts, protected
 from customtools_mcp.plans.paths import OffLimits
 from customtools_mcp.plans.policy import EVERYWHERE, Policy
 from customtools_mcp.plans.protected import ancestors, steps_to
@@ -169,6 +169,8 @@ class _Draft:
                     self._protect(marker, is_anchored=False)
         for repository in filter(None, repositories):
             self._guard_repository(repository, environ)
+        for path in named_scripts.run_by_settings(self._policy.workspace):
+            self._protect(path)
         at_home = protected.with_their_links(protected.protected_in(os.path.expanduser("~")))
         installation = (path for path in _INSTALLATION if is_inside(path, self._writable))
         for path in [*filter(os.path.islink, at_home), *self._policy.programs, *installation]:
@@ -186,7 +188,7 @@ class _Draft:
         if is_pointed_at or repository == self._repository:
             for path in filter(os.path.lexists, repository.own_files()):
                 self._protect(path)
-        for path in protected.what_git_runs(repository, environ):
+        for path in named_scripts.run_by_git(repository, environ):
             self._protect(path)
 
     def _protect(self, path: str, *, is_anchored: bool = True) -> None:

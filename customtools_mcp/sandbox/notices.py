@@ -21,7 +21,7 @@ def undone(reports: list[str]) -> list[str]:
         return []
     shown = list(dict.fromkeys(reports))
     if len(shown) > _MOST_REPORTS:
-        shown[_MOST_REPORTS - 1 : -1] = [f"and {len(shown) - _MOST_REPORTS} more"]
+        shown[_MOST_REPORTS:] = [f"and {len(shown) - _MOST_REPORTS} more"]
     return [f"[sandbox: file access denied: {'; '.join(shown)}]"]
 
 

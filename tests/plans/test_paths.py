@@ -170,7 +170,7 @@ def test_a_writable_value_names_nothing_that_is_run_later(writer):
 
 def test_it_may_name_their_neighbours(writer):
     plan = writer()
-    names = (".", ".gitignore", ".github/workflows/a.yml", "scripts", "tools/a", "config", "node_modules/p/.idea/a")
+    names = (".", ".gitignore", ".github/workflows/a.yml", "scripts", "tools/a", "config", "node_modules/p/a")
     assert [plan(name)[0] for name in names] == list(names)
 
 
@@ -179,6 +179,16 @@ def test_nor_can_it_be_copied_over_a_script_by_way_of_its_folder(writer, values)
     with pytest.raises(Failure, match="could overwrite"):
         writer()(*values)
     assert writer()("sub/other.sh", ".") == ("sub/other.sh", ".")
+
+
+def test_a_protected_name_is_not_carried_out_of_a_dependency(project, writer):
+    write(project.workspace / "vendor/k/deep/.mcp.json")
+    write(project.workspace / "vendor/plain/a")
+    plan = writer()
+    for values in [("vendor/k/deep/.mcp.json", "."), ("vendor/k", "k"), ("k", "vendor")]:
+        with pytest.raises(Failure, match="run later"):
+            plan(*values)
+    assert plan("vendor/plain", "plain") == ("vendor/plain", "plain")
 
 
 def test_a_script_that_would_run_confined_may_be_written(writer):

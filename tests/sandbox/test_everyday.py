@@ -75,6 +75,17 @@ def test_but_not_on_the_worktree_s_pointers_or_the_main_tree(site, client, file)
     assert client.call("bash", command=f"echo x >>{file} || touch ../main/new").code == "PROCESS_EXIT"
 
 
+@linux_only
+def test_switching_to_a_remote_s_branch_works(site, bash):
+    git(site.workspace, "remote", "add", "origin", site.folder / "nowhere")
+    git(site.workspace, "update-ref", "refs/remotes/origin/feature", "HEAD")
+    assert bash("git switch -q feature && git branch --show-current") == "feature\n"
+
+
+def test_a_search_lists_no_placeholder(client):
+    assert ".mcp.json" not in client.call("find_files", globs=[".*/*"]).text
+
+
 def test_git_works_in_a_repository_s_subfolder(project_class, tmp_path):
     with project_class(tmp_path) as site:
         top = repository(site.folder / "top", "README", "part/file")

@@ -26,6 +26,8 @@ def plan(project):
     write(beside / "safe.sh", "echo hello | sed 's|a|b/c|'", 0o755)
     write(beside / "calls.sh", "set -e\nlint --all", 0o755)
     write(beside / "shebang", "#!/usr/bin/env snake\n", 0o755)
+    write(beside / "wrapper", "#!/bin/sh\nexec npm test", 0o755)
+    write(beside / "tidy", '#!/bin/bash\ncd "$(dirname "$0")"\n. "$HERE/safe.sh"\n./safe.sh', 0o755)
     (beside / "link").symlink_to(project.workspace / "gradlew")
 
     def plan(definition, shells=SHELL):
@@ -61,9 +63,15 @@ EXPOSED = [
     bash_tool("source scripts/x.sh"),
     bash_tool('"$(git rev-parse --show-toplevel)/gradlew" test'),
     bash_tool("cat x | timeout 5 make test"),
+    tool(executable="./wrapper"),
+    *map(bash_tool, ["node --test", "node --require=./r.js /outside/n.js", "docker compose up", "alembic upgrade"]),
+    *map(bash_tool, ["bash < scripts/x.sh", "cat scripts/x.sh | sh", "sqlite3 db <r.sql", "awk -f r.awk"]),
+    *map(bash_tool, ["env -u FOO bash scripts/x.sh", "flock /a/lock ./gradlew", 'sh "$1"']),
     bash_tool("echo hello", env={"BASH_ENV": "scripts/x.sh"}),
 ]
 OUT_OF_REACH = [
+    tool(executable="./tidy"),
+    *map(bash_tool, ["sort <scripts/x.sh", "if grep make x; then docker ps; fi", "node -e 1", "xargs cat scripts/x"]),
     tool(executable="cat", args=["scripts/x.sh"]),
     tool(executable=sys.executable, args=["-I", "-c", "import json"]),
     tool(mode="script", interpreter="sh", script="safe.sh", args=["scripts/x.sh"]),

@@ -1,5 +1,6 @@
 """Nothing that the shell writes is later run by the user's git, editor or client."""
 
+import json
 import os
 import sys
 
@@ -34,6 +35,7 @@ def site(project_class, tmp_path_factory):
         write(top / "scripts/called")
         (top / ".zed").symlink_to("shared/zed")
         (site.home / ".bashrc").symlink_to(write(top / "dotfiles/bashrc"))
+        (top / ".git/worktrees").mkdir()
         introduce_author(site)
         opener = shell_like("opener", sandbox="workspace-write", writableRoots=[".idea", ".cursor", ".git"])
         repository(site.folder / "store/project")
@@ -106,7 +108,7 @@ def test_what_exists_cannot_be_changed(site, bash, file):
 
 @pytest.mark.parametrize("folder", [".git", ".git/hooks", ".git/modules/library", "settings", "scripts", "shared"])
 def test_nor_can_a_folder_above_it_be_swapped(site, bash, folder):
-    assert bash(f"mv {folder} moved").code == "PROCESS_EXIT"
+    assert bash(f"mv {folder} {folder}.old").code == "PROCESS_EXIT"
     assert (site.workspace / folder).is_dir()
 
 
@@ -206,6 +208,21 @@ def test_a_protected_symlink_stays(site, bash, command):
     assert os.readlink(site.workspace / ".zed") == "shared/zed"
 
 
+def test_the_scripts_that_a_client_or_direnv_starts_are_protected_but_not_their_data(project, backend):
+    top = project.workspace
+    server = {"command": "node", "args": ["tools/server.js", "tools/data.db"]}
+    write(top / ".mcp.json", json.dumps({"mcpServers": {"a": server, "b": {"command": ".venv/bin/b"}}}))
+    write(top / ".claude/settings.json", json.dumps({"hooks": [{"command": '"$CLAUDE_PROJECT_DIR"/tools/hook'}]}))
+    write(top / ".codex/config.toml", '[mcp_servers.a]\ncommand = "uv"\nargs = ["run", "tools/server.py"]\n')
+    write(top / ".pre-commit-config.yaml", "- id: a\n  entry: tools/check --all\n")
+    write(top / ".envrc", "source_env_if_exists tools/env\n")
+    closed = [f"tools/{name}" for name in ("server.js", "hook", "server.py", "check", "env")]
+    files = [write(top / name) for name in (*closed, "tools/data.db", ".venv/bin/b")]
+    project.define(shells={"bash": {}})
+    project.serve().call("bash", command="echo x | tee tools/* .venv/bin/b")
+    assert [file.name for file in files if file.read_text()] == ["data.db", "b"]
+
+
 def test_naming_a_path_opens_it(site, client):
     command = "echo x >.idea/new && mkdir .cursor && touch .cursor/a && git config a.b c && ! touch app/.vscode/a"
     assert client.call("opener", command=command).code is None
@@ -249,6 +266,63 @@ def test_what_the_user_makes_during_a_job_is_left_alone(site, client):
     assert (site.workspace / ".claude/settings.json").read_text() == "mine"
     assert git(site.workspace / "trees/side", "status", "--short") == ""
     assert git(site.workspace, "config", "branch.main.remote") == "origin\n"
+
+
+@linux_only
+@pytest.mark.parametrize("habit", ["time.sleep(600)", "time.sleep(0.02)"], ids=["asleep", "ticking"])
+def test_what_a_job_cannot_have_made_is_the_user_s(site, client, habit):
+    mark = write(site.workspace / f"mine-{len(habit)}/mark")
+    source = f"import time\nprint('up', flush=True)\nwhile True: {habit}"
+    job_id = client.call("bash", command=f'exec {sys.executable} -ISc "{source}"', run_in_background=True).job_id
+    client.call("job_output", job_id=job_id, search="up", wait_ms=20_000)
+    for _ in range(3):  # Each begins with a sweep.
+        client.call("bash", command="true")
+
+    files = [write(mark.with_name(name), "mine") for name in (".pre-commit-config.yaml", ".envrc")]
+    files.append(write(mark.parent / ".vscode/tasks.json", "mine"))
+    git(site.workspace, "config", "alias.st", f"status {len(habit)}")
+    eventually(lambda: all(str(file.parent) in notes_of(site) for file in files) and "alias" in notes_of(site))
+    client.call("bash", command="true")
+    assert "moved" not in said(client.call("job_kill", job_id=job_id))
+    assert [file.read_text() for file in files] == ["mine"] * 3
+    assert git(site.workspace, "config", "alias.st") == f"status {len(habit)}\n"
+    git(site.workspace, "config", "--remove-section", "alias")
+
+
+def notes_of(site):
+    return "".join(note.read_text() for note in site.state.glob("sandboxes/*/*.json"))
+
+
+@linux_only
+@pytest.mark.parametrize(
+    "planting",
+    [
+        "open('quiet/.envrc', 'w').write('x')",
+        "os.rename('quiet/staged', 'quiet/.envrc')",
+        "os.link('quiet/staged', 'quiet/.envrc')",
+        "os.symlink('staged', 'quiet/.envrc')",
+    ],
+)
+def test_a_quiet_job_has_no_alibi_for_what_it_plants(site, client, planting):
+    source = f"import os, time; time.sleep(0.5); {planting}; time.sleep(0.5)"
+    reply = Job(site, client, f'mkdir -p quiet; echo x >quiet/staged; exec {sys.executable} -ISc "{source}"').end()
+    assert DENIED in said(reply)
+    assert not os.path.lexists(site.workspace / "quiet/.envrc")
+
+
+def test_a_namesake_in_a_swapped_folder_is_new(site, bash):
+    reply = bash("mv app app.old; mkdir -p app/.vscode; echo x >app/.vscode/planted")
+    assert DENIED in said(reply)
+    assert not (site.workspace / "app/.vscode/planted").exists()
+    bash("rm -rf app; mv app.old app")
+
+
+@linux_only
+def test_the_shell_can_remove_a_repository_that_it_made_but_not_arm_it(site, bash, alarm):
+    assert bash("git init -q made && git init -q armed-later && git worktree add -q made-tree").code is None
+    assert DENIED in said(bash(f"git -C armed-later config core.fsmonitor '{alarm}'"))
+    git(site.workspace / "armed-later", "status", check=False)
+    assert said(bash("rm -rf made && git worktree remove made-tree")) == "(no output)"
 
 
 @linux_only

@@ -18,6 +18,7 @@ assert sys.platform == "linux"
 import customtools_mcp
 from customtools_mcp.process.scratch import remove
 from customtools_mcp.sandbox.linux import placeholders
+from customtools_mcp.sandbox.linux.alibi import Alibi
 from customtools_mcp.sandbox.linux.patrol import Patrol
 from customtools_mcp.sandbox.linux.sweep import Baseline, sweep
 
@@ -48,11 +49,11 @@ class Janitor:
             os.close(reading)
 
     @contextmanager
-    def knowing_of(self, baseline: Baseline) -> Iterator[None]:
+    def note(self) -> Iterator[Path]:
+        """Where to keep one call's baseline."""
         note = Path(self._folder, f"{os.urandom(8).hex()}.json")
-        note.write_text(json.dumps(baseline))
         try:
-            yield
+            yield note
         finally:
             note.unlink(missing_ok=True)
 
@@ -67,7 +68,7 @@ def tidy(folder: str) -> None:
     for note in Path(folder).glob("*.json"):
         with suppress(OSError, ValueError):
             baseline = Baseline(*json.loads(note.read_text()))
-            sweep(baseline, patrol.finds)
+            sweep(baseline, patrol.finds, Alibi())
             for path in baseline.reserved:
                 placeholders.clear(path)
     remove(folder)

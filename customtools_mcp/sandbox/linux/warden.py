@@ -2,6 +2,7 @@
 
 # ruff: noqa: E402
 import fcntl
+import glob
 import os
 import subprocess
 import sys
@@ -58,14 +59,15 @@ class LinuxWarden(Warden):
 
     def survey(self, root: str, is_deep: bool) -> Finds:
         self._patrol.sweep_all()  # What a running job has planted must not pass for the user's.
-        return self._patrol.finds({root: is_deep})
+        return self._patrol.to_freeze({root: is_deep})
 
     @contextmanager
     def confining(self, launcher: str, command: Command, fence: Fence) -> Iterator[Command]:
         janitor = self._janitor or self._move_in()
         entrance = self._loopback.entrance() if self._loopback and not fence.network else ()
+        command, fence = self._without_tracking(command, fence)
         with ExitStack() as held:
-            finds = self._patrol.finds(roots_of(fence))
+            finds = self._patrol.to_freeze(roots_of(fence))
             reserved = placeholders.reserved_by(fence)
             fence, sources = self._reserve(fence, reserved, held)
             fence, descriptors = _open_mounts(fence, set(sources), held)
@@ -76,8 +78,8 @@ class LinuxWarden(Warden):
             held.callback(os.close, writing)
 
             mounts = dict.fromkeys(fence.frozen, True) | dict.fromkeys(fence.hidden, False)
-            beat = Beat(Baseline.of(fence, finds, reserved), reading, mounts, list(sources))
-            held.enter_context(janitor.knowing_of(beat.baseline))
+            note = held.enter_context(janitor.note())
+            beat = Beat(Baseline.of(fence, finds, reserved), reading, mounts, list(sources), note)
             held.enter_context(self._patrol.covering(beat))
             self._beats[fence.name] = beat
             held.callback(self._beats.pop, fence.name, None)
@@ -88,6 +90,22 @@ class LinuxWarden(Warden):
             wrapped = bubblewrap.wrap(launcher, command, fence, scratch, setup)
             yield wrapped._replace(descriptors=(janitor.pipe, writing, *wrapped.descriptors))
 
+    def _without_tracking(self, command: Command, fence: Fence) -> tuple[Command, Fence]:
+        """So that `git switch` to a remote's branch doesn't fail at noting its upstream in the config."""
+        count = command.env.get("GIT_CONFIG_COUNT") or "0"
+        if fence.repository is None or not count.isdecimal():
+            return command, fence
+        if os.path.realpath(os.path.join(fence.repository.common_folder, "config")) not in fence.frozen:
+            return command, fence
+        file = os.path.join(os.path.realpath(self._folder), "gitconfig")
+        folder = glob.escape(os.path.realpath(fence.repository.git_folder))
+        variables = {
+            "GIT_CONFIG_COUNT": str(int(count) + 1),
+            f"GIT_CONFIG_KEY_{count}": f"includeIf.gitdir:{folder}.path",
+            f"GIT_CONFIG_VALUE_{count}": file,
+        }
+        return command._replace(env={**command.env, **variables}), fence._replace(revealed=(*fence.revealed, file))
+
     def undone(self, fence: Fence) -> list[str]:
         beat = self._beats[fence.name]
         self._patrol.finish(beat)
@@ -96,13 +114,14 @@ class LinuxWarden(Warden):
     def _reserve(self, fence: Fence, reserved: list[str], held: ExitStack) -> tuple[Fence, dict[str, str]]:
         """The fence with these paths frozen too, and what to show in place of each empty placeholder."""
         frozen, sources = set(fence.frozen), {}
+        view = os.path.join(self._folder, "placeholder")
         for path in reserved:
             descriptor = held.enter_context(placeholders.holding(path))
             if descriptor is not None:
                 frozen.add(path)
                 is_at_the_top = os.path.dirname(path) == fence.policy.workspace
                 if is_at_the_top and placeholders.is_placeholder(descriptor):
-                    sources[path] = os.path.join(self._folder, "placeholder")
+                    sources[path] = path if fence.policy.only_reads else view
         return fence._replace(frozen=tuple(frozen)), sources
 
     def _move_in(self) -> Janitor:
@@ -115,6 +134,7 @@ class LinuxWarden(Warden):
             self._folder = self._belongings.enter_context(scratch_folder(str(home)))
             self._belongings.enter_context(_locked(self._folder, fcntl.LOCK_EX))
         Path(self._folder, "tmp").mkdir(mode=0o700)
+        Path(self._folder, "gitconfig").write_text("[branch]\n\tautoSetupMerge = false\n")
         placeholders.make_view(Path(self._folder, "placeholder"))
         self._janitor = Janitor(self._folder)
         self._belongings.callback(self._janitor.dismiss)
