@@ -7,6 +7,7 @@ from customtools_mcp.failures import Code
 from customtools_mcp.plans.plan import Plan
 from customtools_mcp.results.capture import Capture
 from customtools_mcp.results.characters import decoded
+from customtools_mcp.results.media import is_binary
 from customtools_mcp.results.outcome import Outcome
 
 _MOST_NAMES = 8
@@ -28,7 +29,9 @@ _DRAWN_OVER = (
 def closing_notices(plan: Plan, outcome: Outcome) -> list[str]:
     capture, notices = outcome.capture, []
     if capture and capture.stdout.has_drawn_over:
-        notices.append(_DRAWN_OVER)
+        start = capture.stdout.store.head(_ENDING_BYTES)
+        if not is_binary(decoded(start + capture.stdout.store.tail(_ENDING_BYTES))):
+            notices.append(_DRAWN_OVER)
     if capture and plan.withheld and outcome.code is Code.PROCESS_EXIT:
         names = _missed_variables(plan, capture)
         if names:

@@ -6,6 +6,8 @@ from customtools_mcp.results.characters import decoded, first_boundary, whole_le
 from customtools_mcp.results.media import is_binary
 from customtools_mcp.results.store import Store
 
+_DESCRIPTION = "(binary data, not shown. If it is text in UTF-16 or the like, the tool needs `output.encoding`)"
+
 
 class Excerpt(NamedTuple):
     text: str
@@ -13,7 +15,7 @@ class Excerpt(NamedTuple):
 
 
 def whole(store: Store) -> Excerpt:
-    return Excerpt(readable(decoded(store.head(store.size)), store.size), False)
+    return Excerpt(readable(decoded(store.head(store.size))), False)
 
 
 def excerpt(store: Store, limit: int, most_lines: int, head_share: float) -> Excerpt:
@@ -25,14 +27,14 @@ def excerpt(store: Store, limit: int, most_lines: int, head_share: float) -> Exc
     tail = _last_lines(store.tail(min(limit, store.size) - len(head)), most_lines - head_lines)
     head, tail = head[: whole_length(head)], tail[first_boundary(tail) :]
     if is_binary(decoded(head + tail)):
-        return Excerpt(_description(store.size), True)
+        return Excerpt(_DESCRIPTION, True)
     omitted = f"[… {store.size - len(head) - len(tail)} bytes omitted …]"
     return Excerpt(without_nul("\n".join(filter(None, [decoded(head), omitted, decoded(tail)]))), True)
 
 
-def readable(text: str, size: int | None = None) -> str:
+def readable(text: str) -> str:
     """The text without NULs, or a description if it is plainly binary."""
-    return _description(size) if is_binary(text) else without_nul(text)
+    return _DESCRIPTION if is_binary(text) else without_nul(text)
 
 
 def first_lines(data: bytes, count: int) -> bytes:
@@ -43,8 +45,3 @@ def first_lines(data: bytes, count: int) -> bytes:
 def _last_lines(data: bytes, count: int) -> bytes:
     pieces = data.rsplit(b"\n", count + 1)
     return data if len(pieces) <= count + 1 else data[len(pieces[0]) + 1 :]
-
-
-def _description(size: int | None) -> str:
-    amount = "data" if size is None else f"data, {size} bytes"
-    return f"(binary {amount}, not shown. If it is text in UTF-16 or the like, the tool needs `output.encoding`)"

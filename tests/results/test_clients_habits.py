@@ -131,7 +131,7 @@ def test_text_holds_no_nul_and_binary_output_is_described(project):
         program = file.read(100_000)
     packed = gzip.compress(str(list(range(2000))).encode())
     for data in (program[:20_000], program, packed, ("words " * 20).encode("utf-16")):
-        assert printed(client, "probe", data).text.startswith(f"(binary data, {len(data)} bytes, not shown")
+        assert printed(client, "probe", data).text.startswith("(binary data, not shown")
     assert printed(client, "probe", b"src/a.py\0src/b.py\0" * 9).text == "src/a.py␀src/b.py␀" * 9
     assert printed(client, "probe", "中文".encode("gbk") * 20).text.startswith("\ufffd")
     assert printed(client, "probe", b"ok", warning="\x01" * 40).notes.endswith("\x01" * 40)
@@ -170,6 +170,8 @@ def test_rows_that_end_in_carriage_returns_are_not_dropped_silently(project):
     for rows in (b"a,1\rb,2\rc,3\r", b"a,1\rb,2\rc,3\n", b"a,1\r" * 50_000 + b"c,3"):
         reply = printed(client, "probe", rows)
         assert (reply.text.strip(), "carriage returns" in reply.notes) == ("c,3", True)
+    noise = printed(client, "probe", bytes(range(256)) * 9)
+    assert (noise.text.startswith("(binary data"), noise.notes) == (True, "")
     for drawing in (b"a\r\nb\r\n", b"10%\r\x1b[K100%\n"):
         assert printed(client, "probe", drawing, warning="1%\r2%").notes == "[exit code: 1]\n[stderr]\n2%"
 
