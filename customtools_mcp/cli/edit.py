@@ -6,6 +6,7 @@ import click
 
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import show_table, tell
+from customtools_mcp.definitions.sources import PROJECT_FOLDER
 from customtools_mcp.state.host import Host
 from customtools_mcp.toolkits import summary_of, toolkit_files
 
@@ -86,7 +87,7 @@ def _project_of(config: tuple[Path, ...], here: Path) -> Path:
     for path in config:
         resolved = (here / path).resolve()
         for folder in (resolved, resolved.parent):
-            if folder.name == ".customtools":
+            if folder.name == PROJECT_FOLDER:
                 return folder.parent
     return here.resolve()
 
