@@ -5,11 +5,11 @@ free was left by a server that was killed.
 """
 
 import os
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from customtools_mcp.process.scratch import remove
 from customtools_mcp.state.folders import Folders
 
 _CALLS = "calls"
@@ -48,7 +48,7 @@ def _holding(folder: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        remove(str(folder))
         lock.release()
         with suppress(OSError):
             lock_file.unlink()

@@ -1,4 +1,4 @@
-"""Private folders that last as long as one call: for a batch file, or as a sandbox's temp folder."""
+"""Private folders that last as long as a `with` block: for a batch file, or for a sandbox."""
 
 import os
 import shutil

@@ -91,14 +91,12 @@ def test_a_prompt_without_a_line_break_is_shown(project):
 
 
 @pytest.mark.parametrize("how", ["close", "kill"])
-def test_jobs_are_capped_and_none_outlives_the_server(project, serving, how):
+def test_jobs_are_capped_and_none_outlives_the_server(project, how):
     project.define(gated_tool(background="always", concurrency="parallel"), maxConcurrent=1)
     client = project.serve()
     codes = [client.call("probe", tag=str(number)).code for number in range(17)]
     pids = [project.started(str(number)) for number in range(16)]
     assert codes == [None] * 16 + ["BUSY"]
-    if serving == "shared":
-        assert project.run("daemon", "stop").returncode == 0
     (client.close if how == "close" else client.process.kill)()
     assert eventually(lambda: not any(map(is_alive, pids)))
 

@@ -74,3 +74,10 @@ def test_deferred_tools_are_found_and_called_through_the_same_pipeline(project):
         assert client.call("custom_tools_call", name="echo_word", arguments=arguments).text.strip() == '["hi"]'
     codes = [client.call("custom_tools_call", name=name).code for name in ("off", "careful", "custom_tools_call")]
     assert codes == ["INVALID_ARGUMENT", "APPROVAL_UNAVAILABLE", "INVALID_ARGUMENT"]
+
+
+def test_a_deferred_search_leaves_out_what_is_not_installed(project):
+    project.define(
+        python_tool("pass", "here"), python_tool("pass", "absent", needs=["no-such-program"]), deferLoading=True
+    )
+    assert project.serve().call("custom_tools_search", query="").text == "here"

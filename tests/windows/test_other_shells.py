@@ -31,7 +31,7 @@ def client(site):
     text = {"parameters": {"text": {"type": "string"}}, "args": [{"arg": "text", "env": "TEXT"}]}
     old = {"mode": "powershell", "executable": "powershell.exe"}
     site.define(
-        bash_tool('printf "%s\\0" "$@"', "words", **words),
+        bash_tool('printf "%s|" "$@"', "words", **words),
         bash_tool('[[ :$PATH: == *:/usr/bin:* ]] && echo "$0"', "own_programs"),
         tool("old_echo", command='"[$env:TEXT]"', **old, **text),
         tool("old_exit", command="cmd /c exit 6", **old),
@@ -43,7 +43,7 @@ def client(site):
 def received(client, words):
     reply = client.call("words", words=words)
     assert reply.code is None, reply.text
-    return reply.text.split("\0")[:-1]
+    return reply.text.split("|")[:-1]
 
 
 @pytest.mark.usefixtures("bash")

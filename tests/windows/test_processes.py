@@ -109,7 +109,8 @@ def test_unread_stdin_holds_nothing_up(client):
 
 
 def test_binary_output_is_whole(client):
-    assert base64.b64decode(client.call("bytes")["content"][-1]["resource"]["blob"]) == bytes(range(256))
+    (resource,) = [block["resource"] for block in client.call("bytes")["content"] if block["type"] == "resource"]
+    assert base64.b64decode(resource["blob"]) == bytes(range(256))
 
 
 def test_a_crash_s_status_is_an_exit_code_and_not_a_signal(client):

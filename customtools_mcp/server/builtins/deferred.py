@@ -14,12 +14,15 @@ _MOST_FOUND = 8
 async def _search(context: Context, query: str) -> Result:
     from customtools_mcp.server.listing import listed
 
-    names = context.snapshot.index.search(query)
+    served = context.snapshot.served
+    planner = context.connection.planner
+    found = context.snapshot.index.search(query)
+    names = [name for name in found if not planner.missing_needs(served[name])]
     if not names:
         return Result.of_text("No tool matches. Try other words; an empty query lists all names.")
     if not query.strip():
         return Result.of_text(", ".join(names))
-    lines = [compact_json(listed(context.snapshot.served[name].tool)) for name in names[:_MOST_FOUND]]
+    lines = [compact_json(listed(served[name].tool)) for name in names[:_MOST_FOUND]]
     if len(names) > _MOST_FOUND:
         lines.append(f"[{len(names) - _MOST_FOUND} more match less well]")
     return Result.of_text("\n".join(lines))
