@@ -61,7 +61,8 @@ def _container() -> list[object]:
     if sys.platform != "linux":
         return []
     root = os.stat("/")
-    facts: list[object] = [root.st_dev, root.st_ino, _about_self("attr/current")]
+    machine = os.uname().nodename  # Several may share one home folder.
+    facts: list[object] = [machine, root.st_dev, root.st_ino, _about_self("attr/current")]
     for name in _NAMESPACES:
         link = f"/proc/self/ns/{name}"
         facts.append(os.readlink(link) if os.path.islink(link) else None)
