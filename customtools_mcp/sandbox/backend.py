@@ -1,6 +1,7 @@
 """This system's back end, whether it may be trusted with a fence, and what a server keeps between confined calls."""
 
 import os
+import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -19,7 +20,7 @@ from customtools_mcp.sandbox import bubblewrap, caches, notices, restricted_toke
 from customtools_mcp.sandbox.fence import Fence, Unenforceable, is_inside
 from customtools_mcp.sandbox.fencing import fence_for
 from customtools_mcp.sandbox.selftest import Needs
-from customtools_mcp.sandbox.variables import without_proxies
+from customtools_mcp.sandbox.variables import without_proxies, without_tracking
 from customtools_mcp.sandbox.warden import Warden
 from customtools_mcp.state.host import Host
 
@@ -32,7 +33,7 @@ class Backend(Protocol):
     def NAME(self) -> str: ...
 
     @property
-    def DENIALS(self) -> tuple[bytes, ...]:
+    def DENIALS(self) -> re.Pattern[bytes]:
         """What programs print when this back end stops a write."""
 
     def launcher(self, environ: Mapping[str, str], /) -> str: ...
@@ -126,13 +127,14 @@ class Sandbox:
         if EVERYWHERE not in fence.writable and (fence.writable or sys.platform != "win32"):
             fence = fence._replace(cache=self._caches.folder_for(fence, env))
             env |= caches.pointing_into(command, fence)
+            env |= without_tracking(env, fence)
         with self._warden.confining(self._launcher, command._replace(env=env), fence) as confined:
             yield confined
 
     def notices(self, fence: Fence, outputs: Iterable[bytes], *, has_failed: bool) -> list[str]:
         """What to tell the model at the end of the `confining` block. `outputs` are the ends of what it printed."""
         lines = notices.undone(self._warden.undone(fence))
-        was_denied = any(denial in output for output in outputs for denial in BACKEND.DENIALS)
+        was_denied = any(map(BACKEND.DENIALS.search, outputs))
         if was_denied or has_failed:
             is_shared = self._warden.shares_loopback
             lines.append(notices.in_force(fence, was_denied=was_denied, shares_loopback=is_shared))

@@ -14,9 +14,11 @@ from customtools_mcp.sandbox.linux import sockets
 from customtools_mcp.sandbox.variables import pointing_at
 
 NAME = "bubblewrap"
-DENIALS = (
-    *(b"Read-only file system", b"EROFS", b"Device or resource busy"),
-    *(b".mcp.json: Is a directory", b".envrc: Is a directory"),  # Their placeholders are.
+DENIALS = re.compile(
+    rb"Read-only file system|EROFS|Device or resource busy"
+    # What a placeholder gives.
+    rb"|\.(mcp\.json|envrc): Is a directory"
+    rb"|\.(claude|codex|cursor|gemini|opencode|vscode|idea|zed)/.*Permission denied"
 )
 
 _TMP, _RUN = "/tmp", "/run"
@@ -29,7 +31,7 @@ class Setup(NamedTuple):
     entrance: Sequence[str] = ()  # Into a network namespace that is there already.
     options: Sequence[str] = ()
     descriptors: Mapping[str, int] = {}  # By path. These can't be swapped for a symlink.
-    sources: Mapping[str, str] = {}  # By path: a folder to show there instead.
+    placeholders: Mapping[str, int] = {}  # By path, the `.gitignore` to show in each.
 
 
 _NO_SETUP = Setup()
@@ -100,7 +102,12 @@ class _View:
         if path in self._setup.descriptors:
             self.descriptors.append(self._setup.descriptors[path])
             return [f"{option}-fd", str(self.descriptors[-1]), path]
-        return [option, self._setup.sources.get(path, path), path]
+        if path in self._setup.placeholders:
+            # Several times quicker than a bind. What a program may force into it goes with the call.
+            self.descriptors.append(self._setup.placeholders[path])
+            ignore_file = ["--file", str(self.descriptors[-1]), os.path.join(path, ".gitignore")]
+            return ["--perms", "0555", "--tmpfs", path, "--perms", "0444", *ignore_file]
+        return [option, path, path]
 
     def _layers(self) -> dict[str, Access]:
         fence = self._fence

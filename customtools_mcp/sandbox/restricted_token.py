@@ -1,5 +1,6 @@
 """Windows: a write-restricted token. `token_launcher` makes it and starts the program."""
 
+import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +10,7 @@ from customtools_mcp.sandbox.fence import Fence, Unenforceable
 from customtools_mcp.sandbox.variables import pointing_at
 
 NAME = "write-restricted token"
-DENIALS = (b"Access is denied", b"Access to the path", b"Permission denied")
+DENIALS = re.compile(rb"Access is denied|Access to the path|Permission denied")
 
 
 def launcher(_environ: Mapping[str, str]) -> str:

@@ -1,6 +1,7 @@
 """macOS: a Seatbelt profile, through sandbox-exec. Paths go in as parameters, never as profile text."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,7 @@ from customtools_mcp.sandbox.fence import Access, Fence, Unenforceable
 from customtools_mcp.sandbox.variables import pointing_at
 
 NAME = "Seatbelt"
-DENIALS = (b"Operation not permitted", b"EPERM")
+DENIALS = re.compile(rb"Operation not permitted|EPERM")
 
 _SANDBOX_EXEC = "/usr/bin/sandbox-exec"
 _CS_DARWIN_USER_TEMP_DIR = 65537

@@ -1,7 +1,11 @@
-"""The variables that send a confined program to its private temp folder, and past a proxy that it can't reach."""
+"""Variables that spare a confined program from running into its fence."""
 
+import glob
 import os
 from collections.abc import Mapping
+from contextlib import suppress
+
+from customtools_mcp.sandbox.fence import Fence
 
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy", "ftp_proxy")
 
@@ -15,3 +19,21 @@ def pointing_at(temp: str) -> dict[str, str]:
 def without_proxies(env: Mapping[str, str]) -> dict[str, str]:
     """With no network, a proxy would only stand between a call and the loopback."""
     return {name: value for name, value in env.items() if name.lower() not in _PROXIES}
+
+
+def without_tracking(env: Mapping[str, str], fence: Fence) -> dict[str, str]:
+    """So that `git switch` to a remote's branch doesn't fail at noting its upstream in the config."""
+    repository, count = fence.repository, env.get("GIT_CONFIG_COUNT") or "0"
+    if repository is None or not count.isdecimal():
+        return {}
+    if os.path.realpath(os.path.join(repository.common_folder, "config")) not in fence.frozen:
+        return {}
+    file = os.path.join(fence.cache, "gitconfig")
+    with suppress(FileExistsError), open(file, "x") as settings:
+        settings.write("[branch]\n\tautoSetupMerge = false\n")
+    folder = glob.escape(os.path.realpath(repository.git_folder).replace(os.sep, "/"))
+    return {
+        "GIT_CONFIG_COUNT": str(int(count) + 1),
+        f"GIT_CONFIG_KEY_{count}": f"includeIf.gitdir:{folder}.path",
+        f"GIT_CONFIG_VALUE_{count}": file,
+    }

@@ -13,7 +13,6 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 assert sys.platform == "linux"
 
@@ -66,11 +65,15 @@ def is_placeholder(descriptor: int) -> bool:
     return os.fstat(descriptor).st_mtime_ns == _MARK_NS
 
 
-def make_view(folder: Path) -> None:
-    """What a sandbox sees in a placeholder's place. `git clean` and `git stash -u` leave it alone."""
-    folder.mkdir()
-    (folder / ".gitignore").write_text("# The sandbox keeps this name free.\n*\n")
-    os.utime(folder, ns=(_MARK_NS, _MARK_NS))
+@contextmanager
+def ignore_file() -> Iterator[int]:
+    """With this in a placeholder, a sandbox's `git clean` and `git stash -u` leave it alone."""
+    descriptor = os.memfd_create("gitignore")
+    try:
+        os.pwrite(descriptor, b"# The sandbox keeps this name free.\n*\n", 0)
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def clear(path: str) -> None:

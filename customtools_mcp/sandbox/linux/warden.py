@@ -2,7 +2,6 @@
 
 # ruff: noqa: E402
 import fcntl
-import glob
 import os
 import subprocess
 import sys
@@ -65,64 +64,37 @@ class LinuxWarden(Warden):
     def confining(self, launcher: str, command: Command, fence: Fence) -> Iterator[Command]:
         janitor = self._janitor or self._move_in()
         entrance = self._loopback.entrance() if self._loopback and not fence.network else ()
-        command, fence = self._without_tracking(command, fence)
         with ExitStack() as held:
             finds = self._patrol.to_freeze(roots_of(fence))
             reserved = placeholders.reserved_by(fence)
-            fence, sources = self._reserve(fence, reserved, held)
-            fence, descriptors = _open_mounts(fence, set(sources), held)
-            if not _mounts_descriptors(launcher):
+            fence, stand_ins = _reserve(fence, reserved, held)
+            fence, descriptors = _open_mounts(fence, set(stand_ins), held)
+            views = {}
+            if not _is_recent(launcher):
                 descriptors = {}
+            elif not fence.policy.only_reads:  # A listing should be able to tell the placeholders.
+                views = {path: held.enter_context(placeholders.ignore_file()) for path in stand_ins}
             reading, writing = os.pipe2(os.O_CLOEXEC | os.O_NONBLOCK)
             held.callback(os.close, reading)
             held.callback(os.close, writing)
 
             mounts = dict.fromkeys(fence.frozen, True) | dict.fromkeys(fence.hidden, False)
             note = held.enter_context(janitor.note())
-            beat = Beat(Baseline.of(fence, finds, reserved), reading, mounts, list(sources), note)
+            beat = Beat(Baseline.of(fence, finds, reserved), reading, mounts, stand_ins, note)
             held.enter_context(self._patrol.covering(beat))
             self._beats[fence.name] = beat
             held.callback(self._beats.pop, fence.name, None)
 
             options = ["--sync-fd", str(janitor.pipe), "--info-fd", str(writing)]
-            setup = Setup(entrance, options, descriptors, sources)
+            setup = Setup(entrance, options, descriptors, views)
             scratch = os.path.join(self._folder, "tmp")
             wrapped = bubblewrap.wrap(launcher, command, fence, scratch, setup)
             yield wrapped._replace(descriptors=(janitor.pipe, writing, *wrapped.descriptors))
-
-    def _without_tracking(self, command: Command, fence: Fence) -> tuple[Command, Fence]:
-        """So that `git switch` to a remote's branch doesn't fail at noting its upstream in the config."""
-        count = command.env.get("GIT_CONFIG_COUNT") or "0"
-        if fence.repository is None or not count.isdecimal():
-            return command, fence
-        if os.path.realpath(os.path.join(fence.repository.common_folder, "config")) not in fence.frozen:
-            return command, fence
-        file = os.path.join(os.path.realpath(self._folder), "gitconfig")
-        folder = glob.escape(os.path.realpath(fence.repository.git_folder))
-        variables = {
-            "GIT_CONFIG_COUNT": str(int(count) + 1),
-            f"GIT_CONFIG_KEY_{count}": f"includeIf.gitdir:{folder}.path",
-            f"GIT_CONFIG_VALUE_{count}": file,
-        }
-        return command._replace(env={**command.env, **variables}), fence._replace(revealed=(*fence.revealed, file))
 
     def undone(self, fence: Fence) -> list[str]:
         beat = self._beats[fence.name]
         self._patrol.finish(beat)
         return beat.reports
-
-    def _reserve(self, fence: Fence, reserved: list[str], held: ExitStack) -> tuple[Fence, dict[str, str]]:
-        """The fence with these paths frozen too, and what to show in place of each empty placeholder."""
-        frozen, sources = set(fence.frozen), {}
-        view = os.path.join(self._folder, "placeholder")
-        for path in reserved:
-            descriptor = held.enter_context(placeholders.holding(path))
-            if descriptor is not None:
-                frozen.add(path)
-                is_at_the_top = os.path.dirname(path) == fence.policy.workspace
-                if is_at_the_top and placeholders.is_placeholder(descriptor):
-                    sources[path] = path if fence.policy.only_reads else view
-        return fence._replace(frozen=tuple(frozen)), sources
 
     def _move_in(self) -> Janitor:
         home = self._folders.private("sandboxes")
@@ -134,8 +106,6 @@ class LinuxWarden(Warden):
             self._folder = self._belongings.enter_context(scratch_folder(str(home)))
             self._belongings.enter_context(_locked(self._folder, fcntl.LOCK_EX))
         Path(self._folder, "tmp").mkdir(mode=0o700)
-        Path(self._folder, "gitconfig").write_text("[branch]\n\tautoSetupMerge = false\n")
-        placeholders.make_view(Path(self._folder, "placeholder"))
         self._janitor = Janitor(self._folder)
         self._belongings.callback(self._janitor.dismiss)
         return self._janitor
@@ -145,6 +115,19 @@ class LinuxWarden(Warden):
         if self._loopback:
             self._loopback.close()
         super().close()
+
+
+def _reserve(fence: Fence, reserved: list[str], held: ExitStack) -> tuple[Fence, list[str]]:
+    """The fence with these paths frozen too, and the workspace's placeholders among them."""
+    frozen, stand_ins = set(fence.frozen), []
+    for path in reserved:
+        descriptor = held.enter_context(placeholders.holding(path))
+        if descriptor is not None:
+            frozen.add(path)
+            is_at_the_top = os.path.dirname(path) == fence.policy.workspace
+            if is_at_the_top and placeholders.is_placeholder(descriptor):
+                stand_ins.append(path)
+    return fence._replace(frozen=tuple(frozen)), stand_ins
 
 
 def _open_mounts(fence: Fence, skipped: set[str], held: ExitStack) -> tuple[Fence, dict[str, int]]:
@@ -170,10 +153,10 @@ def _open_mounts(fence: Fence, skipped: set[str], held: ExitStack) -> tuple[Fenc
 
 
 @cache
-def _mounts_descriptors(bwrap: str) -> bool:
-    """Since 0.10, and in the older versions that Debian and Ubuntu keep."""
+def _is_recent(bwrap: str) -> bool:
+    """It mounts descriptors since 0.10, and in the older versions that Debian and Ubuntu keep."""
     usage = subprocess.run([bwrap, "--help"], stdin=subprocess.DEVNULL, capture_output=True)
-    return b"--ro-bind-fd" in usage.stdout
+    return b"--ro-bind-fd" in usage.stdout and b"--perms" in usage.stdout
 
 
 @contextmanager
