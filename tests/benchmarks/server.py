@@ -90,7 +90,8 @@ class Server(Usage):
 
     def stop(self) -> None:
         if self.process.poll() is not None:
-            self.process.stdin.close()
+            with suppress(BrokenPipeError):
+                self.process.stdin.close()
             if self.process.stdout:
                 self.process.stdout.close()
             return
