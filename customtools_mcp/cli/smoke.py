@@ -37,7 +37,9 @@ def run_examples(snapshot: Snapshot, workspace: Workspace, host: Host, as_json: 
         for error in errors_among(snapshot.diagnostics)
     ]
     tools = [entry.definition.tool for entry in snapshot.entries.values() if entry.definition]
-    examples = [(tool.name, example, example.expect) for tool in tools for example in tool.examples if example.expect]
+    examples = []
+    for tool in tools:
+        examples += [(tool.name, each, each.expect) for each in tool.examples if each.expect]
 
     async def work(connection: Connection) -> None:
         for number, (name, example, expect) in enumerate(examples, 1):

@@ -27,9 +27,11 @@ def trust(config: tuple[Path, ...], workspace: Path | None) -> None:
     host = Host.current()
     accepted = Accepted(host.folders)
     sources = Sources.choose(config, host)
-    paths = [path for path in accepted.served_paths() if path.exists()] if sources.is_default else sources.paths
-    if workspace and sources.is_default:
-        paths = [path for path in paths if path.is_relative_to(workspace)]
+    paths = list(sources.paths)
+    if sources.is_default:
+        paths = [path for path in accepted.served_paths() if path.exists()]
+        if workspace:
+            paths = [path for path in paths if path.is_relative_to(workspace)]
 
     answers = []
     for path in paths:
