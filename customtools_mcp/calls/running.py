@@ -37,7 +37,7 @@ class Run:
         self.news = News()
         self._clearance = clearance
         self._sandbox = sandbox
-        self._host = host
+        self.host = host
         self._child: Child | None = None
         self._output_file: OutputFile | None = None
         self._exit_code: int | None = None
@@ -103,7 +103,7 @@ class Run:
     def _command(self, leftovers: ExitStack, *, on_terminal: bool) -> Command:
         fence = self._clearance.fence
         try:
-            command = command_for(self._clearance, self._host, leftovers)
+            command = command_for(self._clearance, self.host, leftovers)
             if on_terminal:
                 command = process.on_terminal(command)
             if fence:

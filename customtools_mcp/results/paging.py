@@ -7,6 +7,7 @@ from customtools_mcp.results.store import Store
 from customtools_mcp.results.wording import first_lines
 
 PAGE_BYTES = 30_000
+_LONGEST_PROMPT = 400
 
 
 class Page(NamedTuple):
@@ -42,6 +43,19 @@ def tail_offset(log: Store, lines: int, max_bytes: int) -> int:
         if position < 0:
             return start + first_boundary(data)
     return start + position + 1
+
+
+def unfinished(log: Store, held: bytes) -> tuple[int, bytes]:
+    """Where the line that ends in `held` begins, and all of that line.
+
+    A redactor may hold back a line's last bytes. Without them, port 8080 would read as 808.
+    """
+    if held:
+        start, ending = log.read(max(0, log.size - _LONGEST_PROMPT), _LONGEST_PROMPT)
+        line_start = ending.rfind(b"\n") + 1
+        if start + len(ending) == log.size and (line_start or start == 0):
+            return start + line_start, ending[line_start:] + held
+    return log.size, held
 
 
 def _is_inside_a_character(log: Store, offset: int) -> bool:

@@ -10,7 +10,7 @@ import anyio.lowlevel
 from customtools_mcp.definitions.patterns import found_in
 from customtools_mcp.results.characters import decoded, first_boundary, whole_length
 from customtools_mcp.results.cleaning import clean
-from customtools_mcp.results.paging import Page
+from customtools_mcp.results.paging import Page, unfinished
 from customtools_mcp.results.store import Store
 from customtools_mcp.results.wording import MOST_LINES
 
@@ -86,14 +86,15 @@ def first_match(finder: Finder, text: bytes) -> str | None:
     return None
 
 
-async def search(log: Store, finder: Finder, offset: int, max_bytes: int) -> Page:
+async def search(log: Store, finder: Finder, offset: int, max_bytes: int, end: int | None = None) -> Page:
     """The matching lines, each after its byte offset, until they fill a page."""
-    first, last = offset, log.size
+    first = offset
+    last = log.size if end is None else end
     lines: list[str] = []
     room = max_bytes
     skipped = 0
     while offset < last:
-        start, block = log.read(offset, _BLOCK_BYTES)
+        start, block = log.read(offset, min(_BLOCK_BYTES, last - offset))
         skipped += start - offset
         offset = start + len(block)
         if len(block) == _BLOCK_BYTES:  # The next block starts at a line, or else overlaps this one.
@@ -123,20 +124,20 @@ class Lookout:
         self._finder = finder
         self._offset = offset
 
-    async def look(self, *unfinished_lines: bytes) -> str | None:
-        """The matching line, which may be one that has not reached the log yet."""
-        size = self._log.size
-        start, ending = self._log.read(max(self._offset, size - _OVERLAP_BYTES), _OVERLAP_BYTES)
-        last_line_start = ending.rfind(b"\n") + 1
-        page = await search(self._log, self._finder, self._offset, 1)
+    async def look(self, *held: bytes) -> str | None:
+        """The matching line, which may end in what a stream has `held` back from the log."""
+        log = self._log
+        start, ending = log.read(max(self._offset, log.size - _OVERLAP_BYTES), _OVERLAP_BYTES)
+        end, _ = unfinished(log, b"".join(held))
+        open_lines = [unfinished(log, each)[1] for each in held if each]
+        page = await search(log, self._finder, self._offset, 1, end)
         if page.text:
             return page.text.partition(": ")[2]
-        self._offset = start + last_line_start  # That line may go on.
-        for line in unfinished_lines:
-            if line:
-                match = first_match(self._finder, ending[last_line_start:] + line)
-                if match is not None:
-                    return match
+        self._offset = start + ending.rfind(b"\n") + 1  # The last line may go on.
+        for line in open_lines:
+            match = first_match(self._finder, line)
+            if match is not None:
+                return match
         return None
 
 

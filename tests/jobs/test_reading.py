@@ -112,3 +112,15 @@ def test_the_test_command_takes_readiness_for_success(site):
     done = site.run("test", "at_once")
     assert (done.returncode, "it became ready" in done.stderr) == (0, True)
     assert "TIMED_OUT" in site.run("test", "slow", '{"tag": "never"}').stderr
+
+
+def test_an_unfinished_line_is_whole_though_its_end_could_begin_a_secret(project):
+    source = "print('up'); print('Listening on 8080', end='', flush=True); time.sleep(300)"
+    project.define(python_tool(source, readyWhen=r"on \d+"))
+    client = project.serve(env={"MY_TOKEN": "0123456789-made-up-abcdefghij"})
+    reply = client.call("probe")
+    assert "[ready: Listening on 8080]" in reply.notes
+    assert (reply.text.strip(), "being written: Listening on 8080]" in reply.notes) == ("up", True)
+    assert client.call("job_output", job_id=reply.job_id, search="on 8").text.endswith(": Listening on 8080")
+    client.call("job_kill", job_id=reply.job_id)
+    assert client.call("job_output", job_id=reply.job_id).text == "Listening on 8080"

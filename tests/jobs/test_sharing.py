@@ -43,3 +43,13 @@ def test_files_and_new_folders_get_their_own_connections_umask(project, pair):
     _, second = pair(writer, umask=0o007)
     second.call("probe", out="new/file")
     assert [(project.workspace / name).stat().st_mode & 0o777 for name in ("new", "new/file")] == [0o770, 0o660]
+
+
+def test_only_a_connection_with_a_jobs_secrets_may_type_into_it(project):
+    keys = {"interactive": True, "readyWhen": "> ", "credentials": [{"env": "TOKEN", "ref": "SHOP_TOKEN"}]}
+    project.define(python_tool("while True: print(input('> ').upper())", **keys))
+    first, same, other = (project.serve(env={"SHOP_TOKEN": f"made-up-token-{each}"}) for each in "aab")
+    job = first.call("probe").job_id
+    refused = other.call("job_input", job_id=job, text="theirs")
+    assert (refused.code, "its own SHOP_TOKEN" in refused.text) == ("INVALID_ARGUMENT", True)
+    assert same.call("job_input", job_id=job, text="ours", wait_ms=20_000).text == "> ours\nOURS\n> "

@@ -9,10 +9,13 @@ from customtools_mcp.calls.jobs import pages
 from customtools_mcp.calls.jobs.job import Job
 from customtools_mcp.calls.jobs.waits import Reply
 from customtools_mcp.calls.running import Run
+from customtools_mcp.definitions.variables import looks_secret
 from customtools_mcp.failures import Code, Failure
+from customtools_mcp.plans.environment import spelled
 from customtools_mcp.process.child import CTRL_C, CTRL_D
 from customtools_mcp.results.result import Result
 from customtools_mcp.state.approvals import Request
+from customtools_mcp.state.host import Host
 
 if TYPE_CHECKING:
     from customtools_mcp.calls.connection import Connection
@@ -23,6 +26,7 @@ _KEY_NAMES = {"^C": CTRL_C, "^D": CTRL_D}
 async def type_into(job: Job, text: str, seconds: float, connection: "Connection", caller: Caller) -> Result:
     keys = _keys(text)
     run = _interactive_run(job)
+    _refuse_if_it_has_others_secrets(run, connection.host)
     if run.was_approved:
         may_ask = connection.runner.snapshot.settings.approval_via == "client"
         request = _request(job, keys, connection)
@@ -49,6 +53,18 @@ def _interactive_run(job: Job) -> Run:
         message = f"job {job.id} was not started as an interactive one, so it takes no input"
         raise Failure(Code.INVALID_ARGUMENT, message, "Read it with job_output, or end it with job_kill.")
     return job.run
+
+
+def _refuse_if_it_has_others_secrets(run: Run, typist: Host) -> None:
+    """In the daemon, input could make a job give away what only its own client has."""
+    plan = run.plan
+    secret_names = [name for name, value in plan.env.items() if looks_secret(name, value)]
+    for name in (*plan.tool.credential_refs, *plan.tool.pass_env, *secret_names):
+        if typist.environ.get(spelled(name)) != run.host.environ.get(spelled(name)):
+            message = f"another client started job {run.call.id} with its own {name}, so nothing was typed"
+            raise Failure(
+                Code.INVALID_ARGUMENT, message, "Start a job of your own. You can still read or kill this one."
+            )
 
 
 def _request(job: Job, keys: str, connection: "Connection") -> Request:

@@ -6,7 +6,7 @@ from customtools_mcp.calls.jobs.job import Job, Reader
 from customtools_mcp.failures import Failure
 from customtools_mcp.results import searching
 from customtools_mcp.results.characters import decoded
-from customtools_mcp.results.paging import PAGE_BYTES, Page, read_page, tail_offset
+from customtools_mcp.results.paging import PAGE_BYTES, Page, read_page, tail_offset, unfinished
 from customtools_mcp.results.result import Result
 from customtools_mcp.results.wording import MOST_LINES, laid_out
 
@@ -26,19 +26,24 @@ def read(
     notes: Sequence[str] = (),
 ) -> Result:
     """A page from `offset`, or else from where this reader left off."""
-    size = job.log.size
-    page = read_page(job.log, job.cursors.get(reader, 0) if offset is None else offset, max_bytes)
+    size, open_line = unfinished(job.log, job.unfinished_line())
+    if offset is None:
+        offset = job.cursors.get(reader, 0)
+    offset = min(offset, job.log.size)
+    page = Page("", offset, offset, 0)
+    if offset < size:
+        page = read_page(job.log, offset, min(max_bytes, size - offset))
     job.cursors[reader] = page.end
-    notes = [*notes, f"[bytes {page.start} to {page.end} of {size}]", *_dropped(page)]
+    notes = [*notes, f"[bytes {page.start} to {page.end} of {max(size, page.end)}]", *_dropped(page)]
     text = page.text
     if page.end < size:
         notes.append(f"[{size - page.end} more bytes: call again, or give offset={page.end}]")
-    else:
-        unfinished = decoded(job.unfinished_line())[-_LONGEST_UNFINISHED_LINE:]
+    elif open_line:
+        line = decoded(open_line)[-_LONGEST_UNFINISHED_LINE:]
         if job.run and job.run.plan.tool.interactive:
-            text += unfinished  # A prompt belongs where a terminal shows it.
-        elif unfinished:
-            notes.append(f"[a line is still being written: {unfinished}]")
+            text += line  # A prompt belongs where a terminal shows it.
+        else:
+            notes.append(f"[a line is still being written: {line}]")
     result = _result(job, notes, text or "(no new output)")
     result.truncated = page.end < size
     return result
@@ -65,17 +70,17 @@ def search_start(job: Job, offset: int | None, lines: int) -> int:
 
 
 async def matches(job: Job, finder: searching.Finder, offset: int, max_bytes: int) -> Result:
-    size = job.log.size
-    page = await searching.search(job.log, finder, offset, max_bytes)
+    size, open_line = unfinished(job.log, job.unfinished_line())
+    page = await searching.search(job.log, finder, offset, max_bytes, size)
     extent = f"bytes {page.start} to {page.end} of {max(size, page.end)}"
     notes = [f"[searched {extent}; each line follows its offset]", *_dropped(page)]
     lines = [page.text] if page.text else []
     if page.end < size:
         notes.append(f"[there are more matches: search again with offset={page.end}]")
     else:
-        unfinished = searching.first_match(finder, job.unfinished_line())
-        if unfinished is not None:
-            lines.append(f"{job.log.size}: {unfinished}")
+        match = searching.first_match(finder, open_line)
+        if match is not None:
+            lines.append(f"{size}: {match}")
     result = _result(job, notes, "\n".join(lines) or "(no line contains that)")
     result.truncated = page.end < size
     return result

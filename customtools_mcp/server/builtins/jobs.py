@@ -132,7 +132,10 @@ TOOLS = {
         {
             "job_id": _JOB_ID,
             "text": parameter(
-                "string", "Enter is added. ^C alone sends Ctrl+C, and ^D Ctrl+D", required=True, max_length=100_000
+                "string",
+                "Enter is added if it lacks one. ^C alone sends Ctrl+C, and ^D Ctrl+D",
+                required=True,
+                max_length=100_000,
             ),
             "wait_ms": parameter(
                 "integer", "The longest wait for a reply; 3000 if absent", min=0, max=_LONGEST_WAIT_MS
