@@ -1,5 +1,6 @@
 """Which files decide what a tool runs. A simple reading: the program, its interpreter and its script."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -120,10 +121,12 @@ class Reading:
         self.looked_up: list[str] = []  # Where a file would be found on PATH, if there were one.
         self._cwd = cwd
         self._env = env
+        self._assigned: dict[str, str] = {}  # By the source itself.
         self._depth = 0
 
     def command(self, argv: Sequence[str]) -> None:
         word, *arguments = argv
+        word = _VARIABLE.sub(lambda match: self._assigned.get(match[1], match[0]), word)
         name = _name_of(word)
         if name in _WRAPPERS:
             self._wrapped(arguments)
@@ -147,6 +150,11 @@ class Reading:
 
     def _after_prefixes(self, words: Sequence[str]) -> None:
         for place, word in enumerate(words):
+            name, equals, value = word.partition("=")
+            if word == "for" and len(words) > place + 3:
+                self._assigned[words[place + 1]] = words[place + 3]
+            elif equals:
+                self._assigned[name] = value
             if word and word not in _KEYWORDS and not _NOT_YET_THE_COMMAND.fullmatch(word):
                 self.command(words[place:])
                 return
@@ -164,6 +172,8 @@ class Reading:
     def _program(self, word: str, *, is_known: bool) -> None:
         if os.path.dirname(word):
             path = self._absolute(word)
+            if "*" in path:
+                path = next(glob.iglob(path), path)
             if not (word.startswith(("./", "../")) or os.path.isabs(word) or os.path.isfile(path)):
                 return  # More likely a line of a here-document.
         else:
@@ -209,7 +219,8 @@ class Reading:
 
     def _script(self, interpreter: str, word: str) -> None:
         path = self._absolute(word)
-        is_guess = "$" in word and not re.fullmatch(r"\$\{?[1-9@]\}?", word)
+        # In a script, "$DIR/lib.sh" is most often a file of its own.
+        is_guess = _HERE in self._env and word.startswith("$") and "/" in word
         if path in self.paths or (is_guess and not os.path.isfile(path)):
             return
         self.paths.append(path)
