@@ -2,6 +2,9 @@
 
 import json
 import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -9,6 +12,7 @@ from customtools_mcp.calls.call import Call
 from customtools_mcp.definitions.values import compact_json
 from customtools_mcp.failures import Code
 from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.process.event_loop import when_idle
 from customtools_mcp.results.outcome import Outcome
 from customtools_mcp.results.redaction import Secrets
 from customtools_mcp.state.folders import Folders
@@ -20,18 +24,39 @@ _MOST_ARGUMENTS = 32
 
 
 class Recorder:
+    """It writes while the program loads, and after the reply has gone out, so no call waits for it."""
+
     def __init__(self, workspace: Workspace, folders: Folders) -> None:
         self._workspace = workspace
         self._history = History(folders)
         self._journal = Journal(folders)
         self._started: dict[str, dict[str, Any]] = {}  # By call id.
+        self._unwritten: deque[Callable[[], None]] = deque()
         self._history.recover()
 
     def starting(self, call: Call, secrets: Secrets) -> None:
+        self._queue(partial(self._write_ahead, call, secrets))
+
+    def ended(self, call: Call, outcome: Outcome, *, is_wanted: bool) -> None:
+        self._queue(partial(self._write_end, call, outcome, is_wanted=is_wanted))
+
+    def close(self) -> None:
+        self._flush()
+        self._journal.close()
+
+    def _queue(self, write: Callable[[], None]) -> None:
+        self._unwritten.append(write)
+        when_idle(self._flush)
+
+    def _flush(self) -> None:
+        while self._unwritten:
+            self._unwritten.popleft()()
+
+    def _write_ahead(self, call: Call, secrets: Secrets) -> None:
         row = self._started[call.id] = self._row(call, secrets)
         self._journal.begin(call.id, json.dumps(row))
 
-    def ended(self, call: Call, outcome: Outcome, *, is_wanted: bool) -> None:
+    def _write_end(self, call: Call, outcome: Outcome, *, is_wanted: bool) -> None:
         row = self._started.pop(call.id, None)
         if is_wanted:
             row = row or self._row(call, outcome.secrets)
@@ -41,9 +66,6 @@ class Recorder:
             row["durationMs"] = outcome.duration_ms
             self._history.record(row)
         self._journal.end(call.id)
-
-    def close(self) -> None:
-        self._journal.close()
 
     def _row(self, call: Call, secrets: Secrets) -> dict[str, Any]:
         """As it stands if the server is killed before the call ends."""

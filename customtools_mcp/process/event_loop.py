@@ -31,6 +31,11 @@ def run_until_signalled(main: Callable[[], Awaitable[None]], *, is_brief: bool =
     anyio.run(guarded, backend_options={"use_uvloop": sys.platform != "win32" and not is_brief})
 
 
+def when_idle(callback: Callable[[], None]) -> None:
+    """Call it as soon as the present task waits. A task of its own would cost ten times as much."""
+    asyncio.get_running_loop().call_soon(callback)
+
+
 def _on_stop_signals(stop: Callable[[], None]) -> None:
     loop = asyncio.get_running_loop()
     if sys.platform == "win32":

@@ -44,6 +44,7 @@ class Matcher:
         self._all_lines = b"\n".join([*self._long_lines, *self._exact])
         self._far_reaching = [each for each in self._exact if len(each) > RUN or b"\n" in each]
         self.reach = max([RUN, *map(len, self._far_reaching)])  # The most that a hit depends on.
+        self.shortest = min([RUN, *map(len, self._exact)])
 
     def _add(self, spelling: bytes, label: bytes) -> None:
         if len(spelling) < RUN or b"\n" in spelling:

@@ -46,7 +46,9 @@ class Secrets:
         return self.hide_bytes(text.encode("utf-8", "replace")).decode("utf-8", "replace")
 
     def hide_bytes(self, data: bytes) -> bytes:
-        return Redactor(self).finish(data) if self else data
+        if not self or len(data) < self.matcher.shortest:
+            return data
+        return Redactor(self).finish(data)
 
     def hide_within(self, data: Any) -> Any:
         """The same for JSON data."""
