@@ -7,6 +7,7 @@ from customtools_mcp.daemon.frames import Message, framed, unframed
 
 assert sys.platform == "win32"
 
+import _winapi  # noqa: E402
 import msvcrt  # noqa: E402
 
 
@@ -16,7 +17,13 @@ class Link:
     def __init__(self, address: str, patience: float) -> None:
         with open(address, encoding="ascii", errors="replace") as file:
             name, _, proof = file.read().partition("\n")
-        self._pipe = Client(rf"\\.\pipe\{name}", "AF_PIPE")
+        try:
+            self._pipe = Client(rf"\\.\pipe\{name}", "AF_PIPE")
+        except OSError as error:
+            # A daemon that is only slow to accept must not be taken for a dead one, and replaced.
+            if error.winerror in (_winapi.ERROR_SEM_TIMEOUT, _winapi.ERROR_PIPE_BUSY):
+                raise TimeoutError("timed out") from None
+            raise
         try:
             if not self._pipe.poll(patience):
                 raise TimeoutError("timed out")
