@@ -45,6 +45,9 @@ def _on_stop_signals(stop: Callable[[], None]) -> None:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If our parent ignored it, no exit status would reach us.
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             loop.add_signal_handler(number, stop)
+        # A shell's `&` has us ignore it. Programs would inherit that, but a handler ends at their exec.
+        if signal.getsignal(signal.SIGQUIT) is signal.SIG_IGN:
+            signal.signal(signal.SIGQUIT, lambda *_: None)
 
 
 def _raise_descriptor_limit() -> None:

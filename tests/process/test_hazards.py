@@ -129,10 +129,13 @@ def test_a_daemon_or_a_kept_child_lives_on_and_can_write_even_after_the_server(p
 def test_a_child_has_its_own_session_and_inherits_no_descriptor_and_no_ignored_signal(project):
     facts = python_tool("print(len(os.listdir('/dev/fd')), os.getsid(0) == os.getpid())")
     project.define(facts, bash_tool("yes | head -1; trap -p; exit 3", "pipe", successCodes=[3]))
+
+    def ignore_signals():
+        for number in (signal.SIGCHLD, signal.SIGQUIT):
+            signal.signal(number, signal.SIG_IGN)
+
     with open(project.config) as leaked:
-        client = project.serve(
-            pass_fds=[leaked.fileno()], preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-        )
+        client = project.serve(pass_fds=[leaked.fileno()], preexec_fn=ignore_signals)
     assert client.call("probe").text == "4 True\n"
     reply = client.call("pipe")
     assert (reply.text, reply.notes) == ("y\n", "[exit code: 3]")
