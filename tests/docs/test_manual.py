@@ -60,6 +60,8 @@ def test_commands_run(page, project):
     (project.workspace / "README.md").write_text("A project.\n")
     for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
         subprocess.run([*git, *step], cwd=project.workspace, check=True)
+    if "daemon start" in text_of(page):
+        project.callback(project.run, "daemon", "stop")
     for line in (line for block in blocks(page, "sh") for line in block.splitlines()):
         if re.match(r"customtools-mcp (serve|ui)\b", line):  # These don't end, and have tests of their own.
             assert_usage_is_right(line)
