@@ -1,5 +1,6 @@
 """A project's tasks as ordinary definitions."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -42,7 +43,8 @@ class Tasks:
     def definitions(self, cwd: str) -> dict[str, dict[str, Any]]:
         tools: dict[str, dict[str, Any]] = {}
         # A monorepo's packages all have a `test`.
-        place = [] if cwd == "." else _words(cwd.rpartition("/")[2])
+        is_package = cwd != "." and not os.path.isabs(cwd)
+        place = _words(cwd.rpartition("/")[2]) if is_package else []
         for task in self.found:
             words = _words(task.name)
             name = _free_name("_".join([self.prefix, *place, *words]), {*tools, *_TOOLKITS_OWN})

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.client import Client, Errand
@@ -24,17 +25,18 @@ def measure(bench: Bench) -> Iterator[Figure]:
             _record(server.connect(), calls)
         return timed(partial(bench.command, "history", expect="recorded", env=env))
 
-    capacity = _capacity(bench.start(config))
+    state = bench.empty_state()
+    capacity = _capacity(bench.start(config, env=state), Path(state["CUSTOMTOOLS_STATE"]))
     times = bench.compare({"full": after(capacity), "a tenth": after(capacity // 10)})
     yield Figure(f"`history`, full at {capacity:,} calls", TIME, times, against="a tenth", at_most=10)
 
 
-def _capacity(server: Server) -> int:
+def _capacity(server: Server, state: Path) -> int:
     """How many calls it takes before old ones are dropped."""
     client, size = server.connect(), 0
     for batch in range(MAX_BATCHES):
         _record(client, BATCH)
-        previous, size = size, server.disk()
+        previous, size = size, sum(file.stat().st_size for file in state.glob("history*"))
         if size < previous:
             return (batch - 1) * BATCH
     raise AssertionError(f"the history has grown to {size} bytes, and nothing was dropped")
