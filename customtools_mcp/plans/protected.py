@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from customtools_mcp.definitions.sources import links_and_target
+from customtools_mcp.definitions.sources import PROJECT_FOLDER, links_and_target
 from customtools_mcp.plans.repositories import OWN_FILES
 
 # The one list. A name counts in any folder. A repository's own files are found through `repositories`.
@@ -20,6 +20,8 @@ PROTECTED = (
     *(".config/opencode", ".config/zed", ".config/goose", ".config/Code", ".config/Claude"),
     *("Application Support/Claude", "Application Support/Code"),
     *("Roaming/Claude", "Roaming/Code", "Roaming/Zed", "Roaming/Block", "Roaming/devin"),
+    # This server, which accepts what a project's folder holds when it first serves it
+    PROJECT_FOLDER,
     # Editors
     *(".vscode", ".idea"),
     # Git, and the hook managers that it calls

@@ -6,11 +6,12 @@ from pathlib import Path
 from customtools_mcp.definitions.variables import loads_code
 from customtools_mcp.projects import makefile
 from customtools_mcp.projects.interpolation import VALUE, is_only_an_argument, names_code
-from customtools_mcp.projects.makefile import Makefile
+from customtools_mcp.projects.makefile import Makefile, Target
 from customtools_mcp.projects.tasks import Task, Tasks, described_by_commands, plain_word, reached_from
 
 _TARGET_NAME = re.compile(r"\w[\w.:+/-]*")
 _ANOTHER_SHELL = re.compile(r"\s*(?:export\s+)?SHELL\b(?!.*\b(?:ba|z|da)?sh\b)")
+_RECURSION = re.compile(r"(?:\$[({]MAKE[)}]|\bmake)[ \t]+([^;&|\n]*)")
 _VARIABLE_NAME = re.compile(r"[A-Za-z_]\w{0,63}", re.ASCII)
 
 
@@ -19,7 +20,7 @@ def read_tasks(file: Path) -> Tasks:
     tasks = Tasks("make")
     settable = _settable_variables(rules, tasks)
     lead = [] if file == makefile.found_in(file.parent) else [f"--file={file.name}"]
-    calls = {name: target.prerequisites for name, target in rules.targets.items()}
+    calls = {name: _run_by(target) for name, target in rules.targets.items()}
     for name, target in rules.targets.items():
         if name.startswith((".", "_")) or "%" in name or name in ("FORCE", file.name):
             continue
@@ -33,6 +34,12 @@ def read_tasks(file: Path) -> Tasks:
             _add_variables(task, settable, rules)
             tasks.found.append(task)
     return tasks
+
+
+def _run_by(target: Target) -> list[str]:
+    """Its prerequisites, and the words after each `make` in its recipe."""
+    called = _RECURSION.findall("\n".join(target.recipe))
+    return [*target.prerequisites, *" ".join(called).split()]
 
 
 def _settable_variables(rules: Makefile, tasks: Tasks) -> list[str]:

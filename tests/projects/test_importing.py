@@ -265,6 +265,7 @@ def test_any_makefile_gives_valid_tools(tmp_path_factory, parts):
     ("name", "text"),
     [
         ("Makefile", "ship: deploy\nbuild: clean\ndeploy clean:\n\ttrue\n"),
+        ("Makefile", "ship:\n\t$(MAKE) -s deploy\nbuild:\n\tmake clean\ndeploy clean:\n\ttrue\n"),
         ("justfile", "ship: up\nbuild: clean\n[confirm]\nup:\n  true\nclean:\n  true\n"),
         (
             "package.json",

@@ -146,6 +146,11 @@ def test_a_projects_own_secrets_are_left_alone(project, client):
     assert client.call("read_file", path=".env.example").text == "1\tKEY=\n"
 
 
+def test_definitions_that_no_server_has_read_yet_cannot_be_planted(project, client):
+    assert client.call("write_file", path=".customtools/tools.yaml", content="tools: []").code == "INVALID_ARGUMENT"
+    assert not (project.workspace / ".customtools").exists()
+
+
 def test_what_a_read_left_out_is_not_written_over(project, client):
     files = {"settings": "K=made-up-and-long-enough\n", "bundle.js": "x" * 3000 + "\n"}
     write(project.workspace, files)
