@@ -9,6 +9,7 @@ from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.model import Choice, Piece, Tool
 from customtools_mcp.definitions.slots import Slot
 from customtools_mcp.definitions.values import Scalar, Value, as_text, items_of, read_scalar
+from customtools_mcp.plans.path_guards import identity_of
 from customtools_mcp.plans.workspace import is_within
 
 
@@ -80,10 +81,4 @@ def _any_covers(listed: set[str], given: set[str]) -> bool:
 
 
 def _identities(paths: set[str]) -> set[tuple[int, int]]:
-    """Hard links to one file share one."""
-    identities = set()
-    for path in paths:
-        with suppress(OSError):
-            status = os.stat(path)
-            identities.add((status.st_dev, status.st_ino))
-    return identities
+    return set(filter(None, map(identity_of, paths)))

@@ -27,14 +27,14 @@ class _Places:
             # A link to a folder above is no more than that folder is.
             self._names |= {folded(link) for link in links if os.path.realpath(link) == target}
             self._names.add(folded(target))
-            self._identities.add(_identity(target))
+            self._identities.add(identity_of(target))
         self._identities.discard(None)
         self._prefixes = tuple(self._names)
 
     def has(self, path: str) -> bool:
         if folded(path) in self._names:
             return True
-        return bool(self._identities) and _identity(path) in self._identities
+        return bool(self._identities) and identity_of(path) in self._identities
 
     def holder_of(self, path: str) -> str | None:
         """The path itself or the nearest folder above it, if that is one of them."""
@@ -205,7 +205,8 @@ def _names_in(folder: str) -> list[str]:
     return []
 
 
-def _identity(path: str) -> tuple[int, int] | None:
+def identity_of(path: str) -> tuple[int, int] | None:
+    """Hard links to one file share one."""
     try:
         status = os.stat(path)
     except OSError:
