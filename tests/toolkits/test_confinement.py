@@ -27,7 +27,7 @@ def agent(shop):
 
 def test_code_that_the_shell_planted_runs_in_its_sandbox(shop, agent):
     outside = shop.folder / "escaped"
-    write(shop.workspace, {"planted": f'#!/bin/sh\ntouch "$PWD/ran" "{outside}"\ncat >/dev/null\n'})
+    write(shop.workspace, {"planted": f'#!/bin/sh\ntouch "$PWD/ran" "{outside}"\ncat\n'})
     (shop.workspace / "planted").chmod(0o755)
     git(shop.workspace, "config", "filter.tidy.clean", "./tidy.sh")
     git(shop.workspace, "branch", "other")
