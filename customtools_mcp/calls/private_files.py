@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from customtools_mcp.process.scratch import remove
+from customtools_mcp.state.files import owner_only
 from customtools_mcp.state.folders import Folders
 
 _CALLS = "calls"
@@ -24,7 +25,7 @@ def private_files(contents: Sequence[bytes], folders: Folders) -> Iterator[list[
         paths = []
         for number, content in enumerate(contents, 1):
             paths.append(str(folder / f"file-{number}"))
-            with open(paths[-1], "xb", opener=_for_the_owner) as file:
+            with open(paths[-1], "xb", opener=owner_only) as file:
                 file.write(content)
         yield paths
 
@@ -52,7 +53,3 @@ def _holding(folder: Path) -> Iterator[None]:
         lock.release()
         with suppress(OSError):
             lock_file.unlink()
-
-
-def _for_the_owner(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

@@ -12,7 +12,6 @@ from customtools_mcp.state.host import Host
 
 if TYPE_CHECKING:
     from customtools_mcp.catalog.snapshot import Entry
-    from customtools_mcp.definitions.documents import Definition
 
 
 @click.command("list", epilog="\b\nExample:\n  customtools-mcp list --json\n")
@@ -95,28 +94,20 @@ def show(name: str, config: tuple[Path, ...], as_json: bool) -> None:
 def export(name: str | None, config: tuple[Path, ...]) -> None:
     """Print one definition, or all of them, as JSON."""
     from customtools_mcp.definitions.diagnostics import errors_among, report
+    from customtools_mcp.definitions.edits.additions import portable_export
 
     snapshot = options.load(config)
     if name is not None:
         definition = snapshot.entry(name).usable(name)
         if definition.shell:
             raise Refusal(f"{name} is a setting under `shells`, not a definition")
-        show_json(_exported(definition))
+        show_json(portable_export(definition))
         return
     errors = errors_among(snapshot.diagnostics)
     if errors:
         raise Refusal(f"an export would leave out what is not valid:\n{report(errors)}")
     definitions = [entry.usable(name) for name, entry in snapshot.entries.items()]
-    show_json({"tools": [_exported(each) for each in definitions if not each.shell]})
-
-
-def _exported(definition: "Definition") -> dict[str, Any]:
-    """With its script's whole path, so that it runs wherever it is added."""
-    from customtools_mcp.definitions import schemas
-    from customtools_mcp.definitions.edits.additions import relative_files
-
-    files = {key: definition.beside_file(path) for key, path in relative_files(definition).items()}
-    return schemas.export(definition.tool) | files
+    show_json({"tools": [portable_export(each) for each in definitions if not each.shell]})
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp schema > tools.schema.json\n")

@@ -6,8 +6,7 @@ from typing import Any
 
 from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.definitions.documents import Declaration
-from customtools_mcp.definitions.edits.additions import read_addition, relative_files
-from customtools_mcp.definitions.schemas import export
+from customtools_mcp.definitions.edits.additions import portable_export, read_addition
 from customtools_mcp.definitions.tree import to_json
 from customtools_mcp.definitions.use import toolkit_tools
 from customtools_mcp.page.applying import tools_of
@@ -41,6 +40,4 @@ def _exported(declaration: Declaration) -> object:
     definition = declaration.definition
     if definition is None:  # It goes out as it is written, so that no draft is ever trapped in the page.
         return to_json(declaration.node, keep_spelling=True)
-    # A download lands in another folder, where a path that is relative to this file would lead nowhere.
-    files = {key: definition.beside_file(path) for key, path in relative_files(definition).items()}
-    return {**export(definition.tool), **files}
+    return portable_export(definition)

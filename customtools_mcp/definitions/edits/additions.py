@@ -3,10 +3,12 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from customtools_mcp.definitions.diagnostics import Diagnostic, Problem, errors_among
 from customtools_mcp.definitions.documents import Definition, Document, read_document
 from customtools_mcp.definitions.model import ServerSettings
+from customtools_mcp.definitions.schemas import export
 
 BASE64_PREFIX = "base64:"
 
@@ -53,3 +55,9 @@ def _settings(document: Document) -> Iterator[Problem]:
     if any(each.toolkit for each in document.declarations):
         hint = "`customtools-mcp add --toolkit NAME` adds a toolkit."
         yield Problem("SETTING_NOT_ADDED", ("use",), message, hint, at_key=True)
+
+
+def portable_export(definition: Definition) -> dict[str, Any]:
+    """With its script's and program's whole paths, so that it runs wherever it is added."""
+    files = {key: definition.beside_file(path) for key, path in relative_files(definition).items()}
+    return export(definition.tool) | files
