@@ -71,7 +71,7 @@ class Admission:
         policy, fence, unconfined_because = clearance.plan.policy, None, None
         try:
             if policy:
-                fence = await self._runner.sandbox.fence(policy, self.planner.off_limits)
+                fence = await self._runner.sandbox.fence(policy, self.planner.off_limits, self._host)
         except Unenforceable as reason:
             if not (policy and policy.may_ask):
                 raise _no_sandbox(call, str(reason)) from None

@@ -64,7 +64,7 @@ class Sandbox:
             return LinuxWarden(self._host.folders)
         return Warden(BACKEND.wrap)
 
-    async def fence(self, policy: Policy, off_limits: OffLimits) -> Fence | None:
+    async def fence(self, policy: Policy, off_limits: OffLimits, host: Host) -> Fence | None:
         """The fence for a policy, or None if it can do without. Raises Unenforceable if it can't have one."""
         try:
             await self.admit(policy)
@@ -79,7 +79,7 @@ class Sandbox:
         earlier = {self._first_targets.get(path, path) for path in policy.hidden} - set(policy.hidden)
         policy = policy._replace(hidden=(*policy.hidden, *earlier))
         # On a thread, since the first survey of a large workspace takes a while.
-        work = partial(fence_for, policy, off_limits, self._host.environ, self._warden.survey)
+        work = partial(fence_for, policy, off_limits, host.environ, self._warden.survey)
         return await anyio.to_thread.run_sync(work)
 
     async def admit(self, policy: Policy) -> None:

@@ -8,7 +8,7 @@ from customtools_mcp.definitions.model.example import Example, Expectation
 from customtools_mcp.definitions.model.output import Output
 from customtools_mcp.definitions.model.parameter import Parameter
 from customtools_mcp.definitions.model.piece import Piece
-from customtools_mcp.definitions.model.settings import FileSettings, ServerSettings, Toolkit
+from customtools_mcp.definitions.model.settings import FileSettings, SandboxSettings, ServerSettings, Toolkit
 from customtools_mcp.definitions.model.tool import (
     LOCK_NAME,
     PARAMETER_NAME,
@@ -45,6 +45,7 @@ __all__ = [
     "Piece",
     "SandboxMode",
     "SandboxSetting",
+    "SandboxSettings",
     "ServerSettings",
     "Timeout",
     "Tool",

@@ -10,6 +10,7 @@ from customtools_mcp.definitions.model.base import (
     Words,
     key,
 )
+from customtools_mcp.definitions.model.tool import SandboxMode
 
 
 class Toolkit(Model):
@@ -29,9 +30,22 @@ class FileSettings(Model):
     instructions: str | None = key(None, "What the model should know about this file's tools.")
 
 
+class SandboxSettings(Model):
+    """The server's one sandbox. The shells start from it, and tools inherit it."""
+
+    mode: SandboxMode = key("workspace-write", "Where programs may write: nowhere, in the workspace, or anywhere.")
+    network: bool = key(False, "Whether they reach the network. True under `danger-full-access`, and on Windows.")
+    writable_roots: Words = key((), "With `workspace-write`: more folders that they may write in.")
+    hide: Words = key((), "More paths that they can't read.")
+    reveal: Words = key((), "Hidden paths that they may read after all.")
+
+
 class ServerSettings(Model):
     """Settings for the whole server. Each may stand in one file only."""
 
+    sandbox: SandboxSettings | None = key(
+        None, "The sandbox of the shells, and of this file's tools that state no mode."
+    )
     max_concurrent: int = key(32, "The most calls that run at once.", ge=1, le=1024)
     approval_via: Literal["client", "terminal"] = key(
         "client", "`terminal` always uses `customtools-mcp approve`, for clients that decline without asking."
