@@ -55,6 +55,7 @@ jobs:
       - uses: actions/setup-node@v5
         with: {node-version: 22}
 
+      # The Linux image comes with Go, Rust and a git that has reftable.
       - name: Install programs (Linux)
         if: runner.os == 'Linux'
         run: |
@@ -72,9 +73,9 @@ jobs:
       - name: Install npm packages
         run: npm install --no-package-lock --no-audit --no-fund --ignore-scripts
         working-directory: .ci
-      - name: Put the agent clients' programs in place (Linux)
+      - name: Put the programs of the agent clients and pnpm in place (Linux)
         if: runner.os == 'Linux'
-        run: npm rebuild @anthropic-ai/claude-code opencode-ai
+        run: npm rebuild @anthropic-ai/claude-code opencode-ai pnpm
         working-directory: .ci
 
       - run: uv run --extra test pytest
