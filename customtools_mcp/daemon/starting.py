@@ -8,6 +8,7 @@ from typing import IO
 
 from customtools_mcp.daemon import address
 from customtools_mcp.daemon.front import PATIENCE_SECONDS, Link
+from customtools_mcp.detached import start_detached
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.files import locked, owner_only
 from customtools_mcp.state.host import Host
@@ -75,22 +76,15 @@ def _environment(host: Host) -> dict[str, str]:
 
 
 def _spawn(environ: dict[str, str], log: IO[bytes]) -> "subprocess.Popen[bytes]":
-    python, flags = sys.executable, 0
+    python = sys.executable
     if sys.platform == "win32":
-        # A virtual environment's python.exe is a launcher, whose own job would hide the one that we must leave.
+        # A virtual environment's python.exe is a launcher. Its job would hide the one to leave.
         python = getattr(sys, "_base_executable", python)
         environ = environ | {"__PYVENV_LAUNCHER__": sys.executable}
-        flags = subprocess.CREATE_BREAKAWAY_FROM_JOB | subprocess.CREATE_NO_WINDOW
+    argv = [python, "-P", "-m", "customtools_mcp", "daemon", "run"]
     try:
-        return subprocess.Popen(
-            [python, "-P", "-m", "customtools_mcp", "daemon", "run"],
-            env=environ,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=log,
-            start_new_session=True,
-            creationflags=flags,
-        )
+        # It starts in our folder, since PYTHONPATH and CUSTOMTOOLS_STATE may be relative.
+        return start_detached(argv, env=environ, cwd=None, stdout=subprocess.PIPE, stderr=log)
     except PermissionError:
         if sys.platform == "win32":
             raise Refusal(JOB_IN_THE_WAY) from None

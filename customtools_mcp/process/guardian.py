@@ -44,20 +44,14 @@ class _Guardian:
             self._send(b"%d\n" % group)
 
     def _launch(self) -> None:
-        import subprocess
+        from customtools_mcp.detached import start_detached
 
         reading, writing = os.pipe()
         try:
             os.set_blocking(writing, False)
             os.write(writing, b"".join(self._watched.values()))
-            self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", __file__, *filter(os.path.isabs, sys.path)],
-                stdin=reading,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                cwd="/",
-                start_new_session=True,
-            )
+            argv = [sys.executable, "-I", "-S", __file__, *filter(os.path.isabs, sys.path)]
+            self._process = start_detached(argv, env=os.environ, stdin=reading)
             threading.Thread(target=self._replace_when_killed, daemon=True).start()
         except BaseException:
             os.close(writing)
