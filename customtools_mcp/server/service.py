@@ -17,7 +17,7 @@ from customtools_mcp.catalog.watcher import POLL_SECONDS, Watcher
 from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.definitions.shells import CmdShell
 from customtools_mcp.plans.workspace import Workspace
-from customtools_mcp.process.scratch import prune_abandoned
+from customtools_mcp.process.scratch import remove_abandoned
 from customtools_mcp.server.listing import listed, offer_of
 from customtools_mcp.server.logs import Log, logging_to
 from customtools_mcp.server.offer import Offer
@@ -39,8 +39,9 @@ class Client(NamedTuple):
 
 
 class Service:
-    def __init__(self, runner: Runner, status: StatusFile, transport: str) -> None:
+    def __init__(self, runner: Runner, host: Host, status: StatusFile, transport: str) -> None:
         self.runner = runner
+        self._host = host
         self._status = status
         self._transport = transport
         self._watcher = Watcher(runner.catalog)
@@ -59,7 +60,7 @@ class Service:
     ) -> AsyncIterator["Service"]:
         with StatusFile(host.folders) as status:
             async with Runner.open(Catalog(snapshot), workspace, host) as runner:
-                service = cls(runner, status, transport)
+                service = cls(runner, host, status, transport)
                 runner.on_change = service._note_change
                 try:
                     with runner.catalog.subscribe(service._adopt):
@@ -74,7 +75,7 @@ class Service:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._watch)
                 tasks.start_soon(self._keep_status)
-                tasks.start_soon(self._prune_scratch_folders)
+                tasks.start_soon(self._remove_abandoned_folders)
 
     def close(self) -> None:
         self._running.cancel()
@@ -170,9 +171,9 @@ class Service:
                 await self._watcher.run()
             await anyio.sleep(POLL_SECONDS)  # The same files would fail again at once.
 
-    async def _prune_scratch_folders(self) -> None:
+    async def _remove_abandoned_folders(self) -> None:
         with self._reporting_faults():
-            await anyio.to_thread.run_sync(_prune_scratch_folders, self.runner.snapshot)
+            await anyio.to_thread.run_sync(_remove_abandoned_folders, self.runner.snapshot, self._host)
 
     @contextmanager
     def _reporting_faults(self) -> Iterator[None]:
@@ -198,8 +199,8 @@ def _unlistable(snapshot: Snapshot) -> Iterator[str]:
             yield name
 
 
-def _prune_scratch_folders(snapshot: Snapshot) -> None:
-    prune_abandoned()
+def _remove_abandoned_folders(snapshot: Snapshot, host: Host) -> None:
+    remove_abandoned(host.temp_folder())
     cmd = snapshot.served.get("cmd")
     if cmd and isinstance(cmd.shell, CmdShell) and cmd.shell.script_dir:
-        prune_abandoned(cmd.beside_file(cmd.shell.script_dir))
+        remove_abandoned(cmd.beside_file(cmd.shell.script_dir))

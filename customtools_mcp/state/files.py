@@ -7,26 +7,28 @@ import stat
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.locks import holding
 
 LOCK_WAIT_SECONDS = 60
 
 
 @contextmanager
 def locked(path: Path, folders: Folders) -> Iterator[None]:
-    """Keep this product's other writers away from `path`. The lock lives in the state folder, not beside the file."""
-    import filelock
-
+    """Keep this product's other writers away from `path`, by a lock in the state folder."""
     name = hashlib.sha256(os.fsencode(os.path.normcase(path.resolve()))).hexdigest()[:32]
-    try:
-        with filelock.FileLock(folders.private("locks") / name, timeout=LOCK_WAIT_SECONDS):
-            yield
-    except filelock.Timeout:
-        raise Refusal(f"another process has been editing {path} for {LOCK_WAIT_SECONDS} s; try again") from None
+    with ExitStack() as held:
+        try:
+            lock = folders.private("locks") / name
+            held.enter_context(holding(lock, wait_seconds=LOCK_WAIT_SECONDS))
+        except TimeoutError:
+            message = f"another process has been editing {path} for {LOCK_WAIT_SECONDS} s; try again"
+            raise Refusal(message) from None
+        yield
 
 
 def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Path:

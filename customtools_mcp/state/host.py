@@ -1,6 +1,7 @@
 """What a process inherits, as a value. A command reads it once; the daemon gets one from each client."""
 
 import os
+import sys
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -18,6 +19,20 @@ class Host(NamedTuple):
         umask = os.umask(0o077)  # It can only be read by setting it.
         os.umask(umask)
         return cls(dict(os.environ), _current_folder(), umask, Folders.current())
+
+    def temp_folder(self) -> str:
+        """Return the first temp folder of this client's that can be written just now.
+
+        `tempfile` would read this process's own environment, and only once.
+        """
+        candidates = [self.environ.get(name) for name in ("TMPDIR", "TEMP", "TMP")]
+        if sys.platform != "win32":
+            candidates += ["/tmp", "/var/tmp"]
+        for candidate in filter(None, candidates):
+            folder = os.path.join(self.cwd, candidate)
+            if os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK):
+                return folder
+        return str(self.folders.private("temp"))
 
 
 def _current_folder() -> str:

@@ -4,11 +4,11 @@ A line is a call's id and the history's row for that case, or the id alone once 
 """
 
 import os
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from customtools_mcp.state.folders import Folders
-from customtools_mcp.state.locks import LockFile
+from customtools_mcp.state.locks import LockFile, take_over
 
 _FOLDER = "running"
 _MOST_ENDED_LINES = 1000
@@ -48,8 +48,7 @@ class Journal:
         if self._file:
             with suppress(OSError):
                 self._file.clear()
-                self._file.close()
-                (self._folders.state / _FOLDER / self._name).unlink()
+                self._file.delete()
             self._file = None
 
 
@@ -65,13 +64,14 @@ def abandoned_rows(folders: Folders) -> list[bytes]:
 def _take_rows(path: Path) -> list[bytes]:
     if not path.stat().st_size:  # Its server is about to lock it.
         return []
-    with closing(LockFile(path)) as file:
-        if not file.try_lock():
-            return []
+    file = take_over(path)
+    if file is None:
+        return []
+    try:
         lines = file.read().splitlines()
-        file.clear()
-    with suppress(OSError):
-        path.unlink()
+        file.clear()  # Another server may have opened it too.
+    finally:
+        file.delete()
     rows = {}
     for line in lines:
         call_id, _, row = line.partition(b" ")

@@ -12,15 +12,18 @@ _FOLDER = "turns"
 
 
 class SharedTurn:
-    """Whoever wants the turn first holds its gate. So a server with a long queue can't take it again and again."""
+    """A lock with a second lock, the gate, in front of it.
+
+    The first server that waits holds the gate, so one with a long queue can't keep the turn.
+    """
 
     def __init__(self, workspace: str, name: str, folders: Folders) -> None:
         self._path = _path_of(workspace, name, folders)
         try:
-            self._turn = LockFile(self._path)
+            self._turn = LockFile(self._path, is_readable=True)
         except FileNotFoundError:
             folders.private(_FOLDER)
-            self._turn = LockFile(self._path)
+            self._turn = LockFile(self._path, is_readable=True)
         self._gate: LockFile | None = None
         self._is_marked = False
 
@@ -34,13 +37,13 @@ class SharedTurn:
         return True
 
     def mark_as_job(self, tool: str) -> None:
-        """Tell those who want it that waiting could take for ever."""
+        """Tell the servers that want the turn that waiting could take for ever."""
         with suppress(OSError):
             self._turn.append(tool.encode())
             self._is_marked = True
 
     def job_in_the_way(self) -> str:
-        """The tool whose job holds it, if one does."""
+        """Return the name of the tool whose job holds the turn, if one does."""
         is_next = self._gate is not None and self._gate.try_lock()
         return self._turn.read().decode(errors="replace") if is_next else ""
 

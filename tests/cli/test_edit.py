@@ -93,7 +93,7 @@ def test_twenty_adds_at_once_all_land(project):
 def test_a_writer_killed_at_any_step_leaves_a_whole_file_and_no_lock(project, step, survivors):
     project.save(MINE.encode())
     kill = "lambda *_, **__: os.kill(os.getpid(), 9)"
-    program = f"import os, filelock, customtools_mcp.cli as cli\nos.{step} = {kill}\ncli.main()"
+    program = f"import os, customtools_mcp.cli as cli\nos.{step} = {kill}\ncli.main()"
     assert (
         subprocess.run([sys.executable, "-c", program, "add", inline("two")], env=project.environment()).returncode
         == -9
