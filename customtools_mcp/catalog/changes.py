@@ -1,25 +1,12 @@
 """What an edit means for a tool that is in service."""
 
 from pydantic import ValidationError
-from pydantic.alias_generators import to_camel
 
 from customtools_mcp.definitions.diagnostics import nearest
 from customtools_mcp.definitions.documents import Definition
+from customtools_mcp.definitions.guard_keys import GuardValue, guards_in, guards_of
 from customtools_mcp.definitions.model import Parameter, Tool
 from customtools_mcp.definitions.tree import Map, Node, child, is_null
-
-# The keys that guard a tool, each at its tightest.
-_GUARDS = {
-    "enabled": False,
-    "approval": "always",
-    "sandbox": "read-only",
-    "network": False,
-    "writableRoots": (),
-    "reveal": (),
-    "hide": ("/",),
-}
-_OPENINGS = ("writableRoots", "reveal")  # Lists that allow more as they grow.
-_SANDBOXES = ("read-only", "inherit", "workspace-write", "workspace-write-partial", "danger-full-access")
 
 _PROSE_AND_DEFAULT = ("description", "pattern_hint", "default")
 _LOWER_BOUNDS = ("min", "min_length", "min_items")
@@ -37,7 +24,8 @@ def is_breaking(old: Definition, new: Definition | None) -> bool:
 
 
 def _contract(tool: Tool) -> object:
-    guards = [getattr(tool, Tool.attributes()[key]) for key in _GUARDS]
+    # Whether a parameter's guard key breaks a call is for `_takes_every_call` to say.
+    guards = [guard for guard in _deciding(guards_of(tool)) if guard.path[0] != "parameters"]
     return vars(tool.output), guards, tool.interactive
 
 
@@ -77,12 +65,37 @@ def _is_as_loose(new: Parameter, old: Parameter) -> bool:
 
 
 def drops_a_guard(old: Definition, new: Definition) -> bool:
-    """Whether a key that restricted the tool is simply gone, as it would be from a file that is cut short."""
+    """Whether a guard key is simply gone, as it would be from a file that is cut short."""
     if new.tool is old.tool:
         return False
-    was = (old.shell or old.tool).departures()
-    written = {to_camel(name) for name in (new.shell or new.tool).model_fields_set}
-    return any(key in was and key not in written for key in _GUARDS if key not in _OPENINGS)
+    written = {guard.path for guard in guards_of(new.shell or new.tool)}
+    return any(guard.path not in written for guard in _deciding(guards_of(old.shell or old.tool)))
+
+
+def changes_a_guard(last_good: Definition, invalid: Node) -> bool:
+    """Whether an invalid edit also changes a guard key, so that the last good version must not run."""
+    if not isinstance(invalid, Map):
+        return False
+    written = last_good.shell or last_good.tool
+    return _deciding(guards_in(type(written), invalid)) != _deciding(guards_of(written))
+
+
+def _deciding(guards: list[GuardValue]) -> list[GuardValue]:
+    return [guard for guard in guards if not guard.is_redundant]
+
+
+# The keys that guard a tool, each at its tightest.
+_GUARDS = {
+    "enabled": False,
+    "approval": "always",
+    "sandbox": "read-only",
+    "network": False,
+    "writableRoots": (),
+    "reveal": (),
+    "hide": ("/",),
+}
+_OPENINGS = ("writableRoots", "reveal")  # Lists that allow more as they grow.
+_SANDBOXES = ("read-only", "inherit", "workspace-write", "workspace-write-partial", "danger-full-access")
 
 
 def tightens(last_good: Tool, invalid: Node) -> bool:

@@ -11,10 +11,12 @@ from pathlib import Path
 
 import anyio
 import watchfiles
+from pydantic.alias_generators import to_camel
 
 from customtools_mcp.catalog.catalog import Catalog
 from customtools_mcp.catalog.changes import drops_a_guard, is_breaking
 from customtools_mcp.catalog.snapshot import Snapshot
+from customtools_mcp.definitions.model import ServerSettings
 from customtools_mcp.definitions.sources import Contents, Sources, inode, links_and_target
 
 MID_SAVE_SECONDS = 2.0
@@ -93,6 +95,10 @@ class Watcher:
         self._catalog.publish(new)
 
     def _confirmation_seconds(self, old: Snapshot, new: Snapshot) -> float:
+        for file, settings in old.settings_by_file.items():
+            gone = settings.keys() - new.settings_by_file.get(file, settings).keys()
+            if file not in self._suspect_since and ServerSettings.guard_keys().keys() & map(to_camel, gone):
+                return MID_SAVE_SECONDS
         for name, entry in old.entries.items():
             now = new.served.get(name)
             if now is None or now.file in self._suspect_since:

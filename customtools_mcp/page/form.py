@@ -19,7 +19,7 @@ SECTIONS = {
     "safety": ["approval", "sandbox", "writableRoots", "hide", "reveal", "network"],
     "hints": ["readOnly", "destructive", "idempotent", "openWorld"],
     "overrides": ["approval", "sandbox", "timeoutMs", "network"],
-    "server": list(ServerSettings.attributes()),
+    "server": [key for key in ServerSettings.attributes() if key != "sandbox"],
     "file": [key for key in FileSettings.attributes() if key != "env"],
 }
 # In the order that a new tool is written in.
@@ -66,6 +66,7 @@ def describe_form() -> dict[str, Any]:
         "otherKeys": {
             "Tool": [key for key in fields["Tool"] if key not in TOOL_KEYS],
             "FileSettings": [key for key in fields["FileSettings"] if key not in SETTINGS_KEYS],
+            "ServerSettings": [key for key in fields["ServerSettings"] if key not in SETTINGS_KEYS],
         },
         "modeKeys": MODE_KEYS,
         "typesWithKey": TYPES_WITH_KEY,

@@ -3,7 +3,7 @@
 These models check shape only. pydantic skips cross-field validators once a field fails, so those rules are in `rules`.
 """
 
-from customtools_mcp.definitions.model.base import VARIABLE_NAME, WITHOUT_NUL, Model, Timeout, Word, Words, key
+from customtools_mcp.definitions.model.base import VARIABLE_NAME, WITHOUT_NUL, Guard, Model, Timeout, Word, Words, key
 from customtools_mcp.definitions.model.example import Example, Expectation
 from customtools_mcp.definitions.model.output import Output
 from customtools_mcp.definitions.model.parameter import Parameter
@@ -38,6 +38,7 @@ __all__ = [
     "Execution",
     "Expectation",
     "FileSettings",
+    "Guard",
     "Mode",
     "Model",
     "Output",

@@ -1,5 +1,6 @@
 """What all the models share: how a key is declared, and the kinds of value that keys take."""
 
+from enum import Enum
 from functools import cache
 from typing import Annotated, Any, ClassVar, TypeAlias
 
@@ -44,6 +45,15 @@ Count: TypeAlias = Annotated[int, Field(ge=0)]
 Timeout: TypeAlias = Annotated[int, Field(ge=1000, le=600_000)]
 
 
+class Guard(Enum):
+    """Marks a guard key with what it decides. Reloading, accepting and the page all go by this."""
+
+    APPROVAL = "approval"
+    CONFINEMENT = "confinement"
+    CREDENTIALS = "credentials"
+    ENABLED = "enabled"
+
+
 def key(default: Any, description: str, **options: Any) -> Any:
     return Field(default, description=description, **options)
 
@@ -76,6 +86,18 @@ class Model(BaseModel):
     def attributes(cls) -> dict[str, str]:
         """The attribute behind each key of the file."""
         return {field.alias or to_camel(name): name for name, field in cls.model_fields.items()}
+
+    @classmethod
+    @cache
+    def guard_keys(cls) -> dict[str, Guard]:
+        """Return the marked keys. One that a subclass declares again keeps its mark."""
+        marked = {}
+        for base in cls.__mro__:
+            for name, field in getattr(base, "model_fields", {}).items():
+                for mark in field.metadata:
+                    if isinstance(mark, Guard):
+                        marked[field.alias or to_camel(name)] = mark
+        return marked
 
     def departures(self) -> dict[str, Any]:
         """The keys that are not at their default. One that is can't be out of place."""

@@ -1,7 +1,7 @@
 """An entry of `parameters`."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import ValidationInfo
 from pydantic.functional_validators import field_validator
@@ -9,6 +9,7 @@ from pydantic.functional_validators import field_validator
 from customtools_mcp.definitions.model.base import (
     Count,
     JsonSchema,
+    Guard,
     Model,
     Pattern,
     Words,
@@ -42,7 +43,9 @@ class Parameter(Model):
     json_schema: JsonSchema = key(None, "For an object: a JSON Schema that it must satisfy.", alias="schema")
     requires: Words = key((), "Parameters that must be given with this one.")
     conflicts: Words = key((), "Parameters that must not be given with this one.")
-    roots: Words = key((), "For a path: more folders that it may lie in, relative to the workspace.")
+    roots: Annotated[Words, Guard.CONFINEMENT] = key(
+        (), "For a path: more folders that it may lie in, relative to the workspace."
+    )
     must_exist: bool = key(False, "For a path: refuse one that doesn't exist.")
     must_not_exist: bool = key(False, "For a path: refuse one that exists, so that nothing is overwritten.")
     create_parents: bool = key(False, "For a path: make its missing parent folders before the program starts.")

@@ -1,9 +1,10 @@
 """An item of `args`."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from customtools_mcp.definitions.model.base import (
     Elements,
+    Guard,
     Model,
     Variable,
     Word,
@@ -24,7 +25,9 @@ class Piece(Model):
     file: "tuple[Piece, ...] | None" = key(
         None, "Literals, values and credentials, written to a private file whose path is the element."
     )
-    credential: Variable | None = key(None, "Inside `file`: the secret of this name, as a credential's `ref`.")
+    credential: Annotated[Variable | None, Guard.CREDENTIALS] = key(
+        None, "Inside `file`: the secret of this name, as a credential's `ref`."
+    )
     as_: Words = key((), "For a flag: the element, or list of elements, to add.", alias="as")
     else_: Words = key((), "For a flag: what to add when it is false.", alias="else")
     map: dict[Word, Elements] | None = key(None, "The elements to add for each value. No other value is allowed.")

@@ -1,8 +1,9 @@
 """The keys at the top of a file."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from customtools_mcp.definitions.model.base import (
+    Guard,
     Model,
     Variable,
     Variables,
@@ -24,9 +25,13 @@ class FileSettings(Model):
     """Settings for the tools of one file."""
 
     env: dict[Variable, Word] = key({}, "Fixed environment variables for this file's tools.")
-    pass_env: Variables = key((), "Variables that this file's tools inherit even though they look secret.")
+    pass_env: Annotated[Variables, Guard.CREDENTIALS] = key(
+        (), "Variables that this file's tools inherit even though they look secret."
+    )
     path: Words = key((), "Folders to put in front of PATH, relative to the workspace.")
-    credentials_file: Word | None = key(None, "A dotenv file of credentials, relative to this file.")
+    credentials_file: Annotated[Word | None, Guard.CREDENTIALS] = key(
+        None, "A dotenv file of credentials, relative to this file."
+    )
     instructions: str | None = key(None, "What the model should know about this file's tools.")
 
 
@@ -43,11 +48,11 @@ class SandboxSettings(Model):
 class ServerSettings(Model):
     """Settings for the whole server. Each may stand in one file only."""
 
-    sandbox: SandboxSettings | None = key(
+    sandbox: Annotated[SandboxSettings | None, Guard.CONFINEMENT] = key(
         None, "The sandbox of the shells, and of this file's tools that state no mode."
     )
     max_concurrent: int = key(32, "The most calls that run at once.", ge=1, le=1024)
-    approval_via: Literal["client", "terminal"] = key(
+    approval_via: Annotated[Literal["client", "terminal"], Guard.APPROVAL] = key(
         "client", "`terminal` always uses `customtools-mcp approve`, for clients that decline without asking."
     )
     authoring: bool = key(True, "Offer the tools with which the model drafts definitions for you to add.")

@@ -9,6 +9,7 @@ from pydantic.functional_validators import model_validator
 
 from customtools_mcp.definitions.model.base import (
     Count,
+    Guard,
     Model,
     Pattern,
     Timeout,
@@ -69,7 +70,7 @@ class Execution(Model):
 
     executable: Word | None = key(None, "The program: a name on PATH, or a path. In the shell modes it pins the shell.")
     cwd: Word = key(".", "The folder to run in: the workspace, a folder relative to it, or an absolute path.")
-    approval: Literal["inherit", "always"] = key(
+    approval: Annotated[Literal["inherit", "always"], Guard.APPROVAL] = key(
         "inherit", "`always` asks a person before each run; `inherit` leaves that to the client."
     )
     timeout_ms: Timeout = key(120_000, "How long it may run, counted from the spawn.")
@@ -82,16 +83,18 @@ class Execution(Model):
     )
     max_spill_bytes: Count = key(64_000_000, "The most output kept from one stream; 0 keeps only what a result shows.")
     # Leaving it out is not the same as stating any one mode: see `stated_sandbox`.
-    sandbox: SandboxSetting = key(
+    sandbox: Annotated[SandboxSetting, Guard.CONFINEMENT] = key(
         "danger-full-access",
         "Where it may write: nowhere, in the workspace, anywhere, or where this server's shell may (`inherit`). "
         "If not stated, `inherit` when it is interactive or that shell could rewrite its program, else anywhere.",
         json_schema_extra=_without_default,
     )
-    network: bool = key(True, "`false` cuts it off from the network.")
-    writable_roots: Words = key((), "With `workspace-write`: more folders that it may write in.")
-    hide: Words = key((), "In a sandbox: more paths that it can't read.")
-    reveal: Words = key((), "In a sandbox: hidden paths that it may read after all.")
+    network: Annotated[bool, Guard.CONFINEMENT] = key(True, "`false` cuts it off from the network.")
+    writable_roots: Annotated[Words, Guard.CONFINEMENT] = key(
+        (), "With `workspace-write`: more folders that it may write in."
+    )
+    hide: Annotated[Words, Guard.CONFINEMENT] = key((), "In a sandbox: more paths that it can't read.")
+    reveal: Annotated[Words, Guard.CONFINEMENT] = key((), "In a sandbox: hidden paths that it may read after all.")
     interactive: bool = key(False, "Run it as a job on a terminal, which the model types into with `job_input`.")
 
     @property
@@ -104,7 +107,9 @@ class Identity(Model):
     description: str = key(..., "What it does. The model reads this.", min_length=1)
     when_to_use: str | None = key(None, "When the model should choose it.")
     title: str | None = key(None, "A name for people.")
-    enabled: bool = key(True, "`false` hides it from clients; `preview` and `test` still work.")
+    enabled: Annotated[bool, Guard.ENABLED] = key(
+        True, "`false` hides it from clients; `preview` and `test` still work."
+    )
     mode: Mode = key("executable", "What kind of thing runs.")
 
 
@@ -119,7 +124,9 @@ class Tool(Execution, Identity):
         "`always` asks a person before each run, and `{when: {NAME: VALUES}}` for those values; "
         "`inherit` leaves asking to the client.",
     )
-    approval_preview: Words = key((), "A fixed program and its arguments, whose output is shown in the question.")
+    approval_preview: Annotated[Words, Guard.APPROVAL] = key(
+        (), "A fixed program and its arguments, whose output is shown in the question."
+    )
     needs: Words = key((), "Programs that must be installed for the tool to be listed.")
     interpreter: Word | None = key(None, "In mode `script`: the program that runs the script.")
     script: Word | None = key(None, "In mode `script`: the script, relative to the definitions file.")
@@ -129,8 +136,10 @@ class Tool(Execution, Identity):
     )
     args: tuple[Piece, ...] = key((), "The pieces of the command line, in order.")
     env: dict[Variable, Word] = key({}, "Fixed environment variables.")
-    pass_env: Variables = key((), "Variables to inherit even though they look secret.")
-    credentials: tuple[Credential, ...] = key((), "Secrets to hand to the program and redact from its output.")
+    pass_env: Annotated[Variables, Guard.CREDENTIALS] = key((), "Variables to inherit even though they look secret.")
+    credentials: Annotated[tuple[Credential, ...], Guard.CREDENTIALS] = key(
+        (), "Secrets to hand to the program and redact from its output."
+    )
     concurrency: Literal["exclusive", "parallel"] = key("exclusive", "Whether its calls queue up or run side by side.")
     lock: Annotated[str, Field(pattern=LOCK_NAME)] | None = key(
         None, "A name. Calls of all the tools that share it run one at a time."
