@@ -1,15 +1,22 @@
-"""macOS: a Seatbelt profile, through sandbox-exec. Paths go in as parameters, never as profile text."""
+"""macOS: a Seatbelt profile, run through sandbox-exec.
+
+Of two rules that match, the later one wins. But a rule for one operation, such as
+`file-write-unlink`, beats one for `file-write*` wherever it stands.
+
+A rename is checked at its two ends only, and not for what a folder holds. So the folders above a
+protected path are pinned: they can't be made, moved or removed.
+"""
 
 import os
 import re
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from pathlib import Path
+import sys
+from collections.abc import Iterable, Iterator, Mapping
 
-from customtools_mcp.plans.protected import DEPENDENCY_FOLDERS, PROTECTED
+from customtools_mcp.plans.protected import DEPENDENCY_FOLDERS, PROTECTED, ancestors, entries_of
 from customtools_mcp.plans.repositories import OWN_FILES
 from customtools_mcp.process.child import Command
-from customtools_mcp.sandbox.fence import Access, Fence, Unenforceable
+from customtools_mcp.sandbox.fence import Access, Fence, Unenforceable, is_inside
+from customtools_mcp.sandbox.seatbelt_base import BASE, ON_A_TERMINAL, WITH_NETWORK
 from customtools_mcp.sandbox.variables import pointing_at
 
 NAME = "Seatbelt"
@@ -17,58 +24,47 @@ DENIALS = re.compile(rb"Operation not permitted|EPERM")
 
 _SANDBOX_EXEC = "/usr/bin/sandbox-exec"
 _CS_DARWIN_USER_TEMP_DIR = 65537
+_CS_DARWIN_USER_CACHE_DIR = 65538
 
-
-def _each(kind: str, names: Iterable[str]) -> str:
-    return " ".join(f'({kind} "{name}")' for name in names)
-
-
-# Not all of `kern.`: another process's arguments and environment are read there, and can't be denied by name.
-_SYSCTL_PREFIXES = (
-    *("hw.", "machdep.", "vm.loadavg", "net.routetable.", "sysctl.", "security.mac.lockdown"),
-    *("kern.os", "kern.max", "kern.proc.pid.", "kern.proc.pgrp.", "kern.tcsm_", "kern.usrstack"),
-    *("kern.argmax", "kern.boot", "kern.hostname", "kern.ngroups", "kern.secure_kernel", "kern.version"),
-)
-_SERVICES = (
-    *("system.opendirectoryd.libinfo", "system.opendirectoryd.membership", "bsd.dirhelper"),
-    *("system.logger", "logd", "system.notification_center", "PowerManagement.control"),
-    *("cfprefsd.daemon", "cfprefsd.agent", "FSEvents", "trustd.agent", "fonts"),
-)
-_NETWORK_SERVICES = (
-    *("SecurityServer", "networkd", "ocspd"),
-    *("SystemConfiguration.DNSConfiguration", "SystemConfiguration.configd"),
-)
-# Of two rules that match, the later one wins.
-_BASE = [
-    "(version 1)",
-    "(deny default)",
-    "(allow process-fork process-exec)",
-    "(allow signal process-info* (target same-sandbox))",
-    f"(allow sysctl-read {_each('sysctl-name-prefix', _SYSCTL_PREFIXES)})",
-    f"(allow sysctl-write {_each('sysctl-name', ['kern.grade_cputype', 'kern.tcsm_enable'])})",  # Java's and V8's.
-    f"(allow mach-lookup {_each('global-name', (f'com.apple.{name}' for name in _SERVICES))})",
-    '(allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))',
-    "(allow ipc-posix-sem ipc-posix-shm user-preference-read pseudo-tty)",
-    "(allow system-socket (socket-domain AF_UNIX))",
-    "(deny system-fcntl (fcntl-command 80 110))",  # These two change a file through a read-only descriptor.
-    "(allow file-read*)",
-    '(allow file-write* file-ioctl (regex #"^/dev/(null|zero|stdout|stderr|tty|ptmx|dtracehelper|fd/[0-9]+)$"))',
-    # Only terminals that it opens itself, and so not the user's.
-    '(allow file-write* file-ioctl (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))',
-    # Apple's bash 3.2 asks whether it may write in these folders, and then puts its here-documents there.
-    '(allow file-write-data (literal "/private/tmp") (literal "/private/var/tmp"))',
-    '(allow file-write* (regex #"^/private(/var)?/tmp/sh-(thd|np)[-.][^/]+$"))',
-]
-_ON_A_TERMINAL = '(allow file-ioctl (regex #"^/dev/ttys[0-9]+$"))'
-_WITH_NETWORK = [
-    "(allow network* system-socket)",
-    f"(allow mach-lookup {_each('global-name', (f'com.apple.{name}' for name in _NETWORK_SERVICES))})",
-]
+_ALLOW = "allow file-write* file-link"
+_DENY = "deny file-write* file-link"
 _RULES: dict[Access, tuple[str, ...]] = {
-    "write": ("allow file-read* file-write* network*",),
-    "read": ("allow file-read*", "deny file-write* file-link"),
-    "none": ("deny file-read* file-write* file-link network*",),
+    "write": ("allow file-read*", _ALLOW),
+    "read": ("allow file-read*", _DENY),
+    "none": ("deny file-read* network*", _DENY),
 }
+_NO_PLAIN_FILE = "(require-not (vnode-type REGULAR-FILE))"
+
+
+class _Profile:
+    """A profile in the making. Paths go in as parameters, never as its text."""
+
+    def __init__(self) -> None:
+        self.lines = [BASE]
+        self._numbers: dict[str, int] = {}
+
+    def add(self, rule: str, extent: str, paths: Iterable[str]) -> None:
+        for path in paths:
+            self.lines.append(f"({rule} ({extent} {self._parameter(path)}))")
+
+    def add_below(self, rule: str, folder: str, pattern: str) -> None:
+        self.lines.append(f"({rule} {self._regex(folder, pattern)})")
+
+    def pin_below(self, folder: str, pattern: str) -> None:
+        """Pin the folders and symlinks that match. A plain file of that name holds nothing."""
+        regex = self._regex(folder, pattern)
+        self.lines.append(f"({_DENY} (require-all {regex} {_NO_PLAIN_FILE}))")
+
+    def arguments(self) -> list[str]:
+        parameters = [f"-DP{number}={path}" for path, number in self._numbers.items()]
+        return ["-p", "\n".join(self.lines), *parameters]
+
+    def _regex(self, folder: str, pattern: str) -> str:
+        return f'(regex (string-append "^" (regex-quote {self._parameter(folder)}) #"{pattern}"))'
+
+    def _parameter(self, path: str) -> str:
+        number = self._numbers.setdefault(path, len(self._numbers))
+        return f'(param "P{number}")'
 
 
 def launcher(_environ: Mapping[str, str]) -> str:
@@ -78,77 +74,138 @@ def launcher(_environ: Mapping[str, str]) -> str:
 
 
 def wrap(sandbox_exec: str, command: Command, fence: Fence, scratch: str) -> Command:
+    env = {**command.env, **pointing_at(scratch)}
+    private = [scratch]
+    if fence.cache:
+        # mktemp, Java, swiftc and xcrun ignore TMPDIR, and ask the system for the user's temp and
+        # cache folders. With this variable it answers with a subfolder of each.
+        suffix = f"customtools-{os.path.basename(fence.cache)}"
+        env["DIRHELPER_USER_DIR_SUFFIX"] = suffix
+        for folder in _darwin_folders():
+            private.append(os.path.join(folder, suffix))
+            os.makedirs(private[-1], mode=0o700, exist_ok=True)
+
     profile = _Profile()
     if fence.network:
-        profile.lines += _WITH_NETWORK
+        profile.lines.append(WITH_NETWORK)
     if command.terminal:
-        profile.lines.append(_ON_A_TERMINAL)
-    for folder in _darwin_temp_folder():  # `mktemp` and `xcrun` use it whatever TMPDIR says.
-        profile.below("allow file-write*", folder, r"/(tmp\.[^/]+(/.*)?|xcrun_db[^/]*)$")
+        profile.lines.append(ON_A_TERMINAL)
+    _add_paths(profile, fence, private)
+    _add_pins(profile, fence, private)
+    argv = [sandbox_exec, *profile.arguments(), "--", *command.argv]
+    return command._replace(argv=argv, env=env)
 
-    layers = [*fence.layers(), (scratch, "write")]
-    for path, access in layers:
+
+def _darwin_folders() -> list[str]:
+    """Return the temp and the cache folder that macOS keeps for this user."""
+    folders: list[str] = []
+    if sys.platform == "darwin":
+        for name in (_CS_DARWIN_USER_TEMP_DIR, _CS_DARWIN_USER_CACHE_DIR):
+            folder = os.confstr(name)
+            if folder:
+                folders.append(os.path.realpath(folder))
+    return folders
+
+
+def _add_paths(profile: _Profile, fence: Fence, private: list[str]) -> None:
+    # Unlike a mount, a rule can name a path that doesn't exist.
+    layers = dict(fence.layers())
+    for path in [*fence.absent, *dict(fence.links)]:
+        layers.setdefault(path, "read")
+    for path in _opened(fence):
+        layers.setdefault(path, "write")
+    for path in private:
+        layers[path] = "write"
+
+    ways_in: set[str] = set()
+    for path, access in sorted(layers.items()):
         for rule in _RULES[access]:
-            # With every folder writable, that would be every socket.
-            profile.add(rule.removesuffix(" network*") if path == "/" else rule, "subpath", [path])
+            profile.add(rule, "subpath", [path])
+        if access == "write" and path != "/":  # At the root, that would be every socket.
+            profile.add("allow network*", "subpath", [path])
         if path in fence.watched:
-            _protect_names(profile, path, "([^/]+/)?" if path in fence.shallow else "(.*/)?")
-    profile.add("allow file-write*", "subpath", fence.opened)
-    profile.add("deny file-write*", "subpath", [*fence.absent, *dict(fence.links)])
-    profile.add("deny file-write-unlink", "literal", [*fence.writable, *fence.pinned])
+            _protect_names(profile, fence, path)
+        if access != "none":
+            ways_in.update(ancestors(path))
     profile.add("allow network*", "subpath", fence.revealed)
-    # The way to what is open inside a hidden folder.
-    ways = {str(folder) for path, access in layers if access != "none" for folder in Path(path).parents}
-    profile.add("allow file-read-metadata", "literal", sorted(ways))
-
-    argv = [sandbox_exec, "-p", "\n".join(profile.lines), *profile.parameters(), "--", *command.argv]
-    return command._replace(argv=argv, env={**command.env, **pointing_at(scratch)})
+    # A program must pass through a hidden folder to reach what is open inside it.
+    profile.add("allow file-read-metadata", "literal", sorted(ways_in))
 
 
-class _Profile:
-    def __init__(self) -> None:
-        self.lines = list(_BASE)
-        self._paths: list[str] = []
-
-    def add(self, rule: str, extent: str, paths: Iterable[str]) -> None:
-        self.lines += [f"({rule} ({extent} {self._parameter(path)}))" for path in paths]
-
-    def below(self, rule: str, folder: str, pattern: str) -> None:
-        whole = f'(string-append "^" (regex-quote {self._parameter(folder)}) #"{pattern}")'
-        self.lines.append(f"({rule} (regex {whole}))")
-
-    def parameters(self) -> list[str]:
-        return [f"-DP{number}={path}" for number, path in enumerate(self._paths)]
-
-    def _parameter(self, path: str) -> str:
-        if path not in self._paths:
-            self._paths.append(path)
-        return f'(param "P{self._paths.index(path)}")'
+def _opened(fence: Fence) -> list[str]:
+    return [path for path in fence.opened if not is_inside(path, fence.hidden)]
 
 
-def _protect_names(profile: _Profile, root: str, folders: str) -> None:
-    """Unlike a mount, a rule can name what doesn't exist yet, at any depth."""
+def _add_pins(profile: _Profile, fence: Fence, private: list[str]) -> None:
+    """Pin the folders above each path that the fence names, and the writable ones themselves."""
+    pinned: set[str] = set()
+    for path in [*fence.frozen, *fence.hidden, *fence.absent, *dict(fence.links)]:
+        pinned.update(folder for folder in ancestors(path) if is_inside(folder, fence.writable))
+
+    # An opened path can only be written once the folders above it are there.
+    missing: set[str] = set()
+    for path in _opened(fence):
+        for folder in ancestors(path):
+            if is_inside(folder, fence.writable) and not os.path.lexists(folder):
+                missing.add(folder)
+    profile.add("allow file-write*", "literal", sorted(missing))
+
+    roots = [*fence.writable, *private]
+    if fence.cache:
+        roots.append(fence.cache)
+    profile.add("deny file-write-create", "literal", sorted(pinned - missing))
+    profile.add("deny file-write-unlink", "literal", sorted(pinned.union(roots)))
+
+
+def _protect_names(profile: _Profile, fence: Fence, root: str) -> None:
+    """Refuse each protected name below a writable folder, whether it exists or not."""
+    anywhere = "/([^/]+/)?" if root in fence.shallow else "/(.*/)?"
     for name in PROTECTED:
-        profile.below("deny file-write* file-link", root, f"/{folders}{_in_any_case(name)}(/.*)?$")
-    profile.below("allow file-write* file-link", root, f"/(.*/)?({'|'.join(DEPENDENCY_FOLDERS)})/")
-    git = _in_any_case(".git")
-    way_in = "" if os.path.basename(root).endswith(".git") else f"/{folders}{git}"
-    inner = f"(/({_in_any_case('modules')}/.+|{_in_any_case('worktrees')}/[^/]+))?"
+        profile.add_below(_DENY, root, f"{anywhere}{_in_any_case(name)}(/.*)?$")
+    for name in sorted({name.partition("/")[0] for name in PROTECTED if "/" in name}):
+        profile.pin_below(root, f"{anywhere}{_in_any_case(name)}$")
+    profile.add_below(_ALLOW, root, f"/(.*/)?({'|'.join(DEPENDENCY_FOLDERS)})/")
+
+    git_folder = anywhere + _in_any_case(".git")
+    profile.add_below(_DENY, root, f"{git_folder}$")
+    common_folder = os.path.realpath(fence.repository.common_folder) if fence.repository else ""
+    if root == common_folder or root.endswith(".git"):
+        git_folder = f"({git_folder})?"
+    else:  # With a HEAD, git would take the folder itself for a repository.
+        profile.add_below(_DENY, root, f"/{_in_any_case('HEAD')}$")
+
+    # A submodule's name may have slashes, so any folder in `modules` could become a git folder.
+    # Only inside those that are one already may git make and remove folders.
+    modules, worktrees = _in_any_case("modules"), _in_any_case("worktrees")
+    holders = f"/({modules}(/.*)?|{worktrees}(/[^/]+)?)$"
+    profile.pin_below(root, git_folder + holders)
+    if common_folder and is_inside(common_folder, [root]):
+        for submodule in _git_folders_in(os.path.join(common_folder, "modules")):
+            profile.add_below(_ALLOW, submodule, "/.+")
+            profile.pin_below(submodule, holders)
+    inner = f"(/({modules}/.+|{worktrees}/[^/]+))?"
     for name in OWN_FILES:
-        pattern = f"{way_in}{inner}/{_in_any_case(name)}(/.*)?$"
-        profile.below("deny file-write* file-link", root, pattern)
-    profile.below("deny file-write* file-link", root, f"/{folders}{git}$")
-    if way_in:  # With a HEAD, git would take the folder itself for a repository.
-        profile.below("deny file-write*", root, f"/{_in_any_case('HEAD')}$")
+        profile.add_below(_DENY, root, f"{git_folder}{inner}/{_in_any_case(name)}(/.*)?$")
+
+
+def _git_folders_in(modules: str) -> Iterator[str]:
+    """Yield the submodules' git folders, outermost first. Their `config` can't be forged."""
+    for entry in entries_of(modules):
+        if not entry.is_dir(follow_symlinks=False):
+            continue
+        if os.path.isfile(os.path.join(entry.path, "config")):
+            yield entry.path
+            yield from _git_folders_in(os.path.join(entry.path, "modules"))
+        else:
+            yield from _git_folders_in(entry.path)
 
 
 def _in_any_case(name: str) -> str:
-    spelled = "".join(f"[{each.lower()}{each.upper()}]" if each.isalpha() else each for each in name)
-    return spelled.replace(".", "[.]")
-
-
-def _darwin_temp_folder() -> list[str]:
-    with suppress(OSError, ValueError, AttributeError):
-        folder = getattr(os, "confstr")(_CS_DARWIN_USER_TEMP_DIR)  # noqa: B009
-        return [os.path.realpath(folder)] if folder else []
-    return []
+    """Return a pattern for the name. Seatbelt's patterns have no flag that ignores case."""
+    pattern = ""
+    for character in name:
+        if character.isalpha():
+            pattern += f"[{character.lower()}{character.upper()}]"
+        else:
+            pattern += character.replace(".", "[.]")
+    return pattern
