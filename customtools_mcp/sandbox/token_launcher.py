@@ -1,8 +1,10 @@
-"""A script: `token_launcher.py SCRATCH COMMAND_LINE [FOLDER…] -- [FROZEN…]` runs a command that writes only there.
+"""A script that runs a command which can write only in the given folders.
 
-With a write-restricted token, a write must also be allowed to one of the token's restricting SIDs. Each writable folder
-gets an access entry for a SID derived from its path, which no account has, and each frozen path an entry that denies
-another. The entries stay, and do no more.
+    token_launcher.py SCRATCH COMMAND_LINE [FOLDER…] -- [FROZEN…]
+
+With a write-restricted token, a write must also be allowed to one of the token's restricting SIDs.
+Each writable folder gets an access entry for a SID derived from its path, which no account has.
+Each frozen path gets an entry that denies another. The entries stay, and do no more.
 """
 
 import ctypes
@@ -24,8 +26,11 @@ import win32security  # noqa: E402
 
 security: Any = win32security  # Its stubs are incomplete.
 
-_DISABLE_MAX_PRIVILEGE, _LUA_TOKEN, _WRITE_RESTRICTED = 0x1, 0x4, 0x8
-_GROUP_LOGON_ID, _GROUP_INTEGRITY = 0xC0000000, 0x20
+_DISABLE_MAX_PRIVILEGE = 0x1
+_LUA_TOKEN = 0x4
+_WRITE_RESTRICTED = 0x8
+_GROUP_LOGON_ID = 0xC0000000
+_GROUP_INTEGRITY = 0x20
 _LABEL_INFORMATION = 0x10
 _LOW_INTEGRITY = "S-1-16-4096"
 _MODIFY = ntsecuritycon.FILE_GENERIC_READ | ntsecuritycon.FILE_GENERIC_WRITE | ntsecuritycon.DELETE
@@ -40,11 +45,12 @@ _CHANGE = (
 _INHERITED_BY_ALL = security.OBJECT_INHERIT_ACE | security.CONTAINER_INHERIT_ACE
 
 
-def _marked(path: str, *, is_frozen: bool = False) -> Any:
-    """The SID by which a token may write there, or may not."""
+def _mark(path: str, *, is_frozen: bool = False) -> Any:
+    """Give the path its access entry, and return the SID that the entry allows or denies."""
     name = os.path.normcase(path) + ("|frozen" if is_frozen else "")
     digest = hashlib.sha256(os.fsencode(name)).digest()
-    sid = security.ConvertStringSidToSid("S-1-5-21-{}-{}-{}-{}".format(*struct.unpack("<4I", digest[:16])))
+    numbers = struct.unpack("<4I", digest[:16])
+    sid = security.ConvertStringSidToSid("S-1-5-21-{}-{}-{}-{}".format(*numbers))
     kind, part = security.SE_FILE_OBJECT, security.DACL_SECURITY_INFORMATION
     entries = security.GetNamedSecurityInfo(path, kind, part).GetSecurityDescriptorDacl()
     if entries is None:
@@ -61,29 +67,37 @@ def _marked(path: str, *, is_frozen: bool = False) -> Any:
 def _restricted_token(folders: list[str], frozen: tuple[str, ...]) -> Any:
     own = security.OpenProcessToken(win32api.GetCurrentProcess(), security.TOKEN_ALL_ACCESS)
     groups = security.GetTokenInformation(own, security.TokenGroups)
-    logon = [sid for sid, attributes in groups if attributes & _GROUP_LOGON_ID == _GROUP_LOGON_ID]
-    # No process starts without the logon session and Everyone: it must write to its desktop and console.
-    marks = [*map(_marked, folders), *(_marked(path, is_frozen=True) for path in frozen)]
-    sids = [*marks, *logon, security.CreateWellKnownSid(security.WinWorldSid)]
+    sids = [_mark(folder) for folder in folders]
+    sids += [_mark(path, is_frozen=True) for path in frozen]
+    # A process must write to its desktop and console, so it needs the logon session and Everyone.
+    for sid, attributes in groups:
+        if attributes & _GROUP_LOGON_ID == _GROUP_LOGON_ID:
+            sids.append(sid)
+    everyone = security.CreateWellKnownSid(security.WinWorldSid)
+    restricting = [(sid, 0) for sid in [*sids, everyone]]
     flags = _DISABLE_MAX_PRIVILEGE | _LUA_TOKEN | _WRITE_RESTRICTED
-    token = security.CreateRestrictedToken(own, flags, None, None, [(sid, 0) for sid in sids])
-    # So that the program can write to the pipes and events that it makes itself.
+    token = security.CreateRestrictedToken(own, flags, None, None, restricting)
+
+    # These let the program write to the unnamed pipes and the events that it makes itself.
     default_entries = security.ACL()
-    for sid in [security.GetTokenInformation(own, security.TokenUser)[0], *sids[:-1]]:
+    user = security.GetTokenInformation(own, security.TokenUser)[0]
+    for sid in [user, *sids]:
         default_entries.AddAccessAllowedAce(security.ACL_REVISION, win32con.GENERIC_ALL, sid)
     security.SetTokenInformation(token, security.TokenDefaultDacl, default_entries)
     return token
 
 
 def _lower_integrity(token: Any, scratch: str) -> None:
-    """Unlike the restricting SIDs, this also stops deleting.
+    """Lower the token to low integrity, which also stops deleting, and open the scratch folder.
 
-    It can't serve for a folder of the user's: that would need the low label too, and a program stored under the label
-    runs at low integrity for everyone.
+    This can't serve for a folder of the user's. That would need the low label too, and a program
+    stored under the label runs at low integrity for everyone.
     """
-    described = security.ConvertStringSecurityDescriptorToSecurityDescriptor("S:(ML;OICI;NW;;;LW)", 1)
+    text = "S:(ML;OICI;NW;;;LW)"
+    described = security.ConvertStringSecurityDescriptorToSecurityDescriptor(text, 1)
     label = described.GetSecurityDescriptorSacl()
-    security.SetNamedSecurityInfo(scratch, security.SE_FILE_OBJECT, _LABEL_INFORMATION, None, None, None, label)
+    kind = security.SE_FILE_OBJECT
+    security.SetNamedSecurityInfo(scratch, kind, _LABEL_INFORMATION, None, None, None, label)
     level = (security.ConvertStringSidToSid(_LOW_INTEGRITY), _GROUP_INTEGRITY)
     security.SetTokenInformation(token, security.TokenIntegrityLevel, level)
 
@@ -100,10 +114,11 @@ def _run(scratch: str, command_line: str, *paths: str) -> int:
     kinds = (win32api.STD_INPUT_HANDLE, win32api.STD_OUTPUT_HANDLE, win32api.STD_ERROR_HANDLE)
     startup.hStdInput, startup.hStdOutput, startup.hStdError = map(win32api.GetStdHandle, kinds)
     create: Any = win32process.CreateProcessAsUser
-    # No creation flags: such a token can inherit this hidden console, but can't make one of its own.
+    # No creation flags: such a token can inherit this hidden console, but can't make its own.
     process = create(token, None, command_line, None, None, True, 0, None, None, startup)[0]
     win32event.WaitForSingleObject(process, win32event.INFINITE)
-    return ctypes.c_int32(win32process.GetExitCodeProcess(process)).value  # sys.exit takes a crash's code only signed.
+    # sys.exit takes a crash's code only as a signed number.
+    return ctypes.c_int32(win32process.GetExitCodeProcess(process)).value
 
 
 if __name__ == "__main__":

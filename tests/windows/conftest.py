@@ -1,3 +1,4 @@
+import ctypes
 import subprocess
 import sys
 import sysconfig
@@ -29,3 +30,15 @@ def venv_python(tmp_path_factory):
         f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})"
     )
     return str(folder / "Scripts/python.exe")
+
+
+@pytest.fixture
+def wine():
+    if not hasattr(ctypes.windll.ntdll, "wine_get_version"):
+        pytest.skip("needs Wine, whose token enforces nothing")
+
+
+@pytest.fixture
+def unelevated():
+    if ctypes.windll.shell32.IsUserAnAdmin():
+        pytest.skip("an elevated process's temp folders belong to Administrators, whom the token disowns")

@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import time
 
 import pytest
 
@@ -28,10 +27,10 @@ def client(site, scripts):
     (site.workspace / "two words").mkdir()
     (site.workspace / "two words/a file.txt").write_text("found")
     for folder in (scripts, site.temp):
-        for name, hours in {"customtools-call-old": 25, "customtools-call-recent": 23, "other-old": 25}.items():
+        for name in ("customtools-tmp-abandoned", "customtools-tmp-foreign", "other"):
             (folder / name).mkdir(parents=True)
             (folder / name / "command.cmd").touch()
-            os.utime(folder / name, (time.time() - hours * 3600,) * 2)
+        (folder / "customtools-tmp-abandoned.lock").touch()
     value = {"parameters": {"value": {"type": "string"}}}
     in_variable = {"mode": "cmd", **value, "args": [{"arg": "value", "env": "VALUE"}]}
     on_stdin = {"mode": "cmd", **value, "args": [{"arg": "value", "stdin": "raw"}]}
@@ -118,7 +117,7 @@ def test_the_batch_file_is_utf8_with_crlf_and_no_bom_in_the_script_folder(site, 
     reply = cmd('copy /b "%~f0" copy.bin >nul\recho %~f0\r\nexit /b 0\nrem é中\n\n')
     expected = 'copy /b "%~f0" copy.bin >nul\r\necho %~f0\r\nexit /b 0\r\nrem é中\r\n'
     assert (site.workspace / "copy.bin").read_bytes() == PROLOGUE + expected.encode()
-    assert lines(reply)[0].startswith(f"{scripts}\\customtools-call-")
+    assert lines(reply)[0].startswith(f"{scripts}\\customtools-tmp-")
 
 
 def test_a_chcp_in_the_working_directory_does_not_run(site, cmd):
@@ -170,10 +169,11 @@ def test_a_flood_is_stopped(cmd):
 
 
 @pytest.mark.usefixtures("client")
-def test_only_our_folders_older_than_a_day_are_pruned(site, scripts):
+def test_only_our_folders_whose_lock_is_free_are_removed(site, scripts):
     for folder in (site.temp, scripts):
-        eventually(lambda folder=folder: not (folder / "customtools-call-old").exists(), "pruning")
-        assert {file.parent.name for file in folder.glob("*/command.cmd")} == {"customtools-call-recent", "other-old"}
+        eventually(lambda folder=folder: not (folder / "customtools-tmp-abandoned").exists(), "removal")
+        left = {file.parent.name for file in folder.glob("*/command.cmd")}
+        assert left == {"customtools-tmp-foreign", "other"}
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """The write-restricted token. Wine accepts one and enforces nothing, which is just what the self-test must notice."""
 
-import ctypes
 import os
 import subprocess
 import sys
@@ -34,12 +33,6 @@ def client(site):
         shells={"cmd": {}},
     )
     return site.serve(capabilities=CAN_ASK)
-
-
-@pytest.fixture
-def wine():
-    if not hasattr(ctypes.windll.ntdll, "wine_get_version"):
-        pytest.skip("needs Wine, whose token enforces nothing")
 
 
 @pytest.mark.parametrize("name", ["writer", "reader"])
@@ -78,13 +71,21 @@ def test_the_partial_mode_opens_the_workspace_but_not_what_is_protected(project)
     assert fence.frozen == (rf"{workspace}\.VSCode", rf"{workspace}\.git\hooks")
 
 
+def test_the_launcher_gets_a_mode_s_own_quoting_in_one_word():
+    command = Command(["make", "-C", "two words"], "", {}, quoting="|".join)
+    fence = Fence(writable=("a", "b"), network=True, frozen=("a/.vscode",))
+    wrapped = restricted_token.wrap("python", command, fence, "scratch")
+    assert wrapped.argv[3:] == ["scratch", "make|-C|two words", "a", "b", "--", "a/.vscode"]
+    assert wrapped.quoting is None
+
+
 @pytest.fixture
 def launch(project, venv_python):
     """Run Python source under the token, whatever the self-test would say."""
 
     def launch(source, *words, writable=(), frozen=(), stdin=""):
         command = Command([sys.executable, "-IS", "-c", f"import os, sys; {source}", *words], "", {})
-        fence = Fence(tuple(map(str, writable)), True, tuple(map(str, frozen)))
+        fence = Fence(writable=tuple(map(str, writable)), network=True, frozen=tuple(map(str, frozen)))
         argv = restricted_token.wrap(venv_python, command, fence, str(project.temp)).argv
         return subprocess.run(argv, cwd=project.folder, input=stdin, capture_output=True, text=True)
 
@@ -108,12 +109,6 @@ def test_the_launcher_runs_nothing_when_it_cannot_open_a_folder(project, launch)
     done = launch("print('ran')", writable=[project.folder / "absent"])
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr.startswith("the sandbox could not start the program")
-
-
-@pytest.fixture
-def unelevated():
-    if ctypes.windll.shell32.IsUserAnAdmin():
-        pytest.skip("an elevated process's temp folders belong to Administrators, whom the token disowns")
 
 
 @pytest.mark.real_windows
