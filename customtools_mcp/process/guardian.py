@@ -1,8 +1,10 @@
 """A small process that kills the running programs if the server is itself killed.
 
-It reads "GROUP MARKER" (watch) and "GROUP" (forget) lines from a pipe, and acts when that pipe
-closes. The parent-death signal can't do this: it is tied to a thread, reaches one process only, and
-is Linux's alone. This file is also that process's script, so it starts with no import of ours.
+It reads "KEY MARKER" (watch) and "KEY" (forget) lines from a pipe, and acts when that pipe closes.
+A key is a process group, or the marker itself while a program is starting and has no group yet.
+
+The parent-death signal can't do this: it is tied to a thread, reaches one process only, and is
+Linux's alone. This file is also the process's script, so it starts with no import of ours.
 """
 
 import os
@@ -10,7 +12,8 @@ import signal
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 assert sys.platform != "win32"
 
@@ -25,7 +28,7 @@ class _Guardian:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._pipe: int | None = None
-        self._watched: dict[int, bytes] = {}  # The line that announced each group.
+        self._watched: dict[int | str, bytes] = {}  # The line that announced each key.
 
     def start(self) -> None:
         """Make sure that one is running."""
@@ -33,15 +36,25 @@ class _Guardian:
             if self._pipe is None:
                 self._launch()
 
-    def watch(self, group: int, marker: str) -> None:
-        with self._lock:
-            self._watched[group] = f"{group} {marker}\n".encode()
-            self._send(self._watched[group])
+    @contextmanager
+    def starting(self, marker: str) -> Iterator[None]:
+        """Watch a program by its marker alone, from before it exists until `watch` has its group."""
+        self.start()
+        self.watch(marker, marker)
+        try:
+            yield
+        finally:
+            self.forget(marker)
 
-    def forget(self, group: int) -> None:
+    def watch(self, key: int | str, marker: str) -> None:
         with self._lock:
-            self._watched.pop(group, None)
-            self._send(b"%d\n" % group)
+            self._watched[key] = f"{key} {marker}\n".encode()
+            self._send(self._watched[key])
+
+    def forget(self, key: int | str) -> None:
+        with self._lock:
+            self._watched.pop(key, None)
+            self._send(f"{key}\n".encode())
 
     def _launch(self) -> None:
         from customtools_mcp.detached import start_detached
@@ -80,27 +93,32 @@ class _Guardian:
 
 
 def _guard(import_path: list[str]) -> None:
-    markers = _read_until_the_server_ends()
-    if not markers:
+    watched = _read_until_the_server_ends()
+    if not watched:
         return
-    for group in markers:
+    groups = {int(key) for key in watched if key.isdecimal()}
+    for group in groups:
         with suppress(OSError):
             os.killpg(group, signal.SIGKILL)
 
     sys.path += import_path
     from customtools_mcp.process import family
 
+    if len(groups) < len(watched):
+        time.sleep(_REST_SECONDS)  # A starting program shows its marker only once it is loaded.
     for _ in range(_MOST_SWEEPS):
-        strays = family.of(markers.keys(), set(markers.values()))
+        strays = family.of(groups, set(watched.values()))
         if not strays:
             return
         for process in strays:
+            with suppress(OSError):  # Others in its session may have dropped the marker.
+                groups.add(os.getsid(process.pid))
             family.send(process, signal.SIGKILL)
 
 
-def _read_until_the_server_ends() -> dict[int, str]:
-    """The marker of each group that was still watched."""
-    markers: dict[int, str] = {}
+def _read_until_the_server_ends() -> dict[str, str]:
+    """Return the marker of each key that was still watched."""
+    markers: dict[str, str] = {}
     unfinished = ""
     while True:
         data = os.read(0, 1 << 16)
@@ -108,17 +126,18 @@ def _read_until_the_server_ends() -> dict[int, str]:
             return markers
         *lines, unfinished = (unfinished + data.decode()).split("\n")
         for line in lines:
-            group, _, marker = line.partition(" ")
+            key, _, marker = line.partition(" ")
             if marker:
-                markers[int(group)] = marker
+                markers[key] = marker
             else:
-                markers.pop(int(group), None)
+                markers.pop(key, None)
         time.sleep(_REST_SECONDS)
 
 
 # One for the whole process, whose death it is there to notice.
 _guardian = _Guardian()
 start = _guardian.start
+starting = _guardian.starting
 watch = _guardian.watch
 forget = _guardian.forget
 

@@ -133,3 +133,50 @@ def test_killing_the_server_and_its_guardian_at_once_leaves_nothing_of_the_group
     finally:
         for pid in pids[3:]:
             psutil.Process(pid).kill()
+
+
+KILLED_AS_IT_STARTS = """
+import os, subprocess, time
+start = subprocess.Popen.__init__
+def start_and_die(self, argv, **options):
+    start(self, argv, **options)
+    if "CUSTOMTOOLS_CALL" in (options.get("env") or {}):
+        while not os.path.exists("probe.pid"):
+            time.sleep(0.01)
+        os.kill(os.getpid(), 9)
+subprocess.Popen.__init__ = start_and_die
+"""
+
+
+def test_a_program_ends_with_a_server_that_is_killed_before_it_learns_the_programs_id(project):
+    orphan = "subprocess.run('sleep 300 & echo $! > orphan.pid', shell=True, env={'PATH': os.environ['PATH']})"
+    project.define(gated_tool(before=orphan))
+    client = project.serve(env=project.patched(KILLED_AS_IT_STARTS))
+    client.start_call("probe")
+    pids = [project.started(), project.started("orphan")]
+    try:
+        assert client.process.wait() == -9
+        eventually(lambda: not any(map(is_alive, pids)))
+    finally:
+        for pid in filter(is_alive, pids):
+            psutil.Process(pid).kill()
+
+
+NO_DEFAULT_PATH = """
+import subprocess
+start = subprocess.Popen.__init__
+def as_on_nixos(self, argv, env=None, **options):
+    start(self, argv, env=env if env is None else {"PATH": "/no-such-path", **env}, **options)
+subprocess.Popen.__init__ = as_on_nixos
+"""
+
+
+def test_a_kept_child_can_go_on_printing_where_a_shell_has_no_default_path(project):
+    child = "until [ -e go ]; do sleep 0.01; done; head -c 1000000 /dev/zero; echo $? > status"
+    project.define(bash_tool(f"({child}) &", keepChildren=True))
+    client = project.serve(env=project.patched(NO_DEFAULT_PATH))
+    assert client.call("probe").code is None
+    client.close()
+    (project.workspace / "go").touch()
+    status = project.workspace / "status"
+    assert eventually(lambda: status.exists() and status.read_text()) == "0\n"
