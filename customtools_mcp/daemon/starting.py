@@ -18,15 +18,34 @@ LOG_NAME = "daemon.log"
 JOB_IN_THE_WAY = "a daemon could not leave this client's Windows job, and would end with the client"
 
 _MOST_LOG_BYTES = 1_000_000
-# What the interpreter and the keyring need. The rest of the starter's environment is that client's own business.
+# What the interpreter and the keyring need. The rest belongs to the client that started it.
 _KEPT_VARIABLES = {
-    *address.DEFINING_VARIABLES,
-    *("PATH", "LANG", "TZ", "USER", "LOGNAME", "TMPDIR", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"),
-    *("PYTHONHOME", "PYTHONUTF8", "PYTHONUSERBASE", "PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX"),
-    *("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_DATA_HOME", "XDG_CURRENT_DESKTOP"),
-    *("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP"),
-    *("USERNAME", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA"),
-}
+    "APPDATA",
+    "COMSPEC",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "DYLD_LIBRARY_PATH",
+    "LANG",
+    "LD_LIBRARY_PATH",
+    "LOCALAPPDATA",
+    "LOGNAME",
+    "PATH",
+    "PATHEXT",
+    "PROGRAMDATA",
+    "PYTHONDONTWRITEBYTECODE",
+    "PYTHONHOME",
+    "PYTHONPYCACHEPREFIX",
+    "PYTHONUSERBASE",
+    "PYTHONUTF8",
+    "SYSTEMDRIVE",
+    "SYSTEMROOT",
+    "TZ",
+    "USER",
+    "USERNAME",
+    "WINDIR",
+    "XDG_CURRENT_DESKTOP",
+    "XDG_DATA_HOME",
+    "XDG_RUNTIME_DIR",
+}.union(address.DEFINING_VARIABLES)
 
 
 def own_address(host: Host) -> Path:

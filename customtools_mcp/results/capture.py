@@ -118,6 +118,7 @@ class Capture:
         background: bool,
         on_limit: Callable[[str], None],
         cleaner: Callable[[], Cleaning] | None = None,
+        temp_folder: Callable[[], str] | None = None,
     ) -> None:
         """`on_limit` hears which stream went past which limit. A background job drops old output instead.
 
@@ -128,8 +129,9 @@ class Capture:
         self._writes_seen = 0
         # The first store may come to hold both streams.
         on_disk = spill if background or not spill else 2 * max(spill, shown) + 64
-        self._first_store = partial(Store, shown, on_disk)
-        second_store = Store(min(shown, MOST_STDERR_SHOWN) if spill else shown, spill)
+        self._first_store = partial(Store, shown, on_disk, temp_folder)
+        stderr_shown = min(shown, MOST_STDERR_SHOWN) if spill else shown
+        second_store = Store(stderr_shown, spill, temp_folder)
 
         is_chatter = output.file is not None
         if cleaner is None and (is_chatter or output.parse == "terminal"):

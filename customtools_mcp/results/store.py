@@ -1,6 +1,6 @@
 """Bytes of any length in bounded memory: a head and a tail, and all of it in a spill file once it outgrows them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO
 
 from customtools_mcp.results.characters import whole_length
@@ -9,12 +9,18 @@ _CHUNK_BYTES = 1 << 18
 
 
 class Store:
-    def __init__(self, in_memory: int, on_disk: int) -> None:
-        """The spill file is a ring: past `on_disk` bytes, the newest overwrite the oldest."""
+    def __init__(
+        self, in_memory: int, on_disk: int, temp_folder: Callable[[], str] | None = None
+    ) -> None:
+        """The spill file is a ring: past `on_disk` bytes, the newest overwrite the oldest.
+
+        `temp_folder` is asked only when the file is needed, which may be hours later.
+        """
         self.size = 0
         self.spill_error: str | None = None
         self.in_memory = in_memory
         self._on_disk = on_disk
+        self._temp_folder = temp_folder
         self._head = bytearray()
         self._tail = bytearray()
         self._spill: IO[bytes] | None = None
@@ -47,8 +53,9 @@ class Store:
             if is_first and self._on_disk:
                 import tempfile
 
+                folder = self._temp_folder() if self._temp_folder else None
                 # Owner-only and nameless, so not even a killed server leaves it behind.
-                self._spill = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+                self._spill = tempfile.TemporaryFile(buffering=0, dir=folder)  # noqa: SIM115
                 self._write(0, self._head)
             self._write(self.size, data)
         except OSError as error:

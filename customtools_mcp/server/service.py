@@ -3,7 +3,7 @@
 import logging
 import traceback
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import NamedTuple
 
 import anyio
@@ -23,6 +23,7 @@ from customtools_mcp.server.logs import Log, logging_to
 from customtools_mcp.server.offer import Offer
 from customtools_mcp.server.options import Options
 from customtools_mcp.server.status import status_of
+from customtools_mcp.state.folders import TEMP
 from customtools_mcp.state.host import Host
 from customtools_mcp.state.servers import StatusFile
 
@@ -200,7 +201,9 @@ def _unlistable(snapshot: Snapshot) -> Iterator[str]:
 
 
 def _remove_abandoned_folders(snapshot: Snapshot, host: Host) -> None:
-    remove_abandoned(host.temp_folder())
+    remove_abandoned(host.folders.state / TEMP)
+    with suppress(OSError):  # No folder can be written, which `serve` reports.
+        remove_abandoned(host.temp_folder())
     cmd = snapshot.served.get("cmd")
     if cmd and isinstance(cmd.shell, CmdShell) and cmd.shell.script_dir:
         remove_abandoned(cmd.beside_file(cmd.shell.script_dir))
