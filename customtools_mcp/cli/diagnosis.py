@@ -34,6 +34,7 @@ class Finding(NamedTuple):
 
 def examine(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Finding]:
     yield from _config(snapshot, workspace, host)
+    yield _state(host)
     yield from _shells(host)
     yield _sandbox(snapshot, workspace, host)
     yield from _path(host)
@@ -56,6 +57,13 @@ def _config(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Fi
         yield Finding("ok", "workspace", workspace.path)
     else:
         yield Finding("note", "workspace", f"{workspace.path} is too wide to confine tools to; pass --workspace")
+
+
+def _state(host: Host) -> Finding:
+    problem = host.folders.write_problem()
+    if problem:
+        return Finding("error", "state", problem)
+    return Finding("ok", "state", str(host.folders.state))
 
 
 def _shells(host: Host) -> Iterator[Finding]:

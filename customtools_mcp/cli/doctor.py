@@ -16,7 +16,7 @@ _COLOURS = {"ok": "green", "note": None, "warning": "yellow", "error": "red"}
 @options.workspace
 @options.as_json
 def doctor(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> None:
-    """Check the config, shells, sandbox, PATH and clients."""
+    """Check the config, state folder, shells, sandbox, PATH and clients."""
     from customtools_mcp.cli.diagnosis import examine
     from customtools_mcp.plans.workspace import Workspace
 

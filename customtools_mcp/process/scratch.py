@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from customtools_mcp.state.folders import make_private_folder
 from customtools_mcp.state.locks import LockFile, take_over
 
 _PREFIX = "customtools-tmp-"
@@ -26,7 +27,7 @@ def scratch_folder(parent: Path | str | None = None) -> Iterator[str]:
     lock = LockFile(f"{folder}.lock")
     try:
         lock.try_lock()  # Nobody else knows its name yet.
-        os.mkdir(folder, 0o700)
+        make_private_folder(folder)
     except OSError:
         lock.delete()
         raise

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.folders import TEMP, Folders
 
 
 class Host(NamedTuple):
@@ -32,7 +32,7 @@ class Host(NamedTuple):
             folder = os.path.join(self.cwd, candidate)
             if os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK):
                 return folder
-        return str(self.folders.private("temp"))
+        return str(self.folders.private(TEMP))
 
 
 def _current_folder() -> str:
