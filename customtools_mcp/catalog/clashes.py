@@ -68,10 +68,12 @@ def _second_of_its_name(holder: Holder, first: Path) -> Diagnostic:
     return document.diagnose(problem, declaration.path)
 
 
-def repeated_settings(documents: Mapping[Path, Document]) -> Iterator[Diagnostic]:
+def repeated_settings(
+    documents: Mapping[Path, Document], settings_by_file: Mapping[Path, Mapping[str, object]]
+) -> Iterator[Diagnostic]:
     for key, attribute in ServerSettings.attributes().items():
-        giving = [each for each in documents.values() if attribute in each.server_settings]
-        for document in giving[1:]:
-            message = f"`{key}` is already set in {giving[0].file}, and that one holds"
+        files = [file for file, settings in settings_by_file.items() if attribute in settings]
+        for file in files[1:]:
+            message = f"`{key}` is already set in {files[0]}, and that one holds"
             problem = Problem("DUPLICATE_SETTING", (key,), message, "Keep one of them.", at_key=True)
-            yield document.diagnose(problem)
+            yield documents[file].diagnose(problem)

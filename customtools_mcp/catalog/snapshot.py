@@ -1,8 +1,8 @@
 """An immutable view of the tools in service, and the pure step from one view to the next."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,8 +11,8 @@ from customtools_mcp.catalog.changes import tightens
 from customtools_mcp.catalog.clashes import Holder, holders_of_names, repeated_settings
 from customtools_mcp.definitions.diagnostics import Diagnostic, errors_among, report, suggest
 from customtools_mcp.definitions.documents import Declaration, Definition, Document, beside, read_document
-from customtools_mcp.definitions.model import FileSettings, ServerSettings
-from customtools_mcp.definitions.shells import SHELLS, Shell, shell_as_tool
+from customtools_mcp.definitions.model import Execution, SandboxSettings, ServerSettings
+from customtools_mcp.definitions.shells import SHELLS, plain_shell, shell_as_tool
 from customtools_mcp.definitions.sources import Contents, Sources
 from customtools_mcp.definitions.variables import mentioned
 from customtools_mcp.failures import Code, Failure, Refusal
@@ -24,6 +24,7 @@ if TYPE_CHECKING:  # A launch lists the tools before it needs either.
     from customtools_mcp.plans.planner import Planner
 
 _SHELLS_KEY = re.compile(r"""^[^#\n]*\bshells["']?[ \t]*:""", re.MULTILINE)
+_SANDBOX_LINES = re.compile(r"^sandbox[ \t]*:.*(?:\n(?![a-zA-Z]).*)*", re.MULTILINE)
 
 
 class Entry(NamedTuple):
@@ -64,6 +65,7 @@ class Snapshot:
     entries: Mapping[str, Entry] = field(default_factory=dict)
     settings_by_file: Mapping[Path, Mapping[str, Any]] = field(default_factory=dict)  # Last good, too.
     clashes: Sequence[Diagnostic] = ()  # Between files, or between tools.
+    faulty_sandboxes: Collection[Path] = ()  # The files whose `sandbox` can't be understood.
 
     @classmethod
     def load(cls, sources: Sources) -> "Snapshot":
@@ -76,8 +78,28 @@ class Snapshot:
         entries = {name: self._next_entry(name, holder) for name, holder in holders.items()}
         entries = self._with_those_out_of_sight(entries, documents)
         settings = {file: self._next_settings(document) for file, document in documents.items()}
-        clashes += repeated_settings(documents)
-        return Snapshot(self.sources, self.generation + 1, contents, documents, entries, settings, clashes)
+        clashes += repeated_settings(documents, settings)
+        faulty = [file for file, document in documents.items() if self._has_faulty_sandbox(document)]
+
+        for file, document in documents.items():
+            errors = _stopping_errors(document, clashes, has_faulty_sandbox=file in faulty)
+            if errors:
+                entries = _with_file_stopped(entries, file, errors)
+        generation = self.generation + 1
+        snapshot = Snapshot(self.sources, generation, contents, documents, entries, settings, clashes, faulty)
+        return replace(snapshot, entries=_with_shells_in(snapshot.sandbox, entries))
+
+    def _has_faulty_sandbox(self, document: Document) -> bool:
+        """Where the file's form is at fault, only a change in the key's own lines points to it."""
+        if document.has_mistake_in("sandbox"):
+            return True
+        is_malformed = document.root is None or bool(document.parsed.duplicates)
+        if not (is_malformed and errors_among(document.own_diagnostics)):
+            return False
+        earlier = self.documents.get(document.file)
+        before = earlier.source.text if earlier else ""
+        has_changed = _sandbox_lines(before) != _sandbox_lines(document.source.text)
+        return has_changed or document.file in self.faulty_sandboxes
 
     def _next_document(self, file: Path, content: bytes | OSError) -> Document:
         if self.contents.get(file) == content:
@@ -122,6 +144,14 @@ class Snapshot:
         for settings in self.settings_by_file.values():
             given = {**settings, **given}
         return ServerSettings.model_construct(**given)
+
+    @cached_property
+    def sandbox(self) -> SandboxSettings | None:
+        """The server's sandbox. While it has a mistake, it allows nothing that it may forbid."""
+        stated = self.settings.sandbox
+        if self.faulty_sandboxes:
+            return SandboxSettings.model_construct(mode="read-only", hide=stated.hide if stated else ())
+        return stated
 
     @cached_property
     def served(self) -> Mapping[str, Definition]:
@@ -171,26 +201,30 @@ class Snapshot:
     def _last_good(self) -> Iterator[Definition]:
         return (entry.last_good for entry in self.entries.values() if entry.last_good)
 
-    def _shells_out_of_order(self) -> dict[str, Definition]:
-        """A stand-in for each faulty shell: a typo must not let out the tools that inherit its sandbox."""
-        stand_ins = {}
+    def _shells(self) -> Iterator[Execution]:
+        """Yield each shell. A faulty one counts too: a typo must not free the tools that inherit."""
+        stand_in = plain_shell(self.sandbox)
+        if stand_in.sandbox == "danger-full-access":
+            stand_in = plain_shell(None)
         for name, entry in self.entries.items():
-            if name in SHELLS and entry.definition is None:
-                stand_ins[name] = entry.last_good or _default_shell(entry.file)
+            if entry.last_good is None and name in SHELLS:
+                yield stand_in
+            elif entry.last_good and entry.last_good.shell:
+                yield entry.last_good.tool
+        known = {entry.file for name, entry in self.entries.items() if name in SHELLS}
         for file, document in self.documents.items():
-            is_understood = not errors_among(document.own_diagnostics)
-            has_shell = any(name in SHELLS and entry.file == file for name, entry in self.entries.items())
-            if not (is_understood or has_shell) and _SHELLS_KEY.search(document.source.text):
-                stand_ins[f"shell of {file}"] = _default_shell(file)
-        return stand_ins
+            if file not in known and _has_faulty_shells(document):
+                yield stand_in
 
     def planner(self, workspace: Workspace, host: Host) -> "Planner":
         from customtools_mcp.plans.paths import OffLimits
         from customtools_mcp.plans.planner import Planner
-        from customtools_mcp.plans.policy import Policies
+        from customtools_mcp.plans.policy import Policies, ServerSandbox
 
         off_limits = OffLimits(self.sources, self.credentials_files, host.folders)
-        policies = Policies({**self._shells_out_of_order(), **self.served}, workspace, host, off_limits)
+        stating = [file for file, given in self.settings_by_file.items() if "sandbox" in given]
+        sandbox = ServerSandbox(plain_shell(self.sandbox), stating, list(self._shells()))
+        policies = Policies(self.served, sandbox, workspace, host, off_limits)
         return Planner(workspace, host, off_limits, policies, self.credential_refs)
 
     def entry(self, name: str) -> Entry:
@@ -203,9 +237,44 @@ class Snapshot:
         raise Refusal("\n".join(lines))
 
 
-def _default_shell(file: Path) -> Definition:
-    shell = Shell.model_validate({})
-    return Definition(shell_as_tool("bash", shell), (), file, FileSettings.model_construct(), shell)
+def _sandbox_lines(text: str) -> list[str]:
+    return [lines.strip() for lines in _SANDBOX_LINES.findall(text)]
+
+
+def _has_faulty_shells(document: Document) -> bool:
+    if document.root is None and document.own_diagnostics:
+        return bool(_SHELLS_KEY.search(document.source.text))
+    return document.has_mistake_in("shells")
+
+
+def _stopping_errors(
+    document: Document, clashes: Sequence[Diagnostic], *, has_faulty_sandbox: bool
+) -> list[Diagnostic]:
+    """Return the errors with which not even the last good versions of a file's tools may run."""
+    if has_faulty_sandbox:
+        return errors_among(document.own_diagnostics)
+    repeated = [each for each in clashes if each.path == ("sandbox",) and each.file == str(document.file)]
+    return document.stopping_errors + repeated
+
+
+def _with_file_stopped(entries: dict[str, Entry], file: Path, errors: list[Diagnostic]) -> dict[str, Entry]:
+    stopped = {}
+    for name, entry in entries.items():
+        if entry.file == file:
+            stopped[name] = entry._replace(errors=errors, suspended=entry.last_good is not None)
+    return entries | stopped
+
+
+def _with_shells_in(sandbox: SandboxSettings | None, entries: dict[str, Entry]) -> dict[str, Entry]:
+    """Start each shell from the server's sandbox, which may stand in another file."""
+    shells = {}
+    for name in SHELLS.keys() & entries.keys():
+        definition = entries[name].last_good
+        if definition and definition.shell:
+            tool = shell_as_tool(name, definition.shell, sandbox)
+            if tool != definition.tool:
+                shells[name] = entries[name]._replace(last_good=replace(definition, tool=tool))
+    return entries | shells
 
 
 def _mentioned_if_faulty(key: str, document: Document) -> list[str]:

@@ -26,8 +26,13 @@ def list_tools(config: tuple[Path, ...], workspace: Path | None, as_json: bool) 
 
     snapshot = options.load(config, workspace)
     host = Host.current()
-    unmet = unmet_needs(snapshot, Workspace.choose(workspace, host), host)
-    rows = [_row(name, entry, unmet.get(name, [])) for name, entry in snapshot.entries.items()]
+    chosen = Workspace.choose(workspace, host)
+    unmet = unmet_needs(snapshot, chosen, host)
+    policies = snapshot.planner(chosen, host).policies
+    rows = []
+    for name, entry in snapshot.entries.items():
+        sandbox = policies.mode_of(entry.definition) if entry.definition else None
+        rows.append(_row(name, entry, unmet.get(name, []), sandbox))
     if as_json:
         show_json(rows)
     else:
@@ -39,7 +44,7 @@ def list_tools(config: tuple[Path, ...], workspace: Path | None, as_json: bool) 
         tell("No tools yet. `customtools-mcp init --project` finds some for a project, and `init` writes a starter.")
 
 
-def _row(name: str, entry: "Entry", missing: list[str]) -> dict[str, Any]:
+def _row(name: str, entry: "Entry", missing: list[str], sandbox: str | None) -> dict[str, Any]:
     definition = entry.definition
     state = "unavailable" if missing else entry.state
     return {
@@ -49,6 +54,8 @@ def _row(name: str, entry: "Entry", missing: list[str]) -> dict[str, Any]:
         "description": definition.tool.description if definition else "",
         "file": str(entry.file),
         "toolkit": definition.origin.toolkit if definition and definition.origin else None,
+        "confined": sandbox is not None,
+        "sandbox": sandbox,
         "missing": missing,
         "enabled": state == "enabled",
     }
@@ -59,7 +66,15 @@ def _cells(row: dict[str, Any]) -> list[str]:
     summary = row["description"].partition("\n")[0]
     if row["missing"]:
         summary = f"Needs {', '.join(row['missing'])}. {summary}"
-    return [row["name"], row["state"], kind, summary]
+    return [row["name"], row["state"], kind, _confinement(row), summary]
+
+
+def _confinement(row: dict[str, Any]) -> str:
+    if not row["mode"]:  # It has no valid definition.
+        return ""
+    if row["sandbox"] == "danger-full-access":
+        return "no network"
+    return str(row["sandbox"] or "unconfined")
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp show git_log\n")

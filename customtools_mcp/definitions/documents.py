@@ -9,12 +9,12 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from pydantic import ValidationError
 
-from customtools_mcp.definitions.diagnostics import Diagnostic, Problem, Source, errors_among
-from customtools_mcp.definitions.model import FileSettings, Model, ServerSettings, Tool
+from customtools_mcp.definitions.diagnostics import Diagnostic, Problem, Source, errors_among, nearest
+from customtools_mcp.definitions.model import FileSettings, Model, SandboxSettings, ServerSettings, Tool
 from customtools_mcp.definitions.reading import NOTHING, Parsed, Unreadable, decode, parse
 from customtools_mcp.definitions.rules import Verdict, habits, judge, structure
-from customtools_mcp.definitions.rules.guards import confinement_is_coherent
-from customtools_mcp.definitions.shells import SHELLS, Shell, shell_as_tool
+from customtools_mcp.definitions.rules.guards import confinement_is_coherent, fits_its_file
+from customtools_mcp.definitions.shells import SHELLS, Shell, plain_shell, shell_as_tool
 from customtools_mcp.definitions.slots import Slot
 from customtools_mcp.definitions.tree import KeyPath, Map, Node, Seq, Span, child, is_null, locate, to_json
 from customtools_mcp.definitions.use import Origin, read_use
@@ -85,6 +85,24 @@ class Document:
         return self.parsed.root
 
     @property
+    def confines(self) -> bool:
+        """Whether the file itself gives its tools a sandbox to inherit."""
+        if not (isinstance(self.root, Map) and has_settings(self.root)):
+            return False
+        return "sandbox" in self.root or "shells" in self.root
+
+    @property
+    def stopping_errors(self) -> list[Diagnostic]:
+        """The mistakes in `sandbox` and the unknown top-level keys. None of its tools may run."""
+        errors = errors_among(self.own_diagnostics)
+        return [each for each in errors if each.path[:1] == ("sandbox",) or _is_unknown_setting(each)]
+
+    def has_mistake_in(self, setting: str) -> bool:
+        """Whether a top-level key is misspelt, or holds a mistake."""
+        keys = [str(each.path[0]) for each in errors_among(self.own_diagnostics) if each.path]
+        return any(nearest(key, SETTING_KEYS) == setting for key in keys)
+
+    @property
     def diagnostics(self) -> list[Diagnostic]:
         found = set(self.own_diagnostics)
         for declaration in self.declarations:
@@ -95,6 +113,10 @@ class Document:
         problem = problem._replace(path=within + problem.path)
         span = Span(0, 0) if self.root is None else locate(self.root, problem.path, at_key=problem.at_key)
         return self.source.diagnose(problem, span)
+
+
+def _is_unknown_setting(error: Diagnostic) -> bool:
+    return error.code == "UNKNOWN_KEY" and len(error.path) == 1
 
 
 def read_document(file: Path, content: bytes | OSError, earlier: Document | None = None) -> Document:
@@ -130,7 +152,10 @@ def _declared(
     document: Document, path: KeyPath, node: Node, verdict: Verdict, origin: Origin | None = None
 ) -> Declaration:
     name = child(node, "name")
-    diagnostics = [document.diagnose(problem, path) for problem in verdict.problems]
+    problems = list(verdict.problems)
+    if verdict.salvaged and child(node, "sandbox") is None:
+        problems += fits_its_file(verdict.salvaged, file_confines=document.confines)
+    diagnostics = [document.diagnose(problem, path) for problem in problems]
     definition = None
     if verdict.tool:
         definition = Definition(verdict.tool, verdict.slots, document.file, document.settings, origin=origin)
@@ -175,11 +200,16 @@ def _read_settings(document: Document) -> list[Diagnostic]:
         problems.append(Problem("INVALID_VALUE", ("shells",), "must be a mapping", "Write `bash: {}`."))
     server, server_problems = _valid_part(ServerSettings, root)
     document.server_settings = {name: getattr(server, name) for name in server.model_fields_set}
+    if "sandbox" in root and is_null(root["sandbox"]):  # The bare key states the defaults.
+        document.server_settings["sandbox"] = SandboxSettings.model_construct()
+    if server.sandbox:
+        for problem in confinement_is_coherent(plain_shell(server.sandbox)):
+            problems.append(problem._replace(path=("sandbox", *problem.path)))
     document.settings, file_problems = _valid_part(FileSettings, root)
     problems += habits.variables_are_plain(document.settings.env)
     fatal = [document.diagnose(problem) for problem in file_problems]
     document.own_diagnostics += [*map(document.diagnose, problems + server_problems), *fatal]
-    return fatal
+    return fatal + document.stopping_errors
 
 
 def _valid_part(model: type[M], root: Map) -> tuple[M, list[Problem]]:
@@ -217,7 +247,8 @@ def _read_shell(name: str, node: Node, document: Document) -> tuple[Definition |
         tool = shell_as_tool(name, shell)
     except ValidationError:
         return None, [Problem("INVALID_VALUE", ("codePage",), "is not a code page that Python knows", "Try 65001.")]
-    return Definition(tool, (), document.file, document.settings, shell), list(confinement_is_coherent(shell))
+    problems = list(confinement_is_coherent(shell.starting_from(None)))
+    return Definition(tool, (), document.file, document.settings, shell), problems
 
 
 def _read_toolkits(document: Document, earlier: Document | None) -> Iterator[Declaration]:

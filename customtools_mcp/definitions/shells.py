@@ -1,11 +1,21 @@
 """The free-form shells: their settings, and the tool that each one is to a client."""
 
 import sys
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field
 
-from customtools_mcp.definitions.model import SANDBOX_MODES, Execution, Mode, SandboxMode, Timeout, Tool, Word, key
+from customtools_mcp.definitions.model import (
+    SANDBOX_MODES,
+    Execution,
+    Mode,
+    SandboxMode,
+    SandboxSettings,
+    Timeout,
+    Tool,
+    Word,
+    key,
+)
 
 
 class Shell(Execution):
@@ -24,15 +34,26 @@ class Shell(Execution):
     def offers_terminal(self) -> bool:
         return self.interactive and self.enable_run_in_background
 
-    @property
-    def has_network(self) -> bool:
-        is_unconfined = self.sandbox == "danger-full-access" and "network" not in self.model_fields_set
-        return self.network or is_unconfined
-
-    @property
-    def wider_modes(self) -> tuple[SandboxMode, ...]:
-        mode = "workspace-write" if self.sandbox == "workspace-write-partial" else self.sandbox
-        return SANDBOX_MODES[SANDBOX_MODES.index(mode) + 1 :]
+    def starting_from(self, server: SandboxSettings | None) -> Self:
+        """Return the shell with the server's sandbox beneath its own keys."""
+        server = server or SandboxSettings.model_construct()
+        mode = self.stated_sandbox or server.mode
+        if "network" in self.model_fields_set:
+            network = self.network
+        elif "network" in server.model_fields_set:
+            network = server.network
+        else:
+            network = mode == "danger-full-access" or sys.platform == "win32"
+        hidden = [path for path in server.hide if path not in self.reveal]
+        revealed = [path for path in server.reveal if path not in self.hide]
+        keys = {
+            "sandbox": mode,
+            "network": network,
+            "writable_roots": (*server.writable_roots, *self.writable_roots),
+            "hide": (*hidden, *self.hide),
+            "reveal": (*revealed, *self.reveal),
+        }
+        return self.model_copy(update=keys)
 
 
 class CmdShell(Shell):
@@ -57,8 +78,19 @@ _DESCRIPTIONS = {
 }
 
 
-def shell_as_tool(name: str, shell: Shell) -> Tool:
-    """The shell as an ordinary tool that lacks only its `command`, which each call supplies."""
+def plain_shell(server: SandboxSettings | None) -> Shell:
+    """Return a shell with no keys of its own, whose sandbox is therefore the server's."""
+    return Shell.model_construct().starting_from(server)
+
+
+def modes_wider_than(mode: str) -> tuple[SandboxMode, ...]:
+    place = SANDBOX_MODES.index(mode.removesuffix("-partial"))
+    return SANDBOX_MODES[place + 1 :]
+
+
+def shell_as_tool(name: str, shell: Shell, server: SandboxSettings | None = None) -> Tool:
+    """Return the shell as an ordinary tool that lacks only `command`, which each call supplies."""
+    shell = shell.starting_from(server)
     output = {"parse": "terminal"}
     if isinstance(shell, CmdShell) and shell.set_code_page and shell.code_page != 65001:
         output["encoding"] = f"cp{shell.code_page}"
@@ -71,7 +103,6 @@ def shell_as_tool(name: str, shell: Shell) -> Tool:
             "mode": _MODES[name],
             "parameters": _parameters(shell),
             "output": output,
-            "network": shell.has_network,
             "interactive": False,
             "concurrency": "parallel",
             "background": shell.enable_run_in_background,
@@ -90,10 +121,11 @@ def _parameters(shell: Shell) -> dict[str, Any]:
     if shell.offers_terminal:
         description = "Run it as a job on a terminal, to type into with job_input"
         parameters["interactive"] = {"type": "boolean", "description": description}
-    if shell.wider_modes:
+    wider_modes = modes_wider_than(shell.sandbox)
+    if wider_modes:
         parameters["sandbox_permissions"] = {
             "type": "string",
-            "enum": [shell.sandbox, *shell.wider_modes],
+            "enum": [shell.sandbox, *wider_modes],
             "description": "A wider sandbox for this call, after a denial. The user must approve it",
         }
         parameters["justification"] = {"type": "string", "description": "Why the wider sandbox is needed"}
@@ -102,7 +134,7 @@ def _parameters(shell: Shell) -> dict[str, Any]:
 
 def _rules(shell: Shell) -> str:
     """What the model should know before it meets the sandbox."""
-    sentences = [f"Sandbox: {shell.sandbox}." if shell.has_network else f"Sandbox: {shell.sandbox}, no network."]
+    sentences = [f"Sandbox: {shell.sandbox}." if shell.network else f"Sandbox: {shell.sandbox}, no network."]
     if shell.sandbox == "danger-full-access":
         return sentences[0]
     temp = {"linux": "/tmp", "win32": "%TEMP%"}.get(sys.platform, "$TMPDIR")
@@ -113,9 +145,7 @@ def _rules(shell: Shell) -> str:
         return " ".join(sentences)
     if writable:
         sentences.append("Git works, but its config and hooks, and editor and agent settings, are read-only.")
-    if writable and sys.platform == "linux":
-        sentences.append("Missing ones show as empty folders.")
     sentences.append("Credentials are hidden.")
-    if not shell.has_network and sys.platform == "linux":
+    if not shell.network and sys.platform == "linux":
         sentences.append("localhost is shared by these calls, but is not the user's.")
     return " ".join(sentences)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from customtools_mcp.definitions.arguments import (
     RUN_IN_BACKGROUND,
@@ -22,10 +23,15 @@ from customtools_mcp.plans.modes import MODES, cmd
 from customtools_mcp.plans.paths import OffLimits
 from customtools_mcp.plans.plan import Invocation, Plan
 from customtools_mcp.plans.policy import Policies
-from customtools_mcp.plans.programs import is_installed, locate, places_of
+from customtools_mcp.plans.programs import TOOLKIT_PREFIXES, NotFound, is_installed, locate, places_of
 from customtools_mcp.plans.shell_calls import specialise
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.state.host import Host
+
+_NOT_FROM_THE_SANDBOX = (
+    "An unconfined tool doesn't look in folders that the sandbox can write. "
+    "Install the program elsewhere, give its path as `executable`, or set `sandbox: inherit`."
+)
 
 
 @dataclass
@@ -33,6 +39,7 @@ class _Environment:
     whole: dict[str, str]
     withheld: tuple[str, ...]
     stated: dict[str, str] = field(default_factory=dict)  # The part that the definition and the call set.
+    is_path_cut: bool = False  # Whether PATH has lost folders that the sandbox can write.
 
     def set(self, variables: Mapping[str, str | None]) -> None:
         for name, value in variables.items():
@@ -85,9 +92,6 @@ class Planner:
         cmd.check_directory(invocation, cwd)
         environment.set(filled.variables)
         environment.set(invocation.variables)
-        policy = self.policies.of(definition, invocation, environment.whole)
-        if policy is None or policy.origin == "tool":
-            environment.whole |= self.policies.safer_variables(definition, environment.whole)
 
         wants_job = tool.background is True and bool(values.get(RUN_IN_BACKGROUND))
         return Plan(
@@ -100,7 +104,7 @@ class Planner:
             variables=environment.stated,
             env=environment.whole,
             withheld=environment.withheld,
-            policy=policy,
+            policy=self.policies.of(definition),
             background=wants_job or tool.is_always_job,
             escalation=escalation,
             files=tuple(filled.files),
@@ -162,18 +166,37 @@ class Planner:
         if settings.path:
             folders = [*map(self.workspace.resolve, settings.path), environment.whole.get("PATH", os.defpath)]
             environment.set({"PATH": os.pathsep.join(folders)})
+        self._make_path_safe(definition, environment)
         return environment
+
+    def _make_path_safe(self, definition: Definition, environment: _Environment) -> None:
+        path = environment.whole.get("PATH", os.defpath)
+        safe = self.policies.safe_path(definition, path)
+        if safe == path:
+            return
+        environment.whole["PATH"] = safe
+        if "PATH" in environment.stated:
+            environment.stated["PATH"] = safe
+        environment.is_path_cut = True
 
     def _invoke(self, definition: Definition, args: list[str], cwd: str, environment: _Environment) -> Invocation:
         tool = definition.tool
-        if tool.mode == "executable" and str(tool.executable).startswith(("project:", "bundled:")):
+        if tool.mode == "executable" and str(tool.executable).startswith(TOOLKIT_PREFIXES):
             from customtools_mcp.plans import toolkit_programs
 
-            call = toolkit_programs.Call(args, cwd, environment.whole, lambda: self.policies.hidden(definition))
-            definition, command = toolkit_programs.resolve(definition, call)
-            environment.set(command.variables)
-            args = command.args
-        return MODES[tool.mode].invoke(definition, args, environment.whole)
+            hidden = partial(self.policies.hidden, definition)
+            may_look_in = partial(self.policies.may_look_in, definition)
+            lookup = toolkit_programs.Lookup(args, cwd, environment.whole, hidden, may_look_in)
+            definition, found = toolkit_programs.resolve(definition, lookup)
+            environment.set(found.variables)
+            self._make_path_safe(definition, environment)
+            args = found.args
+        try:
+            return MODES[tool.mode].invoke(definition, args, environment.whole)
+        except NotFound as failure:
+            if environment.is_path_cut:
+                failure.hint = _NOT_FROM_THE_SANDBOX
+            raise
 
 
 def _changed(definition: Definition, **keys: object) -> Definition:

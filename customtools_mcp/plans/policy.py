@@ -1,33 +1,36 @@
-"""What confinement a call is to have."""
+"""Decides which sandbox a call runs in."""
 
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 from customtools_mcp.definitions.documents import Definition
-from customtools_mcp.definitions.model import SandboxMode, Tool
-from customtools_mcp.plans import project_code
+from customtools_mcp.definitions.model import Execution, SandboxMode, Tool
 from customtools_mcp.plans.hidden import Visibility, with_usual_secrets
 from customtools_mcp.plans.paths import Confiner, OffLimits
+from customtools_mcp.plans.programs import declared_files, search_path
 from customtools_mcp.plans.protected import steps_to
 from customtools_mcp.plans.workspace import Workspace, is_within
 from customtools_mcp.state.host import Host
 
-if TYPE_CHECKING:
-    from customtools_mcp.plans.plan import Invocation
-
-Origin = Literal["tool", "shell", "inherit"]
+# "tool" states a mode of its own, "inherit" states that word, and "default" inherits unasked.
+Origin = Literal["tool", "shell", "inherit", "default"]
 Paths = tuple[str, ...]
-Env = Mapping[str, str]
 
 EVERYWHERE = os.path.abspath(os.sep)
-_TIGHTEST_FIRST: list[SandboxMode] = ["workspace-write", "workspace-write-partial", "danger-full-access"]
+_TIGHTEST_FIRST: list[SandboxMode] = [
+    "read-only",
+    "workspace-write",
+    "workspace-write-partial",
+    "danger-full-access",
+]
 
 
 class Policy(NamedTuple):
-    """Its paths stay unresolved, so that the sandbox can see a symlink that was planted."""
+    """What a confined call may do. Its paths are unresolved, so that a planted symlink shows."""
 
     mode: SandboxMode
     network: bool
@@ -47,61 +50,67 @@ class Policy(NamedTuple):
         return self.origin != "tool"
 
 
+class ServerSandbox(NamedTuple):
+    """What the definitions say of the server's one sandbox."""
+
+    settings: Execution  # The top-level `sandbox`, with its defaults filled in.
+    files: Collection[Path]  # Those that state it.
+    shells: Sequence[Execution]  # With their own keys on top. A faulty shell is here too.
+
+
 class Policies:
+    """Gives each tool of one snapshot its policy, for one workspace and one client."""
+
     def __init__(
         self,
         served: Mapping[str, Definition],
+        sandbox: ServerSandbox,
         workspace: Workspace,
         host: Host,
         off_limits: OffLimits,
     ) -> None:
         self._served = served
+        self._sandbox = sandbox
         self._workspace = workspace
         self._host = host
         self._off_limits = off_limits
         self._safe_paths: dict[str, str] = {}
 
-    def of(self, definition: Definition, invocation: "Invocation", env: Env) -> Policy | None:
-        """None is unconfined."""
-        tool = definition.tool
-        if self._shells and not definition.shell and self._inherits(definition, invocation, env):
-            return self._completed(self._inherited(tool), [*self._shells, tool])
-        if _is_unconfined(tool):
+    def of(self, definition: Definition) -> Policy | None:
+        """Return the policy for a call, or None if it is unconfined."""
+        mode = self.mode_of(definition)
+        if mode is None:
             return None
-        mode = "danger-full-access" if tool.sandbox == "inherit" else tool.sandbox
+        tool = definition.tool
+        if self._inherits(definition):
+            return self._completed(self._inherited(tool, mode), self._parents, tool)
         origin: Origin = "shell" if definition.shell else "tool"
         policy = Policy(mode, tool.network, self._writable(tool), origin=origin)
-        return self._completed(policy, [tool])
+        return self._completed(policy, [], tool)
 
-    def safer_variables(self, definition: Definition, env: Env) -> dict[str, str]:
-        """What a tool that is unconfined by default starts must not come from the shell either."""
-        path = env.get("PATH")
-        if not path or not self._shell_folders or definition.tool.stated_sandbox:
-            return {}
-        if path not in self._safe_paths:
-            folders = filter(os.path.isabs, path.split(os.pathsep))
-            safe = [folder for folder in folders if not self._is_exposed(folder)]
-            self._safe_paths[path] = os.pathsep.join(safe) or os.defpath
-        return {"PATH": self._safe_paths[path]}
-
-    def warning(self, definition: Definition, invocation: "Invocation", env: Env) -> str | None:
-        """How the mode that a tool states lets the shell out of its sandbox, if it does."""
+    def mode_of(self, definition: Definition) -> SandboxMode | None:
+        """Return the mode that a tool runs under, or None if it is unconfined."""
         tool = definition.tool
-        if definition.shell or tool.stated_sandbox in (None, "inherit"):
+        if self._inherits(definition):
+            modes = {parent.sandbox for parent in self._parents}
+            return next(mode for mode in _TIGHTEST_FIRST if mode in modes)
+        if _is_unconfined(tool):
             return None
-        code = self._exposed_code(definition, invocation, env)
-        if code is None:
-            return None
-        if tool.sandbox == "danger-full-access":
-            gain = "unconfined"
-        elif tool.network and not all(shell.network for shell in self._shells):
-            gain = "with the network"
-        elif not all(map(self._is_exposed, self._writable(tool))):
-            gain = "with more writable folders"
-        else:
-            return None
-        advice = "Use `sandbox: inherit`, or move it out of the shell's reach."
-        return f"the shell can change {code}, which {tool.name} then runs {gain}. {advice}"
+        return "danger-full-access" if tool.sandbox == "inherit" else tool.sandbox
+
+    def may_look_in(self, definition: Definition, folder: str) -> bool:
+        """Whether a tool's program may come from this folder."""
+        return not (self._must_avoid_exposed(definition) and _leads_through(folder, self._exposed))
+
+    def safe_path(self, definition: Definition, path: str) -> str:
+        """Return PATH without the folders that this tool's program may not come from."""
+        if not self._must_avoid_exposed(definition):
+            return path
+        if path not in self._safe_paths:
+            folders = search_path({"PATH": path})
+            safe = [folder for folder in folders if self.may_look_in(definition, folder)]
+            self._safe_paths[path] = os.pathsep.join(safe) or os.defpath
+        return self._safe_paths[path]
 
     def confiner(self, definition: Definition) -> Confiner:
         return Confiner(
@@ -114,148 +123,151 @@ class Policies:
         )
 
     def hidden(self, definition: Definition) -> Paths:
-        """What a tool must not show the model, confined or not. These are resolved, and exist."""
+        """Return the real, existing paths that a tool must not show the model, confined or not."""
         visibility = self._visibility_to(definition.tool)
         hidden = set(map(os.path.realpath, visibility.hidden))
         hidden -= set(map(os.path.realpath, visibility.revealed))
         hidden.add(os.path.realpath(self._host.folders.state))
         return tuple(sorted(filter(os.path.exists, hidden)))
 
-    def _inherits(self, definition: Definition, invocation: "Invocation", env: Env) -> bool:
-        tool = definition.tool
-        if tool.stated_sandbox:
-            return tool.sandbox == "inherit"
-        return tool.interactive or self._exposed_code(definition, invocation, env) is not None
+    def _inherits(self, definition: Definition) -> bool:
+        """The one rule for who inherits. A sandbox that is off leaves nothing to inherit."""
+        if definition.shell or all(map(_is_unconfined, self._parents)):
+            return False
+        if definition.tool.stated_sandbox:
+            return definition.tool.sandbox == "inherit"
+        return definition.file in self._sandbox.files or bool(self._confined_shells)
 
-    def _inherited(self, tool: Tool) -> Policy:
-        """No more than every one of the shells may do, and then what the tool itself states."""
-        modes = {shell.sandbox for shell in self._shells}
-        mode = next(mode for mode in _TIGHTEST_FIRST if mode in modes)
+    @cached_property
+    def _confined_shells(self) -> list[Execution]:
+        if not self._workspace.is_boundary:  # No shell can write in a workspace that is too wide.
+            return []
+        return [shell for shell in self._sandbox.shells if not _is_unconfined(shell)]
+
+    @cached_property
+    def _parents(self) -> list[Execution]:
+        """What a tool inherits from: the confined shells that can write, or else the setting."""
+        writers = [shell for shell in self._confined_shells if shell.sandbox != "read-only"]
+        return writers or [self._sandbox.settings]
+
+    def _inherited(self, tool: Tool, mode: SandboxMode) -> Policy:
+        """Allow what all of the parents allow, and then apply the tool's own keys."""
         states_network = "network" in tool.model_fields_set
-        network = tool.network if states_network else all(shell.network for shell in self._shells)
-
-        writable: Paths = (EVERYWHERE,)
-        for roots in map(self._writable, self._shells):
-            if writable == (EVERYWHERE,):
-                writable = roots
-            elif roots != (EVERYWHERE,):
-                writable = tuple(root for root in writable if root in roots)
-        writable += self._absolute(tool.writable_roots)
-
-        is_optional = bool(tool.stated_sandbox and tool.read_only and not states_network)
+        network = all(parent.network for parent in self._parents)
+        if states_network:
+            network = tool.network
+        writable = self._inherited_roots(tool)
+        if not tool.stated_sandbox:
+            return Policy(mode, network, writable, origin="default")
+        is_optional = bool(tool.read_only) and not states_network
         return Policy(mode, network, writable, origin="inherit", is_optional=is_optional)
 
-    def _completed(self, policy: Policy, tools: list[Tool]) -> Policy:
+    def _inherited_roots(self, tool: Tool) -> Paths:
+        shared: Paths = (EVERYWHERE,)
+        for roots in map(self._writable, self._parents):
+            if shared == (EVERYWHERE,):
+                shared = roots
+            elif roots != (EVERYWHERE,):
+                shared = tuple(root for root in shared if root in roots)
+        if not shared:  # `writableRoots` opens nothing under `read-only`.
+            return ()
+        return shared + self._absolute(tool.writable_roots)
+
+    def _completed(self, policy: Policy, parents: Sequence[Execution], tool: Tool) -> Policy:
         if policy.mode == "workspace-write-partial" and sys.platform != "win32":
             policy = policy._replace(mode="workspace-write")
-        visibility = self._stated_visibility(tools)
+        if policy.mode.startswith("workspace-write"):
+            policy = policy._replace(programs=self._programs)
+        visibility = self._stated_visibility(parents, tool)
         if policy.origin != "tool":
             visibility = with_usual_secrets(visibility, self._host.environ)
-        # A script in the shell's reach runs confined, unless its author has chosen otherwise.
-        is_as_the_shell = policy.origin != "tool" and self._shell_folders
-        if policy.mode.startswith("workspace-write") and not is_as_the_shell:
-            policy = policy._replace(programs=self._programs)
         return policy._replace(
             hidden=visibility.hidden,
             revealed=visibility.revealed,
             workspace=self._workspace.path,
-            exposed=self._all_writable,
-            only_reads=bool(tools[-1].read_only),
+            exposed=self._exposed,
+            only_reads=bool(tool.read_only),
         )
 
     def _visibility_to(self, tool: Tool) -> Visibility:
-        stated = self._stated_visibility([*self._all_shells, tool])
+        parents = self._sandbox.shells or [self._sandbox.settings]
+        stated = self._stated_visibility(parents, tool)
         return with_usual_secrets(stated, self._host.environ)
 
-    def _stated_visibility(self, tools: list[Tool]) -> Visibility:
-        """The last tool is the one that runs. The shells before it reveal only what they all do."""
-        *shells, tool = tools
+    def _stated_visibility(self, parents: Sequence[Execution], tool: Tool) -> Visibility:
+        """Hide what any of them hides. Reveal what the tool does, or all of its parents do."""
         hidden = list(self._off_limits.credential_files)
-        for each in tools:
+        for each in [*parents, tool]:
             hidden += self._absolute(each.hide)
         revealed = list(self._absolute(tool.reveal))
-        if shells:
-            shared = set.intersection(*(set(self._absolute(shell.reveal)) for shell in shells))
+        if parents:
+            by_parent = [set(self._absolute(parent.reveal)) for parent in parents]
+            shared = set.intersection(*by_parent)
             revealed += sorted(shared.difference(self._absolute(tool.hide)))
         return Visibility(tuple(hidden), tuple(revealed))
 
-    def _writable(self, tool: Tool) -> Paths:
-        if tool.sandbox == "read-only":
+    def _writable(self, execution: Execution) -> Paths:
+        if execution.sandbox == "read-only":
             return ()
-        if tool.sandbox in ("danger-full-access", "inherit"):
+        if execution.sandbox in ("danger-full-access", "inherit"):
             return (EVERYWHERE,)
-        return (self._workspace.boundary("."), *self._absolute(tool.writable_roots))
+        return (self._workspace.boundary("."), *self._absolute(execution.writable_roots))
 
     def _absolute(self, paths: Iterable[str]) -> Paths:
         joined = (os.path.join(self._workspace.path, os.path.expanduser(path)) for path in paths)
         return tuple(map(os.path.abspath, joined))
 
-    @cached_property
-    def _all_shells(self) -> list[Tool]:
-        return [definition.tool for definition in self._served.values() if definition.shell]
+    def _writes_anywhere(self, definition: Definition) -> bool:
+        """Whether this is a declared tool that no sandbox keeps from writing."""
+        if definition.shell or self._inherits(definition):
+            return False
+        return definition.tool.sandbox in ("danger-full-access", "inherit")
+
+    def _must_avoid_exposed(self, definition: Definition) -> bool:
+        return bool(self._exposed) and self._writes_anywhere(definition)
 
     @cached_property
-    def _shells(self) -> list[Tool]:
-        """Those that are confined, and can write the workspace."""
+    def _exposed(self) -> Paths:
+        """The real folders that some confined call of this server can write."""
         if not self._workspace.is_boundary:
-            return []
-        writers = (shell for shell in self._all_shells if shell.sandbox != "read-only")
-        return [shell for shell in writers if not _is_unconfined(shell)]
-
-    @cached_property
-    def _shell_folders(self) -> Paths:
-        return self._folders_written_by(self._shells)
-
-    @cached_property
-    def _all_writable(self) -> Paths:
-        return self._folders_written_by(definition.tool for definition in self._served.values())
-
-    def _folders_written_by(self, tools: Iterable[Tool]) -> Paths:
+            return ()
         roots: set[str] = set()
-        for tool in tools:
-            if tool.sandbox.startswith("workspace-write") and self._workspace.is_boundary:
-                roots.update(self._writable(tool))
+        for shell in self._sandbox.shells:
+            roots.update(self._writable(shell))
+        for definition in self._served.values():
+            if self._inherits(definition):
+                roots.update(self._inherited_roots(definition.tool))
+            else:
+                roots.update(self._writable(definition.tool))
+        roots.discard(EVERYWHERE)
         return tuple(map(os.path.realpath, roots))
-
-    def _is_exposed(self, path: str) -> bool:
-        return _leads_through(path, self._shell_folders)
-
-    def _exposed_code(self, definition: Definition, invocation: "Invocation", env: Env) -> str | None:
-        """Something that the call would run, and a shell can write."""
-        if not self._shell_folders:
-            return None
-        cwd = self._workspace.resolve(definition.tool.folder)
-        reading = project_code.read(definition, invocation.argv, cwd, env)
-        return next(filter(self._is_exposed, reading.paths), None)
 
     @cached_property
     def _programs(self) -> Paths:
         """The programs and scripts that would run unconfined if a call replaced or planted them."""
-        chosen: set[str] = set()
-        by_default: set[str] = set()
-        for definition in self._served.values():
-            tool = definition.tool
-            if tool.sandbox == "danger-full-access" and not definition.shell:
-                files = project_code.fixed_files(definition, self._workspace, self._host.environ)
-                gathered = chosen if tool.stated_sandbox else by_default
-                gathered.update(files)
-        programs = chosen | {path for path in by_default if not self._is_exposed(path)}
+        files: set[str] = set()
+        for definition in filter(self._writes_anywhere, self._served.values()):
+            env = {**self._host.environ, **definition.settings.env, **definition.tool.env}
+            in_front = map(self._workspace.resolve, definition.settings.path)
+            path = os.pathsep.join([*in_front, env.get("PATH", os.defpath)])
+            env["PATH"] = self.safe_path(definition, path)
+            files.update(declared_files(definition, env, self._workspace.path))
         reach = self._reach()
-        return tuple(sorted(path for path in programs if _leads_through(path, reach)))
+        return tuple(sorted(file for file in files if _leads_through(file, reach)))
 
     def _reach(self) -> set[str]:
-        """Every folder that a sandbox or a `path` value opens."""
+        """Return every folder that a sandbox or a `path` value opens."""
         folders = {"."}
         for definition in self._served.values():
             folders.add(definition.tool.folder)
             for parameter in definition.tool.parameters.values():
                 folders.update(parameter.roots)
-        return {*map(self._workspace.resolve, folders), *self._all_writable}
+        return {*map(self._workspace.resolve, folders), *self._exposed}
 
 
-def _is_unconfined(tool: Tool) -> bool:
-    return tool.sandbox in ("danger-full-access", "inherit") and tool.network
+def _is_unconfined(execution: Execution) -> bool:
+    return execution.sandbox in ("danger-full-access", "inherit") and execution.network
 
 
-def _leads_through(path: str, folders: Iterable[str]) -> bool:
+def _leads_through(path: str, folders: Collection[str]) -> bool:
     return any(is_within(step, folder) for step in steps_to(path) for folder in folders)

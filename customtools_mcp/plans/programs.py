@@ -2,19 +2,30 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.failures import Code, Failure
+from customtools_mcp.plans.workspace import is_within
 
 _RUNNABLE_ON_WINDOWS = (".com", ".exe", ".bat", ".cmd")
+TOOLKIT_PREFIXES = ("project:", "bundled:")
+
+
+class NotFound(Failure):
+    """A program is in none of the folders that were searched."""
+
+    def __init__(self, summary: str, folders: Iterable[str], hint: str | None = None) -> None:
+        message = f"{summary}. Looked in: {os.pathsep.join(folders)}"
+        super().__init__(Code.EXECUTABLE_NOT_FOUND, message, hint)
+        self.summary = summary
 
 
 def locate(program: str, definition: Definition, env: Mapping[str, str]) -> str:
     """The absolute path of a program as its definition names it."""
     if not os.path.dirname(program):
-        return on_path(program, env) or _missing(f"`{program}` was not found on PATH", env)
+        return first_found((program,), env)
     path = os.path.normpath(program) if os.path.isabs(program) else definition.beside_file(program)
     found = runnable(path, env)
     if found:
@@ -45,12 +56,35 @@ def places_of(program: str, definition: Definition, env: Mapping[str, str]) -> l
     return [place for folder in search_path(env) for place in (folder, folder + os.sep + program)]
 
 
+def declared_files(definition: Definition, env: Mapping[str, str], workspace: str) -> Iterator[str]:
+    """Yield a tool's script and programs, and where in the workspace a namesake would be found."""
+    tool = definition.tool
+    if tool.script:
+        yield definition.beside_file(tool.script)
+    shell = "pwsh" if tool.mode == "powershell" else tool.mode
+    for program in [tool.executable or tool.interpreter or shell, *tool.approval_preview[:1]]:
+        if program.startswith(TOOLKIT_PREFIXES):
+            continue
+        if os.path.dirname(program):
+            path = definition.beside_file(program)
+            yield runnable(path, env) or path
+            continue
+        for folder in search_path(env):
+            path = os.path.join(folder, program)
+            found = runnable(path, env)
+            if found:
+                yield found
+                break
+            if is_within(path, workspace):
+                yield path
+
+
 def first_found(names: tuple[str, ...], env: Mapping[str, str]) -> str:
     for name in names:
         found = on_path(name, env)
         if found:
             return found
-    return _missing(f"`{names[0]}` was not found on PATH", env)
+    raise NotFound(f"`{names[0]}` was not found on PATH", search_path(env))
 
 
 def on_path(name: str, env: Mapping[str, str]) -> str | None:
@@ -89,7 +123,3 @@ def _runnable_on_windows(path: str, env: Mapping[str, str]) -> str | None:
         if os.path.lexists(candidate) and not os.path.isdir(candidate):
             return candidate
     return None
-
-
-def _missing(message: str, env: Mapping[str, str]) -> str:
-    raise Failure(Code.EXECUTABLE_NOT_FOUND, f"{message}. Looked in: {os.pathsep.join(search_path(env))}")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from customtools_mcp.definitions.documents import Definition
+from customtools_mcp.definitions.shells import modes_wider_than
 from customtools_mcp.definitions.values import Value
 from customtools_mcp.failures import Code, Failure
 
@@ -25,7 +26,7 @@ def specialise(definition: Definition, values: Mapping[str, Value]) -> tuple[Def
 
     justification = None
     mode = values.get("sandbox_permissions")
-    if mode in shell.wider_modes:
+    if mode in modes_wider_than(tool.sandbox):
         justification = str(values.get("justification", "")).strip()
         if not justification:
             raise Failure(Code.INVALID_ARGUMENT, "`sandbox_permissions` needs a `justification` for the user to read")

@@ -14,8 +14,6 @@ from customtools_mcp.plans import ripgrep
 from customtools_mcp.plans.programs import first_found, on_path, runnable
 from customtools_mcp.projects import node_tests, package_json
 
-PREFIXES = ("project:", "bundled:")
-
 _SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"
 _NODE_PROGRAMS = os.path.join("node_modules", ".bin")
 _OWN_PROGRAMS = (os.path.join(".venv", _SCRIPTS), os.path.join("venv", _SCRIPTS), _NODE_PROGRAMS)
@@ -28,52 +26,65 @@ _PYTHON_MANAGERS = {
 _FOLDER_OPTIONS = {"npm": "--prefix", "pnpm": "--dir", "yarn": "--cwd", "bun": "--cwd"}
 
 
-class Call(NamedTuple):
+class Lookup(NamedTuple):
+    """What is known of a call while its program is looked up."""
+
     args: list[str]
     cwd: str
     env: Mapping[str, str]
     hidden: Callable[[], Sequence[str]]  # The absolute paths that hold secrets.
+    may_look_in: Callable[[str], bool]  # Whether the program may come from a folder.
 
 
-class Command(NamedTuple):
+class FoundProgram(NamedTuple):
     program: str
     args: list[str]
     variables: Mapping[str, str] = {}
 
 
-def resolve(definition: Definition, call: Call) -> tuple[Definition, Command]:
+def resolve(definition: Definition, lookup: Lookup) -> tuple[Definition, FoundProgram]:
     """The same tool with an ordinary `executable`, and the arguments and variables that go with that."""
     tool = definition.tool
     kind, _, name = str(tool.executable).partition(":")
     if kind == "project":
         # A package manager runs the project's code, which a tool that claims to be harmless must not.
         claims_no_harm = tool.read_only is True or tool.destructive is False
-        command = _in_the_project(name, call, {} if claims_no_harm else _PYTHON_MANAGERS)
+        found = _in_the_project(name, lookup, {} if claims_no_harm else _PYTHON_MANAGERS)
     elif name in _BUNDLED:
-        command = _BUNDLED[name](call)
+        found = _BUNDLED[name](lookup)
     else:
         hint = f"The bundled programs are: {', '.join(_BUNDLED)}."
         raise Failure(Code.EXECUTABLE_NOT_FOUND, f"there is no bundled program `{name}`", hint)
-    return replace(definition, tool=tool.model_copy(update={"executable": command.program})), command
+    return replace(definition, tool=tool.model_copy(update={"executable": found.program})), found
 
 
-def _in_the_project(name: str, call: Call, managers: Mapping[str, tuple[str, ...]]) -> Command:
+def _in_the_project(name: str, lookup: Lookup, managers: Mapping[str, tuple[str, ...]]) -> FoundProgram:
+    if not lookup.may_look_in(lookup.cwd):
+        return _outside_the_project(name, lookup)
     for folder in _OWN_PROGRAMS:
-        programs = os.path.join(call.cwd, folder)
-        program = runnable(os.path.join(programs, name), call.env)
-        if program:
-            return Command(program, call.args, _first_on_path(programs, call))
+        programs = os.path.join(lookup.cwd, folder)
+        program = runnable(os.path.join(programs, name), lookup.env)
+        if program and lookup.may_look_in(program):
+            return FoundProgram(program, lookup.args, _first_on_path(programs, lookup))
     for lock_file, (manager, *run) in managers.items():
-        if os.path.isfile(os.path.join(call.cwd, lock_file)) and on_path(manager, call.env):
-            return Command(manager, [*run, name, *call.args])
-    if not on_path(name, call.env):
+        if os.path.isfile(os.path.join(lookup.cwd, lock_file)) and on_path(manager, lookup.env):
+            return FoundProgram(manager, [*run, name, *lookup.args])
+    if not on_path(name, lookup.env):
         message = f"`{name}` is not in the project's .venv or node_modules, nor on PATH"
         raise Failure(Code.EXECUTABLE_NOT_FOUND, message, "Ask the user to install the project's dependencies.")
-    return Command(name, call.args)
+    return FoundProgram(name, lookup.args)
 
 
-def _first_on_path(folder: str, call: Call) -> dict[str, str]:
-    return {"PATH": folder + os.pathsep + call.env.get("PATH", os.defpath)}
+def _outside_the_project(name: str, lookup: Lookup) -> FoundProgram:
+    if not on_path(name, lookup.env):
+        message = f"`{name}` is not on PATH, and an unconfined tool doesn't look in the project"
+        hint = "Ask the user to give its path as `executable`, or to set `sandbox: inherit`."
+        raise Failure(Code.EXECUTABLE_NOT_FOUND, message, hint)
+    return FoundProgram(name, lookup.args)
+
+
+def _first_on_path(folder: str, lookup: Lookup) -> dict[str, str]:
+    return {"PATH": folder + os.pathsep + lookup.env.get("PATH", os.defpath)}
 
 
 @cache
@@ -83,33 +94,33 @@ def _python() -> tuple[str, ...]:
     return os.path.realpath(sys.executable), "-I", "-S", "-X", "utf8", str(entry)
 
 
-def _own_program(*args: str) -> Command:
+def _own_program(*args: str) -> FoundProgram:
     python, *lead = _python()
-    return Command(python, [*lead, *args])
+    return FoundProgram(python, [*lead, *args])
 
 
-def _files(call: Call) -> Command:
-    return _own_program("files", *call.args)
+def _files(lookup: Lookup) -> FoundProgram:
+    return _own_program("files", *lookup.args)
 
 
-def _make_targets(call: Call) -> Command:
-    return _own_program("tasks", "make", first_found(("make",), call.env))
+def _make_targets(lookup: Lookup) -> FoundProgram:
+    return _own_program("tasks", "make", first_found(("make",), lookup.env))
 
 
-def _npm_scripts(call: Call) -> Command:
-    return _own_program("tasks", "npm", *call.args)
+def _npm_scripts(lookup: Lookup) -> FoundProgram:
+    return _own_program("tasks", "npm", *lookup.args)
 
 
-def _ripgrep(call: Call) -> Command:
-    return Command("rg", ripgrep.guarded(call.args, call.cwd, call.hidden()))
+def _ripgrep(lookup: Lookup) -> FoundProgram:
+    return FoundProgram("rg", ripgrep.guarded(lookup.args, lookup.cwd, lookup.hidden()))
 
 
-def _npm_run(call: Call) -> Command:
+def _npm_run(lookup: Lookup) -> FoundProgram:
     """Its arguments are the package's folder, the script, and files for the script."""
-    if not call.args:
-        return Command(package_json.manager_of(Path(call.cwd)), [])
-    package, script, *paths = call.args
-    folder = Path(call.cwd, package)
+    if not lookup.args:
+        return FoundProgram(package_json.manager_of(Path(lookup.cwd)), [])
+    package, script, *paths = lookup.args
+    folder = Path(lookup.cwd, package)
     scripts = _scripts_in(folder)
     if script not in scripts:  # Given another name, a package manager may run any installed program.
         raise Failure(Code.INVALID_ARGUMENT, f"package.json has no such script. It has: {', '.join(scripts)}")
@@ -117,26 +128,26 @@ def _npm_run(call: Call) -> Command:
     where = [] if package == "." else [f"{_FOLDER_OPTIONS[manager]}={package}"]
     separator = ["--"] if manager == "npm" and paths else []
     run = ["run", *where] if manager == "bun" else [*where, "run"]
-    return Command(manager, [*run, script, *separator, *paths])
+    return FoundProgram(manager, [*run, script, *separator, *paths])
 
 
-def _node_test(call: Call) -> Command:
+def _node_test(lookup: Lookup) -> FoundProgram:
     """Its arguments are `--keyword=TEXT`, if any, and then files."""
-    keyword, paths = None, call.args
+    keyword, paths = None, lookup.args
     if paths and paths[0].startswith("--keyword="):
         keyword, paths = paths[0].removeprefix("--keyword="), paths[1:]
-    folder = Path(call.cwd)
+    folder = Path(lookup.cwd)
     if not keyword and not paths:
-        return Command(package_json.manager_of(folder), ["run", "test"])
+        return FoundProgram(package_json.manager_of(folder), ["run", "test"])
     try:
         run = node_tests.selecting(_scripts_in(folder), folder, keyword, paths)
     except ValueError as error:
         raise Failure(Code.INVALID_ARGUMENT, str(error), "Call it without arguments to run every test.") from None
-    programs = os.path.join(call.cwd, _NODE_PROGRAMS)
-    variables = run.variables | _first_on_path(programs, call)
+    programs = os.path.join(lookup.cwd, _NODE_PROGRAMS)
+    variables = run.variables | _first_on_path(programs, lookup)
     if (folder / ".pnp.cjs").is_file():  # Such a project has no node_modules.
-        return Command("yarn", [run.program, *run.args], variables)
-    return Command(run.program, run.args, variables)
+        return FoundProgram("yarn", [run.program, *run.args], variables)
+    return FoundProgram(run.program, run.args, variables)
 
 
 def _scripts_in(folder: Path) -> dict[str, str]:

@@ -9,23 +9,42 @@ from customtools_mcp.definitions.rules.findings import KEEP_ONE, as_warning, con
 from customtools_mcp.definitions.tree import KeyPath
 from customtools_mcp.definitions.values import read_scalar
 
+_NOTHING_OUTLIVES = "nothing outlives a call in the sandbox"
+_ONLY_A_SANDBOX_HIDES = "only a sandbox can hide a path"
+
 
 def confinement_is_coherent(execution: Execution) -> Iterator[Problem]:
-    is_tool = isinstance(execution, Tool)
-    inherits = is_tool and execution.interactive and execution.stated_sandbox is None
-    is_confined = inherits or execution.sandbox != "danger-full-access" or not execution.network
-    if execution.writable_roots and not inherits and execution.sandbox in ("read-only", "danger-full-access"):
-        yield conflict(("writableRoots",), "`writableRoots` needs `sandbox: workspace-write`")
-    if execution.hide and not is_confined:
-        yield conflict(("hide",), "only a sandbox can hide a path", "Set `sandbox` to `workspace-write`, say.")
-    # With no stated sandbox, it may still inherit one.
-    if execution.reveal and not is_confined and execution.stated_sandbox:
-        yield as_warning(conflict(("reveal",), "nothing is hidden outside a sandbox"))
+    """Check a stated mode's keys. A tool with no mode depends on its file: see `fits_its_file`."""
     for index, path in enumerate(execution.reveal):
         if path in execution.hide:
             yield conflict(("reveal", index), f"{path} is also under `hide`", KEEP_ONE)
+    is_confined = execution.sandbox != "danger-full-access" or not execution.network
     if isinstance(execution, Tool) and execution.keep_children and is_confined:
-        yield conflict(("keepChildren",), "nothing outlives a call in the sandbox")
+        yield conflict(("keepChildren",), _NOTHING_OUTLIVES)
+    if not execution.stated_sandbox:
+        return
+    if execution.writable_roots and execution.sandbox in ("read-only", "danger-full-access"):
+        yield conflict(("writableRoots",), "`writableRoots` needs the mode `workspace-write`")
+    if execution.hide and not is_confined:
+        yield conflict(("hide",), _ONLY_A_SANDBOX_HIDES, "Set the mode to `workspace-write`, say.")
+    if execution.reveal and not is_confined:
+        yield as_warning(conflict(("reveal",), "nothing is hidden outside a sandbox"))
+
+
+def fits_its_file(tool: Tool, *, file_confines: bool) -> Iterator[Problem]:
+    """Check a tool that states no mode, given whether its file has a sandbox or a shell."""
+    if tool.stated_sandbox:
+        return
+    if file_confines:
+        if tool.keep_children:
+            hint = "To run it unconfined, set `sandbox: danger-full-access`."
+            yield as_warning(conflict(("keepChildren",), _NOTHING_OUTLIVES, hint))
+        return
+    hint = "Set `sandbox` to `inherit` or `workspace-write`."
+    if tool.writable_roots:
+        yield conflict(("writableRoots",), "`writableRoots` needs a sandbox", hint)
+    if tool.hide and tool.network:
+        yield conflict(("hide",), _ONLY_A_SANDBOX_HIDES, hint)
 
 
 def approval_is_coherent(tool: Tool) -> Iterator[Problem]:

@@ -10,7 +10,7 @@ from customtools_mcp.definitions.model import Tool
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.modes.cmd import batch_program_quoting
 from customtools_mcp.plans.plan import Invocation
-from customtools_mcp.plans.programs import first_found, locate, on_path, runnable, search_path
+from customtools_mcp.plans.programs import NotFound, first_found, locate, on_path, runnable, search_path
 
 # Here `bash` is the WSL launcher or its Store alias, which would run the command in another operating system.
 _NOT_A_REAL_BASH = re.compile(r"(?i)\\(?:system32|sysnative|syswow64|windowsapps)$")
@@ -59,8 +59,8 @@ def find_bash(env: Mapping[str, str]) -> str:
         found = runnable(rf"{folder}\bash.exe", env)
         if found:
             return found
-    message = f"no real bash was found (WSL's launcher doesn't count). Looked in: {';'.join(folders)}"
-    raise Failure(Code.EXECUTABLE_NOT_FOUND, message, "Install Git for Windows, or set `executable` to a bash.exe.")
+    hint = "Install Git for Windows, or set `executable` to a bash.exe."
+    raise NotFound("no real bash was found (WSL's launcher doesn't count)", folders, hint)
 
 
 def _folders_on_windows(env: Mapping[str, str]) -> Iterator[str]:
