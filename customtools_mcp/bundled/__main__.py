@@ -7,6 +7,8 @@ sys.path.append(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(
 
 if sys.argv[1] == "files":
     from customtools_mcp.bundled.files import main
+elif sys.argv[1] == "git-switch":
+    from customtools_mcp.bundled.git_switch import main
 else:
     from customtools_mcp.bundled.tasks import main
 
