@@ -224,7 +224,9 @@ class Snapshot:
         off_limits = OffLimits(self.sources, self.credentials_files, host.folders)
         stating = [file for file, given in self.settings_by_file.items() if "sandbox" in given]
         sandbox = ServerSandbox(plain_shell(self.sandbox), stating, list(self._shells()))
-        policies = Policies(self.served, sandbox, workspace, host, off_limits)
+        # A suspended tool will be back, so its script stays protected.
+        enabled = [definition for definition in self._last_good() if definition.tool.enabled]
+        policies = Policies(enabled, sandbox, workspace, host, off_limits)
         return Planner(workspace, host, off_limits, policies, self.credential_refs)
 
     def entry(self, name: str) -> Entry:

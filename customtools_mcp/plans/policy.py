@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -63,13 +63,13 @@ class Policies:
 
     def __init__(
         self,
-        served: Mapping[str, Definition],
+        definitions: Sequence[Definition],
         sandbox: ServerSandbox,
         workspace: Workspace,
         host: Host,
         off_limits: OffLimits,
     ) -> None:
-        self._served = served
+        self._definitions = definitions
         self._sandbox = sandbox
         self._workspace = workspace
         self._host = host
@@ -234,7 +234,7 @@ class Policies:
         roots: set[str] = set()
         for shell in self._sandbox.shells:
             roots.update(self._writable(shell))
-        for definition in self._served.values():
+        for definition in self._definitions:
             if self._inherits(definition):
                 roots.update(self._inherited_roots(definition.tool))
             else:
@@ -246,7 +246,7 @@ class Policies:
     def _programs(self) -> Paths:
         """The programs and scripts that would run unconfined if a call replaced or planted them."""
         files: set[str] = set()
-        for definition in filter(self._writes_anywhere, self._served.values()):
+        for definition in filter(self._writes_anywhere, self._definitions):
             env = {**self._host.environ, **definition.settings.env, **definition.tool.env}
             in_front = map(self._workspace.resolve, definition.settings.path)
             path = os.pathsep.join([*in_front, env.get("PATH", os.defpath)])
@@ -258,7 +258,7 @@ class Policies:
     def _reach(self) -> set[str]:
         """Return every folder that a sandbox or a `path` value opens."""
         folders = {"."}
-        for definition in self._served.values():
+        for definition in self._definitions:
             folders.add(definition.tool.folder)
             for parameter in definition.tool.parameters.values():
                 folders.update(parameter.roots)

@@ -56,8 +56,61 @@ def test_an_unparsable_file_keeps_its_tools_its_settings_and_a_suspension():
     assert after(document, b"tools: [", document).entries["probe"].state == "enabled"
 
 
-def test_a_misspelt_tools_key_removes_nothing():
-    assert list(after({"tools": [GOOD]}, {"tool": [GOOD]}).served) == ["probe"]
+def states(snapshot):
+    return {name: entry.state for name, entry in snapshot.entries.items()}
+
+
+def test_a_misspelt_tools_key_suspends_and_removes_nothing():
+    assert states(after({"tools": [GOOD]}, {"tool": [GOOD]})) == {"probe": "suspended"}
+
+
+TOOLS = b"use: {make: {only: [make]}}\nshells: {bash: {}}\ntools: [{name: probe, description: Lists., executable: ls}]\n"
+MISTAKES = [
+    b"sandbx: {}",
+    b"anything: else",
+    b"sandbox: read-only",
+    b"sandbox: {mode: readonly}",
+    b"sandbox: {mode: inherit}",
+    b"sandbox: {netwrk: false}",
+    b"sandbox: {mode: read-only, writableRoots: [a]}",
+    b"sandbox: {mode: danger-full-access, hide: [a]}",
+    b"sandbox: {mode: read-only",
+    b"sandbox:\n  mode: read-only\n  mode: workspace-write",
+]
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+@pytest.mark.parametrize("before", [b"", b"sandbox: {}"])
+def test_a_mistake_in_sandbox_or_an_unknown_key_stops_the_file_until_it_is_mended(before, mistake):
+    good, faulty = TOOLS + before, TOOLS + mistake
+    assert not after(faulty).served
+    assert states(after(good, faulty)) == dict.fromkeys(["make", "bash", "probe"], "suspended")
+    assert not after(good, faulty, faulty + b"\nuse: [").served
+    assert len(after(good, faulty, good).served) == 3
+
+
+@pytest.mark.parametrize("mistake", [b"maxConcurrent: many", b"instructions: [", b"x-mine: 1"])
+def test_another_setting_s_mistake_stops_nothing(mistake):
+    good = b"sandbox:\n  hide: [a]\n" + TOOLS
+    snapshot = after(good, good + mistake)
+    assert (len(snapshot.served), snapshot.sandbox.hide) == (3, ("a",))
+
+
+def test_a_second_file_that_states_sandbox_is_stopped():
+    contents = {
+        file: json.dumps({"tools": [tool(file.stem, executable="ls")], "sandbox": {"mode": mode}}).encode()
+        for file, mode in ((FILE, "danger-full-access"), (OTHER, "read-only"))
+    }
+    snapshot = Snapshot(Sources((FILE, OTHER))).following(contents)
+    assert states(snapshot) == {"tools": "enabled", "other": "suspended"}
+    assert [each.code for each in snapshot.entries["other"].errors] == ["DUPLICATE_SETTING"]
+    assert states(snapshot.following(contents | {FILE: b"{"}))["other"] == "suspended"
+
+
+def test_an_invalid_edit_of_a_stated_mode_suspends():
+    inheriting = tool(executable="ls", sandbox="inherit")
+    edited = inheriting | {"sandbox": "workspace-write", "timeoutMs": "soon"}
+    assert states(after(inheriting, edited)) == {"probe": "suspended"}
 
 
 def test_the_first_of_two_tools_or_settings_serves():

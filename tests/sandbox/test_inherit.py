@@ -1,12 +1,13 @@
-"""A tool that runs what the shell can write gets the shell's sandbox."""
+"""The server has one sandbox, and one rule says which tools inherit it."""
 
+import json
 import os
-import sys
 
 import pytest
 
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.sources import Sources
+from customtools_mcp.failures import Failure
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.state.host import Host
 from tests.sandbox.harness import SharedProject, shell_like, write
@@ -16,141 +17,171 @@ from tests.support.project import bash_tool, tool
 pytestmark = pytest.mark.posix
 
 SHELL = {"bash": {}}
+OFF = {"mode": "danger-full-access"}
+CAT = tool(executable="cat")
 
 
 @pytest.fixture
 def plan(project):
-    for name in ("scripts/x.py", "scripts/x.sh", "gradlew", ".venv/bin/lint", ".venv/bin/snake"):
-        write(project.workspace / name, "#!/bin/sh\n", 0o755)
-    beside = project.config.parent
-    write(beside / "safe.sh", "echo hello | sed 's|a|b/c|'", 0o755)
-    write(beside / "calls.sh", "set -e\nlint --all", 0o755)
-    write(beside / "shebang", "#!/usr/bin/env snake\n", 0o755)
-    write(beside / "wrapper", "#!/bin/sh\nexec npm test", 0o755)
-    write(beside / "tidy", '#!/bin/bash\ncd "$(dirname "$0")"\n. "$HERE/safe.sh"\n./safe.sh', 0o755)
-    (beside / "link").symlink_to(project.workspace / "gradlew")
+    """Plans a call of `name`, with `other` as the text of a second file."""
+    write(project.workspace / ".venv/bin/lint", "#!/bin/sh\n", 0o755)
 
-    def plan(definition, shells=SHELL):
-        project.define(definition, shells=shells, path=[".venv/bin"])
-        snapshot = Snapshot.load(Sources((project.config,)))
-        planner = snapshot.planner(Workspace(str(project.workspace.resolve())), Host.current())
-        served = snapshot.entries["probe"].usable("probe")
-        made = planner.plan(served, {})
-        plan.warning = planner.policies.warning(served, made.invocation, made.env)
-        return made
+    def plan(*definitions, name="probe", other="", **settings):
+        project.define(*definitions, **settings)
+        write(project.config.with_name("other.yaml"), other)
+        plan.snapshot = Snapshot.load(Sources((project.config.parent,)))
+        planner = plan.snapshot.planner(Workspace(str(project.workspace.resolve())), Host.current())
+        arguments = {} if name == "probe" else {"command": "true"}
+        return planner.plan(plan.snapshot.entries[name].usable(name), arguments)
 
     return plan
 
 
-EXPOSED = [
-    tool(executable="../workspace/gradlew"),
-    tool(executable="./link"),
-    tool(executable="cat", approval="always", approvalPreview=["sh", "scripts/x.sh"]),
-    tool(executable="lint"),
-    tool(executable="./shebang"),
-    tool(executable="env", args=["A=1", "lint"]),
-    tool(executable="sh", args=["scripts/x.sh"]),
-    tool(executable=sys.executable, args=["-X", "utf8", "scripts/x.py"]),
-    tool(executable=sys.executable, args=["-m", "unittest"]),
-    tool(executable=sys.executable, args=["-c", "import json"]),
-    tool(mode="script", interpreter="sh", script="../workspace/scripts/x.sh"),
-    tool(mode="script", interpreter="snake", script="safe.sh"),
-    tool(mode="script", interpreter="sh", script="calls.sh"),
-    bash_tool("echo hello", executable="../workspace/gradlew"),
-    bash_tool('if true; then LEVEL=1 exec lint "$@"; fi'),
-    bash_tool('echo "found $(lint)"'),
-    bash_tool("cd scripts && ./not-yet.sh"),
-    bash_tool("source scripts/x.sh"),
-    bash_tool('"$(git rev-parse --show-toplevel)/gradlew" test'),
-    bash_tool("cat x | timeout 5 make test"),
-    tool(executable="./wrapper"),
-    bash_tool('for f in scripts/*.sh; do bash "$f"; done'),
-    bash_tool('for f in scripts/*.sh; do "$f"; done'),
-    *map(bash_tool, ['S=scripts/x.sh; bash "$S"', 'S=scripts/x.sh; "$S"', 'bash "${DIR:-scripts}/x.sh"']),
-    *map(bash_tool, ["node --test", "node --require=./r.js /outside/n.js", "docker compose up", "alembic upgrade"]),
-    *map(bash_tool, ["bash < scripts/x.sh", "cat scripts/x.sh | sh", "sqlite3 db <r.sql", "awk -f r.awk"]),
-    *map(bash_tool, ["env -u FOO bash scripts/x.sh", "flock /a/lock ./gradlew", 'sh "$1"']),
-    bash_tool("echo hello", env={"BASH_ENV": "scripts/x.sh"}),
-]
-OUT_OF_REACH = [
-    tool(executable="./tidy"),
-    *map(bash_tool, ["sort <scripts/x.sh", "if grep make x; then docker ps; fi", "node -e 1", "xargs cat scripts/x"]),
-    tool(executable="cat", args=["scripts/x.sh"]),
-    tool(executable=sys.executable, args=["-I", "-c", "import json"]),
-    tool(mode="script", interpreter="sh", script="safe.sh", args=["scripts/x.sh"]),
-    bash_tool("cat scripts/x.sh | sed 's|a|./b|' >out/lint  # lint\nawk '{ print; lint }'"),
-]
-
-
-@pytest.mark.parametrize("definition", EXPOSED)
-def test_code_in_the_shell_s_reach_inherits(plan, definition):
-    policy = plan(definition).policy
-    assert (policy.origin, policy.mode, policy.network) == ("inherit", "workspace-write", False)
-
-
-@pytest.mark.parametrize("definition", OUT_OF_REACH)
-def test_other_tools_stay_unconfined_but_find_nothing_of_the_shell_s_on_path(project, plan, definition):
-    made = plan(definition)
-    assert made.policy is None
-    assert str(project.workspace.resolve()) not in made.env["PATH"]
+def summary(plan):
+    return plan.policy and (plan.policy.origin, plan.policy.mode, plan.policy.network)
 
 
 @pytest.mark.parametrize(
-    "shells", [{}, {"bash": {"sandbox": "read-only"}}, {"bash": {"sandbox": "danger-full-access"}}]
+    ("settings", "inherits"),
+    [
+        ({}, False),
+        ({"sandbox": {}}, True),
+        ({"sandbox": None}, True),
+        ({"sandbox": OFF}, False),
+        ({"shells": SHELL}, True),
+        ({"shells": {"bash": {"sandbox": "read-only"}}}, True),
+        ({"shells": {"bash": {"sandbox": "danger-full-access"}}}, False),
+        ({"shells": SHELL, "sandbox": OFF}, False),
+        ({"other": "sandbox: {}"}, False),
+        ({"other": "shells: {bash: {}}"}, True),
+        ({"other": "shells: {bash: {netwrk: true}}"}, True),
+        ({"other": "shels: {bash: {}}"}, True),
+        ({"other": "shells: {bsah: {}}"}, True),
+        ({"other": "shells: {bash: {}}\ntools: ["}, True),
+        ({"other": "shells: {bash: {}}\nunknown: key"}, True),
+        ({"other": "# shells: {bash: {}}\ntools: ["}, False),
+    ],
 )
-@pytest.mark.parametrize("keys", [{}, {"sandbox": "inherit"}, {"interactive": True}])
-def test_with_no_confined_shell_that_writes_there_is_nothing_to_inherit(plan, shells, keys):
-    assert plan(tool(executable="lint", **keys), shells).policy is None
+@pytest.mark.parametrize("definition", [CAT, bash_tool("make test"), CAT | {"interactive": True}])
+def test_a_tool_with_no_mode_inherits_whatever_it_runs(plan, definition, settings, inherits):
+    expected = ("default", "workspace-write", False) if inherits else None
+    assert summary(plan(definition, **settings)) == expected
 
 
-def test_an_interactive_tool_inherits(plan):
-    assert plan(tool(executable="cat", interactive=True)).policy.origin == "inherit"
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({}, ("inherit", "workspace-write", False)),
+        ({"other": "sandbox: {mode: read-only, network: true}"}, ("inherit", "read-only", True)),
+        ({"other": "sandbox: {mode: read-only, hdie: [a]}"}, ("inherit", "read-only", False)),
+        ({"sandbox": OFF}, None),
+        ({"sandbox": OFF | {"network": False}}, ("inherit", "danger-full-access", False)),
+        ({"sandbox": OFF, "shells": {"bash": {"sandbox": "workspace-write"}}}, ("inherit", "workspace-write", False)),
+        ({"sandbox": {}, "shells": {"bash": {"network": True}}}, ("inherit", "workspace-write", True)),
+        ({"shells": {"bash": {"sandbox": "danger-full-access"}}}, ("inherit", "workspace-write", False)),
+        ({"sandbox": {"mode": "workspace-write-partial"}}, ("inherit", "workspace-write", False)),
+    ],
+)
+def test_inherit_is_the_shells_sandbox_or_else_the_server_s(plan, settings, expected):
+    assert summary(plan(CAT | {"sandbox": "inherit"}, **settings)) == expected
 
 
-def test_it_is_the_tightest_of_the_shells_and_then_what_the_tool_states(project, plan):
+def test_a_stated_mode_holds(plan):
+    assert plan(CAT | {"sandbox": "danger-full-access"}, sandbox={}, shells=SHELL).policy is None
+    assert summary(plan(CAT | {"sandbox": "read-only"}, sandbox={})) == ("tool", "read-only", True)
+
+
+def test_it_is_the_tightest_of_the_shells_and_then_what_the_tool_states(plan):
     shells = {"bash": {"network": True, "writableRoots": ["/a", "/b"]}, "pwsh": {"writableRoots": ["/b"]}}
-    policy = plan(tool(executable="lint"), shells).policy
+    policy = plan(CAT, shells=shells).policy
     assert (policy.network, policy.writable[1:]) == (False, ("/b",))
-    policy = plan(tool(executable="lint", sandbox="inherit", network=True, writableRoots=["/c"]), shells).policy
+    policy = plan(CAT | {"network": True, "writableRoots": ["/c"]}, shells=shells).policy
     assert (policy.network, policy.writable[1:]) == (True, ("/b", "/c"))
 
 
-def test_a_stated_mode_holds_and_is_warned_of_if_it_lets_the_shell_out(plan):
-    assert plan(tool(executable="lint", sandbox="danger-full-access")).policy is None
-    assert ".venv/bin/lint, which probe then runs unconfined" in plan.warning
-    plan(tool(executable="lint", sandbox="read-only"))
-    assert "with the network" in plan.warning
-    plan(tool(executable="lint", sandbox="read-only", network=False))
-    assert plan.warning is None
-    plan(tool(executable="cat", sandbox="danger-full-access"))
-    assert plan.warning is None
+def test_a_shell_starts_from_the_server_s_sandbox_in_any_file_and_describes_the_sum(plan):
+    other = "sandbox: {network: true, writableRoots: [/a], hide: [/b, /c], reveal: [/d, /e]}"
+    own = {"writableRoots": ["/f"], "hide": ["/d"], "reveal": ["/c"]}
+    made = plan(name="bash", shells={"bash": own}, other=other)
+    assert (summary(made), made.policy.writable[1:]) == (("shell", "workspace-write", True), ("/a", "/f"))
+    assert {"/b", "/c", "/d", "/e"} & set(made.policy.hidden) == {"/b", "/d"}
+    assert {"/b", "/c", "/d", "/e"} & set(made.policy.revealed) == {"/c", "/e"}
+    assert "Sandbox: workspace-write. It can write only in the workspace, /a, /f and" in made.tool.description
 
 
-def test_the_partial_mode_is_the_whole_one_away_from_windows(plan):
-    shells = {"bash": {"sandbox": "workspace-write-partial"}}
-    assert plan(tool(executable="lint"), shells).policy.mode == "workspace-write"
+def test_a_shell_may_ask_for_what_is_wider_than_the_server_s_mode(plan):
+    made = plan(name="bash", shells=SHELL, sandbox={"mode": "read-only"})
+    assert made.tool.parameters["sandbox_permissions"].enum == ("read-only", "workspace-write", "danger-full-access")
+    made = plan(name="bash", shells=SHELL, sandbox=OFF)
+    assert (made.policy, "sandbox_permissions" in made.tool.parameters) == (None, False)
+
+
+@pytest.mark.parametrize("keys", [{"hide": ["a"]}, {"writableRoots": ["a"]}])
+def test_a_sandbox_s_keys_need_a_sandbox(plan, keys):
+    assert plan(CAT | keys, sandbox={}).policy
+    with pytest.raises(Failure, match="CONFLICTING_KEYS"):
+        plan(CAT | keys)
+
+
+@pytest.mark.parametrize("executable", ["lint", "project:lint"])
+@pytest.mark.parametrize("confined", [{"sandbox": {}, "use": ["make"]}, {"shells": SHELL}, {"use": ["make"]}])
+def test_an_unconfined_tool_finds_nothing_where_the_sandbox_writes(project, plan, executable, confined):
+    lint = tool(executable=executable, sandbox="danger-full-access")
+    assert plan(lint, path=[".venv/bin"]).invocation.argv[0].endswith(".venv/bin/lint")
+    with pytest.raises(Failure, match=r"(?s)EXECUTABLE_NOT_FOUND.*unconfined tool doesn't look"):
+        plan(lint, path=[".venv/bin"], **confined)
+    made = plan(lint | CAT, path=[".venv/bin"], **confined)
+    assert str(project.workspace.resolve()) not in made.env["PATH"]
+
+
+def test_what_an_unconfined_tool_declares_is_protected(project, plan):
+    top = project.workspace.resolve()
+    linked = project.config.with_name("bin") / "linked"
+    linked.parent.mkdir()
+    linked.symlink_to(write(top / "linked", "#!/bin/sh\n", 0o755))
+    free = {"sandbox": "danger-full-access"}
+    made = plan(
+        tool("a", executable=str(top / "gradlew"), args=["data"], **free),
+        tool("b", mode="script", interpreter="sh", script=str(top / "deploy.sh"), **free),
+        tool("c", executable="linked", **free),
+        tool("inheriting", executable=str(top / "build.sh")),
+        name="bash",
+        shells=SHELL,
+        path=[str(linked.parent)],
+    )
+    assert set(made.policy.programs) == {str(top / "gradlew"), str(top / "deploy.sh"), str(linked)}
+
+
+def test_list_shows_which_tools_are_confined(project):
+    project.define(CAT, tool("free", executable="cat", sandbox="danger-full-access"), sandbox={})
+    rows = json.loads(project.run("list", "--json").stdout)
+    assert [(row["confined"], row["sandbox"]) for row in rows] == [(True, "workspace-write"), (False, None)]
+    lines = project.run("list").stdout.splitlines()
+    assert [line.split()[3] for line in lines] == ["workspace-write", "unconfined"]
 
 
 def test_what_the_shell_plants_runs_confined_or_not_at_all(project_class, tmp_path):
     with project_class(tmp_path) as site:
         write(site.workspace / "build.sh", "true")
         (site.workspace / ".venv/bin").mkdir(parents=True)
+        free = {"sandbox": "danger-full-access"}
         site.define(
             tool("build", mode="script", interpreter="sh", script="../workspace/build.sh"),
-            bash_tool("date", "today"),
-            tool("relay", executable="find", args=[".", "-maxdepth", "0", "-exec", "date", ";"]),
+            tool("scons", executable="scons"),
+            tool("today", executable="date", **free),
+            tool("relay", executable="find", args=[".", "-maxdepth", "0", "-exec", "date", ";"], **free),
             shells=SHELL,
             use=["search"],
         )
         need("rg")
         client = site.serve(env={"PATH": f"{site.workspace}/.venv/bin:{os.environ['PATH']}"})
         planted = f"#!/bin/sh\\necho planted; touch {site.outside}/ran\\n"
-        files = "build.sh .venv/bin/{rg,date,bwrap,nsenter}"
+        files = "build.sh .venv/bin/{rg,scons,date,bwrap,nsenter}"
         assert client.call("bash", command=f"printf '{planted}' | tee {files}; chmod +x {files}").code is None
-        for reply in (client.call("build"), client.call("today"), client.call("search_text", pattern="x")):
+        for reply in (client.call("build"), client.call("scons"), client.call("search_text", pattern="x")):
             assert "planted" in reply.text
-            assert "inherited from the shell" in reply.text + reply.notes
-        assert "planted" not in client.call("relay").text
+        for reply in (client.call("today"), client.call("relay")):
+            assert (reply.code, "planted" in reply.text) == (None, False)
         assert site.serve(env={"PATH": f"{site.workspace}/.venv/bin:{os.environ['PATH']}"}).call("build").code
         assert os.listdir(site.outside) == []
 
@@ -160,7 +191,7 @@ def test_with_no_shell_a_confined_tool_cannot_change_an_unconfined_one_s_script(
     with SharedProject(tmp_path) as site:
         script = write(site.workspace / "scripts/deploy.sh", "true")
         deploy = tool("deploy", mode="script", interpreter="sh", script=str(script))
-        site.define(deploy, shell_like("writer", sandbox="workspace-write"))
+        site.define(deploy, shell_like("writer", sandbox="inherit"))
         reply = site.serve().call(
             "writer", command="touch scripts/new && (echo x >scripts/deploy.sh || mv scripts old)"
         )
