@@ -1,5 +1,6 @@
 """What this machine makes of the definitions. A missing program may be installed later, so these only warn."""
 
+import sys
 from collections.abc import Iterator
 
 from customtools_mcp.catalog.snapshot import Snapshot
@@ -37,6 +38,28 @@ def missing_programs(snapshot: Snapshot, workspace: Workspace, host: Host) -> It
 
 def sandbox_escapes(_snapshot: Snapshot, _workspace: Workspace, _host: Host) -> list[Diagnostic]:
     return []
+
+
+def windows_limits(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Diagnostic]:
+    """Yield a warning for each kind of ordinary work that fails in the Windows sandbox."""
+    if sys.platform != "win32":
+        return
+    from customtools_mcp.sandbox.token_limits import limits
+
+    planner = snapshot.planner(workspace, host)
+    programs, places = {}, {}
+    for document, path, definition in _in_service(snapshot):
+        if planner.policies.mode_of(definition) not in ("read-only", "workspace-write-partial"):
+            continue
+        try:
+            programs[definition.tool.name] = planner.bare_invocation(definition).argv[0]
+        except Failure:  # `missing_programs` reports it.
+            continue
+        places[definition.tool.name] = document, path
+    for limit in limits(programs, host.environ):
+        document, path = places[limit.tool]
+        problem = Problem("SANDBOX_LIMIT", ("sandbox",), limit.message, limit.hint, severity="warning")
+        yield document.diagnose(problem, path)
 
 
 def _in_service(snapshot: Snapshot) -> Iterator[tuple[Document, KeyPath, Definition]]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from customtools_mcp.catalog.changes import tightens
+from customtools_mcp.catalog.changes import changes_a_guard
 from customtools_mcp.catalog.clashes import Holder, holders_of_names, repeated_settings
 from customtools_mcp.definitions.diagnostics import Diagnostic, errors_among, report, suggest
 from customtools_mcp.definitions.documents import Declaration, Definition, Document, beside, read_document
@@ -111,7 +111,7 @@ class Snapshot:
         if declaration.definition:
             return Entry(file, declaration.definition)
         last_good = self.entries[name].last_good if name in self.entries else None
-        suspended = last_good is not None and tightens(last_good.tool, declaration.node)
+        suspended = last_good is not None and changes_a_guard(last_good, declaration.node)
         return Entry(file, last_good, errors_among(declaration.diagnostics), suspended)
 
     def _with_those_out_of_sight(

@@ -15,7 +15,7 @@ from customtools_mcp.state.host import Host
 @options.as_json
 def check(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> None:
     """Report everything that is wrong with the definitions."""
-    from customtools_mcp.catalog.availability import missing_programs
+    from customtools_mcp.catalog.availability import missing_programs, windows_limits
     from customtools_mcp.definitions.diagnostics import errors_among
     from customtools_mcp.plans.workspace import Workspace
 
@@ -23,6 +23,7 @@ def check(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> No
     host = Host.current()
     chosen = Workspace.choose(workspace, host)
     diagnostics = [*snapshot.diagnostics, *missing_programs(snapshot, chosen, host)]
+    diagnostics += windows_limits(snapshot, chosen, host)
     tools = len(snapshot.entries)
     errors = len(errors_among(diagnostics))
     if as_json:

@@ -14,7 +14,10 @@ from customtools_mcp.plans.workspace import is_within
 
 
 def needs_approval(definition: Definition, values: Mapping[str, Value], cwd: str, base: str) -> bool:
-    """`base` is the tool's own folder, which differs from `cwd` if the model picks that. Paths must be confined."""
+    """Whether these values need a person's yes. Their paths must have been confined already.
+
+    `base` is the tool's own folder, which differs from `cwd` if the model picks that.
+    """
     condition = definition.tool.approval
     if isinstance(condition, str):
         return condition == "always"
@@ -45,7 +48,7 @@ def _meaning_of_absence(name: str, tool: Tool) -> Scalar | None:
 
 
 def _as_the_program_splits(items: Sequence[Scalar], pieces: Iterable[Piece]) -> list[Scalar]:
-    """Once items are joined, one that holds the separator is several."""
+    """Add the parts of each item that holds the separator, since the program will split it."""
     found = list(items)
     for piece in pieces:
         if piece.separator and not (piece.repeat or piece.as_json):

@@ -120,7 +120,7 @@ class _Filler:
         return ["".join(texts)] if texts else []
 
     def _json_value(self, name: str | None) -> object:
-        """One value, or all of them."""
+        """Return one parameter's value, or with no name a mapping of them all."""
         if name is None:
             return {each: self._json_value(each) for each in self.values if each in self.parameters}
         value = self.values.get(name)

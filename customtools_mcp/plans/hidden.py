@@ -1,4 +1,4 @@
-"""The usual homes of secrets, which a confined shell can't read."""
+"""The usual places of secrets, which a shell and the tools that inherit can't read."""
 
 import os
 from collections.abc import Mapping
@@ -9,35 +9,80 @@ from customtools_mcp.plans.protected import entries_of
 from customtools_mcp.plans.repositories import read_small
 from customtools_mcp.plans.workspace import is_within
 
-# By the variable that moves a folder, and where that folder is in the home folder otherwise.
+# Each key is a variable that can move a folder, and that folder's usual place in the home folder.
 _SECRETS = {
     ("HOME", ""): (
-        *(".ssh", ".aws", ".azure", ".gnupg", ".kube", ".netrc", "_netrc", ".git-credentials"),
-        *(".docker/config.json", ".pypirc", ".pgpass", ".my.cnf", ".vault-token", ".gem/credentials"),
-        *(".password-store", ".terraform.d/credentials.tfrc.json", ".cache/huggingface/token"),
-        *(".claude.json", ".cursor/mcp.json", ".copilot", ".codeium/windsurf/mcp_config.json"),
-        *(".mcp-auth", ".mozilla", "Library/Keychains", "Library/Cookies"),
-        *("Library/Application Support/Claude", "Library/Application Support/Google/Chrome"),
-        *("Library/Application Support/Code/User", "Library/Application Support/Cursor/User"),
+        ".ssh",
+        ".aws",
+        ".azure",
+        ".gnupg",
+        ".kube",
+        ".netrc",
+        "_netrc",
+        ".git-credentials",
+        ".docker/config.json",
+        ".pypirc",
+        ".pgpass",
+        ".my.cnf",
+        ".vault-token",
+        ".gem/credentials",
+        ".password-store",
+        ".terraform.d/credentials.tfrc.json",
+        ".cache/huggingface/token",
+        ".claude.json",
+        ".cursor/mcp.json",
+        ".copilot",
+        ".codeium/windsurf/mcp_config.json",
+        ".mcp-auth",
+        ".mozilla",
+        "Library/Keychains",
+        "Library/Cookies",
+        "Library/Application Support/Claude",
+        "Library/Application Support/Google/Chrome",
+        "Library/Application Support/Code/User",
+        "Library/Application Support/Cursor/User",
         "Library/Application Support/Firefox",
     ),
     ("XDG_CONFIG_HOME", ".config"): (
-        *("git/credentials", "gh/hosts.yml", "hub", "glab-cli", "gcloud", "containers/auth.json"),
-        *("op", "rclone", "sops", "github-copilot", "goose/secrets.yaml", "cursor/auth.json"),
-        *("Claude", "Code/User", "Cursor/User", "google-chrome", "chromium"),
-        *("opencode/opencode.json", "opencode/opencode.jsonc", "zed/settings.json"),
-        *("goose/config.yaml", "devin/mcp_config.json"),
+        "git/credentials",
+        "gh/hosts.yml",
+        "hub",
+        "glab-cli",
+        "gcloud",
+        "containers/auth.json",
+        "op",
+        "rclone",
+        "sops",
+        "github-copilot",
+        "goose/secrets.yaml",
+        "cursor/auth.json",
+        "Claude",
+        "Code/User",
+        "Cursor/User",
+        "google-chrome",
+        "chromium",
+        "opencode/opencode.json",
+        "opencode/opencode.jsonc",
+        "zed/settings.json",
+        "goose/config.yaml",
+        "devin/mcp_config.json",
     ),
     ("XDG_DATA_HOME", ".local/share"): (
-        *("keyrings", "kwalletd", "python_keyring", "uv/credentials"),
-        *("opencode/auth.json", "opencode/mcp-auth.json"),
+        "keyrings",
+        "kwalletd",
+        "python_keyring",
+        "uv/credentials",
+        "opencode/auth.json",
+        "opencode/mcp-auth.json",
     ),
     ("CARGO_HOME", ".cargo"): ("credentials", "credentials.toml"),
     ("CLAUDE_CONFIG_DIR", ".claude"): (".credentials.json", ".claude.json", "backups"),
     ("CODEX_HOME", ".codex"): ("auth.json", ".credentials.json", "config.toml"),
     ("GEMINI_CLI_HOME", ""): (
-        *(".gemini/oauth_creds.json", ".gemini/mcp-oauth-tokens.json"),
-        *(".gemini/settings.json", ".gemini/.env"),
+        ".gemini/oauth_creds.json",
+        ".gemini/mcp-oauth-tokens.json",
+        ".gemini/settings.json",
+        ".gemini/.env",
     ),
     ("APPDATA", "AppData/Roaming"): ("Claude", "Code/User", "Zed/settings.json", "Block/goose", "devin"),
     ("VSCODE_APPDATA", ".config"): ("Code/User",),
@@ -47,15 +92,21 @@ _SECRETS = {
     ("DOCKER_CONFIG", ".docker"): ("config.json",),
 }
 _VARIABLES_THAT_NAME_SECRETS = (
-    *("AWS_SHARED_CREDENTIALS_FILE", "AZURE_CONFIG_DIR", "CLOUDSDK_CONFIG", "GNUPGHOME"),
-    *("GOOGLE_APPLICATION_CREDENTIALS", "KUBECONFIG", "NETRC", "PGPASSFILE"),
-    *("COPILOT_HOME", "CLINE_DATA_DIR", "CLINE_MCP_SETTINGS_PATH"),
+    "AWS_SHARED_CREDENTIALS_FILE",
+    "AZURE_CONFIG_DIR",
+    "CLOUDSDK_CONFIG",
+    "GNUPGHOME",
+    "GOOGLE_APPLICATION_CREDENTIALS",
+    "KUBECONFIG",
+    "NETRC",
+    "PGPASSFILE",
+    "COPILOT_HOME",
+    "CLINE_DATA_DIR",
+    "CLINE_MCP_SETTINGS_PATH",
 )
 # These also say which registry to use, so they are hidden only when they hold a token.
 _PACKAGE_SETTINGS = {".npmrc": ("_auth", "_password"), ".yarnrc.yml": ("npmAuth",)}
 _PUBLIC_IN_SSH = ("config", "config.d", "known_hosts", "allowed_signers")
-
-
 _VARIABLES = (*(variable for variable, _ in _SECRETS), *_VARIABLES_THAT_NAME_SECRETS)
 
 
@@ -76,7 +127,7 @@ def _outside(folders: tuple[str, ...], paths: list[str]) -> list[str]:
 
 
 def usual_secrets(environ: Mapping[str, str]) -> tuple[list[str], list[str]]:
-    """Those that exist, and the parts of them that ssh needs in order to work through an agent."""
+    """Return the secrets that exist, and the public files that ssh needs to use an agent."""
     home = os.path.expanduser("~")
     secrets = []
     for folder, paths in _candidates(home, tuple(environ.get(name, "") for name in _VARIABLES)).items():
@@ -98,7 +149,7 @@ def usual_secrets(environ: Mapping[str, str]) -> tuple[list[str], list[str]]:
 
 @lru_cache(maxsize=16)
 def _candidates(home: str, values: tuple[str, ...]) -> dict[str, list[str]]:
-    """By the folder that they are in, since most of those don't exist."""
+    """Group the possible secrets by folder, so that one check skips a folder that is missing."""
     environ = dict(zip(_VARIABLES, values, strict=True))
     paths: set[str] = set()
     for (variable, usual), names in _SECRETS.items():

@@ -1,4 +1,4 @@
-"""What a `path` value must not name although it lies inside: secrets, and what is run later."""
+"""Refuses `path` values inside the roots that name a secret, or something that is run later."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,14 +17,14 @@ _HOW_TO_OPEN = "The user can open it by naming it in this parameter's `roots`"
 
 
 class _Places:
-    """Paths, known by each name that leads to one, and by identity for the sake of hard links and odd spellings."""
+    """A set of paths that also recognises their symlinks, hard links and other spellings."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._names: set[str] = set()
         self._identities: set[tuple[int, int] | None] = set()
         for path in paths:
             *links, target = steps_to(path)
-            # A link to a folder above is no more than that folder is.
+            # Only a link to the path itself counts, not one to a folder above it.
             self._names |= {folded(link) for link in links if os.path.realpath(link) == target}
             self._names.add(folded(target))
             self._identities.add(identity_of(target))
@@ -37,7 +37,7 @@ class _Places:
         return bool(self._identities) and identity_of(path) in self._identities
 
     def holder_of(self, path: str) -> str | None:
-        """The path itself or the nearest folder above it, if that is one of them."""
+        """Return the member that is this path, or else the nearest one that contains it."""
         if self.has(path):
             return path
         if not folded(path).startswith(self._prefixes):
@@ -56,7 +56,7 @@ class _Places:
 
 
 class Secrecy:
-    """What no value may name, even for reading."""
+    """Refuses the paths that no value may name, even for reading."""
 
     def __init__(self, state: Path, credentials: Sequence[str], visibility: Visibility) -> None:
         self._state = _Places([str(state)])
@@ -77,7 +77,7 @@ class Secrecy:
 
 
 class Protection:
-    """What no value may name if the program might write to it."""
+    """Refuses the paths that no value may name if the program might write to them."""
 
     def __init__(
         self,
@@ -129,7 +129,7 @@ class Protection:
                 raise ValueError(f"must not name {each}, which decides what is run later. {_HOW_TO_OPEN}")
 
     def _refuse_copying_over(self, path: str, places: _Places, roots: Sequence[str]) -> None:
-        """`cp sub/build.sh .` writes a path that neither of its values names."""
+        """Refuse a pair like `cp sub/build.sh .`, which writes a path that neither value names."""
         pairs = [(path, folder) for folder in self._destinations]
         if places.lie_below(path) or self._programs.lie_below(path):
             pairs += [(source, path) for source in self._earlier]
@@ -145,7 +145,7 @@ class Protection:
                     raise ValueError(f"could overwrite {copy}, which decides what is run later")
 
     def _refuse_unpacking(self, path: str) -> None:
-        """Among dependencies a sandbox may write protected names, so they must not be carried out of there."""
+        """Refuse to move a protected name out of a dependency, where a sandbox may write one."""
         if protected.is_in_dependencies(path, self._workspace):
             self._packages.append(path)
         while self._packages and len(self._earlier) > 1:
@@ -163,7 +163,7 @@ class Protection:
                 yield each
 
     def _places_for(self, path: str) -> _Places:
-        """What is protected under some other name: behind a symlink, or named by a repository."""
+        """Return the protected paths near this one that symlinks or a repository point to."""
         folder = path if path == self._directory else os.path.dirname(path)
         if folder not in self._by_folder:
             repository = Repository.around(folder)
@@ -192,7 +192,7 @@ def _would_configure_git(folder: str, name: str) -> bool:
 
 
 def _is_opened(path: str, closed: str, named: Iterable[str]) -> bool:
-    """Naming a closed path, or a part of it, opens that. So does naming a git folder, but no other folder above."""
+    """Whether a named root opens the path. It must lie in the closed path, or be a `.git`."""
     for root in named:
         if is_within(path, root) and (is_within(root, closed) or os.path.basename(root) == ".git"):
             return True
@@ -206,7 +206,7 @@ def _names_in(folder: str) -> list[str]:
 
 
 def identity_of(path: str) -> tuple[int, int] | None:
-    """Hard links to one file share one."""
+    """Return the device and inode, which all hard links to a file share."""
     try:
         status = os.stat(path)
     except OSError:

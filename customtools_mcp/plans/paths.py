@@ -78,14 +78,16 @@ class Confiner:
         if parameter.absolute or not is_within(entry, self._directory):
             return entry + ending
         relative = entry[len(self._directory) :].lstrip(os.sep) or "."
-        return (os.path.join(".", relative) if _MISREADABLE.match(relative) else relative) + ending
+        if _MISREADABLE.match(relative):
+            relative = os.path.join(".", relative)
+        return relative + ending
 
     @cached_property
     def _directory(self) -> str:
         return self._workspace.boundary(self._tool.folder)
 
     def _resolve(self, whole: str) -> tuple[str, str]:
-        """The entry itself, which `rm` would remove, and what it leads to."""
+        """Return the entry itself, which `rm` would remove, and what it leads to."""
         parent, name = os.path.split(whole.rstrip(_SEPARATORS))
         if name in ("", ".", ".."):
             folder = _real(whole)
@@ -93,7 +95,9 @@ class Confiner:
         if parent not in self._parents:
             self._parents[parent] = _real(parent)
         entry = os.path.join(self._parents[parent], name)
-        return entry, _real(entry) if sys.platform == "win32" or os.path.islink(entry) else entry
+        if sys.platform == "win32" or os.path.islink(entry):
+            return entry, _real(entry)
+        return entry, entry
 
     @cached_property
     def _secrecy(self) -> Secrecy:

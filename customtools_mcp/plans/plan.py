@@ -48,7 +48,7 @@ class Plan(NamedTuple):
     approval_preview: tuple[str, ...] | None = None  # The argv whose output the question shows.
 
     def argv_with(self, paths: Sequence[str]) -> tuple[str, ...]:
-        """argv, given where each of `files` was written."""
+        """Return argv with the paths at which `files` were written."""
         argv = list(self.invocation.argv)
         positions = [index for index, element in enumerate(argv) if isinstance(element, Placeholder)]
         for position, file, path in zip(positions, self.files, paths, strict=True):

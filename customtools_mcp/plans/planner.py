@@ -115,33 +115,29 @@ class Planner:
         )
 
     def bare_invocation(self, definition: Definition) -> Invocation:
-        """The invocation without any argument. It fails as a call would if the program or script is missing."""
+        """Return the invocation with no arguments. Fail as a call would if its program is missing."""
         cwd = self.workspace.resolve(definition.tool.folder)
         return self._invoke(definition, [], cwd, self._environment(definition))
 
-    def bare_environment(self, definition: Definition) -> dict[str, str]:
-        """The child's environment, less what a call adds."""
-        return self._environment(definition).whole
-
     def missing_needs(self, definition: Definition) -> list[str]:
-        """The programs under `needs` that the child would not find."""
+        """Return the programs under `needs` that the child would not find."""
         if not definition.tool.needs:
             return []
-        env = self.bare_environment(definition)
+        env = self._environment(definition).whole
         return [program for program in definition.tool.needs if not is_installed(program, definition, env)]
 
     def places_of_needs(self, definition: Definition) -> list[str]:
-        """The paths that change when a program under `needs` comes or goes."""
+        """Return the paths that change when a program under `needs` comes or goes."""
         if not definition.tool.needs:
             return []
-        env = self.bare_environment(definition)
+        env = self._environment(definition).whole
         places = []
         for program in definition.tool.needs:
             places += places_of(program, definition, env)
         return places
 
     def _picked_folder(self, definition: Definition, name: str, value: Value, faults: list[str]) -> str:
-        """It may hold what is protected, as the workspace does, but must not itself be protected."""
+        """Check the folder that the model picked. It may hold protected paths, but not be one."""
         parameter = definition.tool.parameters[name]
         as_folder = parameter.model_copy(update={"kind": "directory", "must_exist": True, "absolute": True})
         as_new_file = parameter.model_copy(update={"kind": None, "must_exist": False})
@@ -149,7 +145,7 @@ class Planner:
             reader = self.policies.confiner(_changed(definition, read_only=True))
             folder = os.path.realpath(reader.confine(str(value), as_folder))
             if folder != self.workspace.path:
-                # Refused in a protected folder, and by its ending in a folder of definitions.
+                # Such a file is refused in a protected folder, and in a folder of definitions.
                 self.policies.confiner(definition).confine(os.path.join(folder, "new.yaml"), as_new_file)
             check_not_pattern(parameter, folder.removeprefix(self.workspace.path + os.sep))
         except ValueError as error:

@@ -12,7 +12,7 @@ class CredentialRef(NamedTuple):
 
 
 class Placeholder(str):
-    """Stands in argv for a file's path. Its type tells it from a value that is spelled alike."""
+    """Stands in argv for a file's path. A value with the same text lacks this type."""
 
 
 class PrivateFile(NamedTuple):

@@ -23,7 +23,7 @@ class NotFound(Failure):
 
 
 def locate(program: str, definition: Definition, env: Mapping[str, str]) -> str:
-    """The absolute path of a program as its definition names it."""
+    """Return the absolute path of a program as its definition names it."""
     if not os.path.dirname(program):
         return first_found((program,), env)
     path = os.path.normpath(program) if os.path.isabs(program) else definition.beside_file(program)
@@ -49,7 +49,7 @@ def is_installed(program: str, definition: Definition, env: Mapping[str, str]) -
 
 
 def places_of(program: str, definition: Definition, env: Mapping[str, str]) -> list[str]:
-    """Where `locate` looks: each folder, and the program's path in it."""
+    """Return where `locate` looks: each folder, and the program's path in it."""
     if os.path.dirname(program):
         path = definition.beside_file(program)
         return [os.path.dirname(path), path]

@@ -26,7 +26,11 @@ def guarded(args: list[str], cwd: str, secrets: Sequence[str]) -> list[str]:
 
 
 def _selecting(globs: list[str]) -> list[str]:
-    """`--glob=*` would bring back all that .gitignore leaves out. A file type doesn't, but it only sees names."""
+    """Return options that select these files.
+
+    `--glob=*` would bring back all that .gitignore leaves out. A file type doesn't, so that is
+    used wherever the globs match only names.
+    """
     names = [glob.removeprefix("**/") for glob in globs]
     if not names or any(re.search("[/:]", name) for name in names):
         return [_GLOB + glob for glob in globs]

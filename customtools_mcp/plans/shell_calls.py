@@ -11,7 +11,7 @@ from customtools_mcp.failures import Code, Failure
 
 
 def specialise(definition: Definition, values: Mapping[str, Value]) -> tuple[Definition, str | None]:
-    """The definition that this call amounts to, and its justification if it widens the sandbox."""
+    """Return this call as a definition, and its justification if it widens the sandbox."""
     tool, shell = definition.tool, definition.shell
     assert shell is not None
     changes: dict[str, object] = {"command": values["command"]}

@@ -1,4 +1,4 @@
-"""Programs that are only known at the call: `project:NAME`, the project's own copy, and `bundled:NAME`, ours."""
+"""Finds the program behind `project:NAME`, the project's own copy, and `bundled:NAME`, ours."""
 
 import os
 import sys
@@ -43,7 +43,7 @@ class FoundProgram(NamedTuple):
 
 
 def resolve(definition: Definition, lookup: Lookup) -> tuple[Definition, FoundProgram]:
-    """The same tool with an ordinary `executable`, and the arguments and variables that go with that."""
+    """Return the tool with an ordinary `executable`, and that program's arguments and variables."""
     tool = definition.tool
     kind, _, name = str(tool.executable).partition(":")
     if kind == "project":
@@ -89,7 +89,7 @@ def _first_on_path(folder: str, lookup: Lookup) -> dict[str, str]:
 
 @cache
 def _python() -> tuple[str, ...]:
-    """Without any virtual environment, site packages or PYTHONPATH, since a project may supply those."""
+    """Return a Python that ignores site packages and PYTHONPATH, which a project may supply."""
     entry = Path(__file__).resolve().parent.parent / "bundled" / "__main__.py"
     return os.path.realpath(sys.executable), "-I", "-S", "-X", "utf8", str(entry)
 
@@ -116,7 +116,7 @@ def _ripgrep(lookup: Lookup) -> FoundProgram:
 
 
 def _npm_run(lookup: Lookup) -> FoundProgram:
-    """Its arguments are the package's folder, the script, and files for the script."""
+    """Run a package's script. The arguments are its folder, the script's name, and files."""
     if not lookup.args:
         return FoundProgram(package_json.manager_of(Path(lookup.cwd)), [])
     package, script, *paths = lookup.args
@@ -132,7 +132,7 @@ def _npm_run(lookup: Lookup) -> FoundProgram:
 
 
 def _node_test(lookup: Lookup) -> FoundProgram:
-    """Its arguments are `--keyword=TEXT`, if any, and then files."""
+    """Run the project's tests. The arguments are `--keyword=TEXT`, if any, and then files."""
     keyword, paths = None, lookup.args
     if paths and paths[0].startswith("--keyword="):
         keyword, paths = paths[0].removeprefix("--keyword="), paths[1:]

@@ -28,7 +28,8 @@ def after(*saves):
     ("edit", "state"),
     [
         ({}, "last-good"),
-        ({"sandbox": "danger-full-access", "approval": "inherit", "enabled": True}, "last-good"),
+        ({"approval": "inherit", "enabled": True}, "last-good"),
+        ({"sandbox": "danger-full-access"}, "suspended"),
         ({"name": "Probe"}, "last-good"),
         ({"enabled": False}, "suspended"),
         ({"approval": "always"}, "suspended"),
@@ -40,7 +41,7 @@ def after(*saves):
         ({"parameters": {"p": PATH | {"roots": ["a"]}}}, "suspended"),
     ],
 )
-def test_an_invalid_edit_keeps_the_last_good_version_unless_it_tightens(edit, state):
+def test_an_invalid_edit_keeps_the_last_good_version_unless_it_changes_a_guard(edit, state):
     assert after(GOOD, GOOD | {"timeoutMs": 1} | edit).entries["probe"].state == state
 
 
@@ -64,7 +65,9 @@ def test_a_misspelt_tools_key_suspends_and_removes_nothing():
     assert states(after({"tools": [GOOD]}, {"tool": [GOOD]})) == {"probe": "suspended"}
 
 
-TOOLS = b"use: {make: {only: [make]}}\nshells: {bash: {}}\ntools: [{name: probe, description: Lists., executable: ls}]\n"
+TOOLS = (
+    b"use: {make: {only: [make]}}\nshells: {bash: {}}\ntools: [{name: probe, description: Lists., executable: ls}]\n"
+)
 MISTAKES = [
     b"sandbx: {}",
     b"anything: else",
