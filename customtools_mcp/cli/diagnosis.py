@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import anyio
 
 from customtools_mcp import NAME
-from customtools_mcp.catalog.availability import missing_programs, sandbox_escapes, unmet_needs
+from customtools_mcp.catalog.availability import missing_programs, unmet_needs
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.cli.output import counted
 from customtools_mcp.clients.survey import survey
@@ -49,7 +49,7 @@ def _config(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Fi
             yield Finding("note", "config", f"{file} doesn't exist yet; `{NAME} init` writes it")
     for error in errors_among(snapshot.diagnostics):
         yield Finding("error", "config", error.headline())
-    for warning in [*missing_programs(snapshot, workspace, host), *sandbox_escapes(snapshot, workspace, host)]:
+    for warning in missing_programs(snapshot, workspace, host):
         yield Finding("warning", "config", warning.headline())
     for name, programs in unmet_needs(snapshot, workspace, host).items():
         yield Finding("note", "config", f"{name} is not listed, since it needs {', '.join(programs)}")
@@ -77,7 +77,7 @@ def _shells(host: Host) -> Iterator[Finding]:
 def _sandbox(snapshot: Snapshot, workspace: Workspace, host: Host) -> Finding:
     policy = Policy("workspace-write", sys.platform == "win32", (workspace.path,) if workspace.is_boundary else ())
     try:
-        anyio.run(Sandbox(host).fence, policy, snapshot.planner(workspace, host).off_limits)
+        anyio.run(Sandbox(host).fence, policy, snapshot.planner(workspace, host).off_limits, host)
     except Unenforceable as reason:
         tools = [definition.tool for definition in snapshot.served.values()]
         # `inherit` only needs it for the sake of a shell, which is among these.

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from customtools_mcp import NAME
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import tell
 from customtools_mcp.definitions.sources import Sources
@@ -56,6 +57,9 @@ def serve(
     """Serve the tools to an MCP client."""
     # With --shared, `__main__` has tried the daemon already, and this process is left to serve alone.
     chosen = _options(config, workspace, trust_edits, Host.current())
+    problem = chosen.host.folders.write_problem()
+    if problem:
+        tell(f"{NAME}: {problem}")
     if http is not None:
         if shared:
             raise click.UsageError("--shared goes with stdio; an HTTP server is shared by its clients as it is")

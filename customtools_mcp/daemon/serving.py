@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 
 import anyio
 
-from customtools_mcp import __version__
+from customtools_mcp import NAME, __version__
 from customtools_mcp.daemon.frames import Message
 from customtools_mcp.daemon.listener import Listener, Visitor
 from customtools_mcp.installation import installation
@@ -144,6 +144,9 @@ class Daemon:
     async def _serve(self, visitor: Visitor, options: Options) -> bool:
         """True if the client or its front ended the connection."""
         stderr = LogWriter(visitor.descriptors[2])
+        problem = options.host.folders.write_problem()
+        if problem:
+            stderr.write(f"{NAME}: {problem}")
         has_left = False
 
         async def notice_hang_up() -> None:

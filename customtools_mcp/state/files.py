@@ -1,6 +1,7 @@
-"""Writing a file so that readers, other writers and crashes see all of the old one or all of the new."""
+"""Writing a file so that readers, writers and crashes see all of its old or all of its new text."""
 
 import errno
+import fnmatch
 import hashlib
 import os
 import stat
@@ -54,8 +55,17 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Pat
     return target
 
 
+def entries_of(folder: Path | str, pattern: str = "*") -> list[Path]:
+    """List a folder. Unlike with `Path.glob`, one that can't be opened is just empty."""
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return []
+    return [Path(folder, name) for name in fnmatch.filter(names, pattern)]
+
+
 def owner_only(path: str, flags: int) -> int:
-    """An `opener` for `open`."""
+    """Serve as the `opener` of `open`, to create a file that only its owner can read."""
     return os.open(path, flags, 0o600)
 
 

@@ -7,6 +7,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from customtools_mcp.state.files import entries_of
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.locks import LockFile, take_over
 
@@ -55,7 +56,7 @@ class Journal:
 def abandoned_rows(folders: Folders) -> list[bytes]:
     """Take the rows out of the journals of killed servers."""
     rows = []
-    for path in (folders.state / _FOLDER).glob("*"):
+    for path in entries_of(folders.state / _FOLDER):
         with suppress(OSError):
             rows += _take_rows(path)
     return rows
