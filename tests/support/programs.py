@@ -23,6 +23,15 @@ def need_bubblewrap():
     return bwrap
 
 
+def need_git_with_reftable():
+    """The real path of a git of 2.45 or later. `.ci/install` calls its own `newer-git`."""
+    git = shutil.which("newer-git") or need("git")
+    usage = subprocess.run([git, "init", "-h"], capture_output=True, text=True)
+    if "ref-format" not in usage.stdout + usage.stderr:
+        missing("a git with reftable")
+    return os.path.realpath(git)
+
+
 def need_node_package(name):
     """The package's folder, among those that `.ci/run` installs."""
     need("node")
