@@ -103,6 +103,10 @@ def _files(lookup: Lookup) -> FoundProgram:
     return _own_program("files", *lookup.args)
 
 
+def _git_switch(lookup: Lookup) -> FoundProgram:
+    return _own_program("git-switch", *lookup.args)
+
+
 def _make_targets(lookup: Lookup) -> FoundProgram:
     return _own_program("tasks", "make", first_found(("make",), lookup.env))
 
@@ -159,6 +163,7 @@ def _scripts_in(folder: Path) -> dict[str, str]:
 
 _BUNDLED = {
     "files": _files,
+    "git-switch": _git_switch,
     "make-targets": _make_targets,
     "node-test": _node_test,
     "npm-run": _npm_run,
