@@ -1,8 +1,12 @@
 """Running a tool's `approvalPreview`, as the tool itself would run: in its folder, sandbox and environment."""
 
 import hashlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 
+from customtools_mcp.calls import checkout
 from customtools_mcp.calls.approval import Preview
 from customtools_mcp.calls.call import Call, Phase
 from customtools_mcp.calls.clearance import Clearance
@@ -21,10 +25,32 @@ _BLOCK_BYTES = 1 << 20
 
 
 async def run_preview(call: Call, clearance: Clearance, sandbox: Sandbox, host: Host) -> Preview:
-    plan = _plan_of_preview(clearance.plan)
-    own_call = Call(replace(call.definition, tool=plan.tool), {})
+    if checkout.is_checkout(clearance.plan):
+        return await checkout.preview(clearance, partial(_output_of_step, call, sandbox, host))
+    argv = clearance.plan.approval_preview
+    assert argv is not None
+    plan = _plan_of_preview(clearance.plan, argv)._replace(stdin=None)
+    async with _finished(call, clearance._replace(plan=plan), sandbox, host) as (capture, exit_code):
+        return _preview_of(capture, exit_code)
+
+
+async def _output_of_step(call: Call, sandbox: Sandbox, host: Host, clearance: Clearance) -> bytes:
+    plan = _plan_of_preview(clearance.plan, clearance.plan.invocation.argv)
+    async with _finished(call, clearance._replace(plan=plan), sandbox, host) as (capture, exit_code):
+        if exit_code:
+            reason = decoded(capture.stderr.store.tail(1000)).strip()
+            raise Failure(Code.INVALID_ARGUMENT, reason, "Nothing was changed.")
+        return b"".join(capture.stdout.store.chunks())
+
+
+@asynccontextmanager
+async def _finished(
+    call: Call, clearance: Clearance, sandbox: Sandbox, host: Host
+) -> AsyncIterator[tuple[Capture, int | None]]:
+    """Runs the plan to its end. What it printed is kept until the block ends."""
+    own_call = Call(replace(call.definition, tool=clearance.plan.tool), {})
     own_call.enter(Phase.QUEUED)
-    run = Run(own_call, clearance._replace(plan=plan), sandbox, host)
+    run = Run(own_call, clearance, sandbox, host)
     try:
         await run.to_end(None, has_timeout=True, has_company=True)
         outcome = run.outcome()
@@ -33,14 +59,13 @@ async def run_preview(call: Call, clearance: Clearance, sandbox: Sandbox, host: 
             message = f"nothing ran, since its `approvalPreview` failed: {outcome.failure.message}"
             raise Failure(outcome.failure.code, message, outcome.failure.hint)
         assert run.capture is not None
-        return _preview_of(run.capture, outcome.exit_code)
+        yield run.capture, outcome.exit_code
     finally:
         if run.capture:
             run.capture.discard()
 
 
-def _plan_of_preview(plan: Plan) -> Plan:
-    assert plan.approval_preview is not None
+def _plan_of_preview(plan: Plan, argv: tuple[str, ...]) -> Plan:
     as_plain_program = {
         "output": Output.model_construct(parse="terminal", encoding=plan.tool.output.encoding),
         "max_output_bytes": _MOST_SHOWN_BYTES,
@@ -50,11 +75,9 @@ def _plan_of_preview(plan: Plan) -> Plan:
         "interactive": False,
         "ready_when": None,
     }
-    argv = plan.approval_preview
     return plan._replace(
         tool=plan.tool.model_copy(update=as_plain_program),
         invocation=Invocation(argv, quoting=batch_program_quoting(argv, plan.env)),
-        stdin=None,
         background=False,
         files=(),
         output_file=None,
