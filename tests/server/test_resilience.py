@@ -16,9 +16,9 @@ HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"na
 # Bugs of ours that nobody has found yet, which a tool's name brings out.
 BUGS = """
 from customtools_mcp.catalog.snapshot import Snapshot
-from customtools_mcp.server import listing
+from customtools_mcp.server import tool_listing
 
-following, listed = Snapshot.following, listing.listed
+following, listed = Snapshot.following, tool_listing.listed
 
 def faulty_following(self, contents):
     if any(b"unreadable" in content for content in contents.values()):
@@ -30,7 +30,7 @@ def faulty_listed(tool):
         raise TypeError("a bug in listing")
     return listed(tool)
 
-Snapshot.following, listing.listed = faulty_following, faulty_listed
+Snapshot.following, tool_listing.listed = faulty_following, faulty_listed
 """
 
 

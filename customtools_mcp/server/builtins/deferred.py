@@ -7,13 +7,12 @@ from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.values import compact_json
 from customtools_mcp.results.result import Result
 from customtools_mcp.server.builtins.entry import Builtin, Context, parameter
+from customtools_mcp.server.tool_listing import listed
 
 _MOST_FOUND = 8
 
 
 async def _search(context: Context, query: str) -> Result:
-    from customtools_mcp.server.listing import listed
-
     served = context.snapshot.served
     planner = context.connection.planner
     found = context.snapshot.index.search(query)
