@@ -10,12 +10,12 @@ from typing import NamedTuple
 from customtools_mcp.failures import visible
 
 
-class Version(NamedTuple):
+class FileVersion(NamedTuple):
     kind: str  # "file", "executable file", "symlink" or "no file".
     content: bytes
 
     @classmethod
-    def on_disk(cls, path: str) -> "Version":
+    def on_disk(cls, path: str) -> "FileVersion":
         """Like git, it doesn't look through a symlink on the way."""
         folder = os.path.dirname(os.path.abspath(path))
         if os.path.realpath(folder) != folder:
@@ -44,7 +44,7 @@ class Version(NamedTuple):
         kind = self.kind.removeprefix("executable ")
         return hashlib.sha256(kind.encode() + b"\0" + self._with_plain_line_ends()).hexdigest()
 
-    def diff_from(self, old: "Version", path: str) -> list[str]:
+    def diff_from(self, old: "FileVersion", path: str) -> list[str]:
         """A unified diff, in which no content can pose as a line of its own."""
         heading = [f"--- {visible(path)} ({old.kind})", f"+++ {visible(path)} ({self.kind})"]
         hunks = list(difflib.unified_diff(old._lines(), self._lines(), lineterm=""))[2:]
@@ -60,4 +60,4 @@ class Version(NamedTuple):
         return self.content.replace(b"\r\n", b"\n")
 
 
-ABSENT = Version("no file", b"")
+ABSENT = FileVersion("no file", b"")

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from customtools_mcp.bundled.file_versions import ABSENT, Version
+from customtools_mcp.bundled.file_versions import ABSENT, FileVersion
 
 _NO_HOOKS = ("-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null")
 # A partial clone would fetch what it lacks, by the repository's own ssh command.
@@ -56,7 +56,7 @@ def _diff(commit: str, paths: Sequence[str]) -> dict[str, object]:
     digests = {}
     for path in paths:
         new = _version_in(commit, path)
-        lines += new.diff_from(Version.on_disk(path), path)
+        lines += new.diff_from(FileVersion.on_disk(path), path)
         digests[path] = new.digest()
     return {"lines": lines, "digests": digests}
 
@@ -78,7 +78,7 @@ def _switch_as_approved(branch: str, commit: str, digests: dict[str, str], is_co
 
 def _switch_with_open_files(branch: str, options: list[str], digests: dict[str, str]) -> None:
     os.chdir(_top())
-    before = {path: Version.on_disk(path) for path in digests}
+    before = {path: FileVersion.on_disk(path) for path in digests}
     try:
         # A hook could write the opened files with something that the person never saw.
         _switch([branch], options + _without_hooks())
@@ -87,11 +87,11 @@ def _switch_with_open_files(branch: str, options: list[str], digests: dict[str, 
     print("No hook ran, since protected files were open.")
 
 
-def _undo_unapproved(before: dict[str, Version], digests: dict[str, str]) -> None:
+def _undo_unapproved(before: dict[str, FileVersion], digests: dict[str, str]) -> None:
     """A filter, an attribute or a swapped object can make git write other bytes than were shown."""
     undone = []
     for path, old in before.items():
-        if Version.on_disk(path).digest() not in (digests[path], old.digest()):
+        if FileVersion.on_disk(path).digest() not in (digests[path], old.digest()):
             old.write_to(path)
             undone.append(path)
     if undone:
@@ -143,11 +143,11 @@ def _commits_in(folders: Sequence[str], branch: str) -> list[str]:
     return commits
 
 
-def _version_in(commit: str, path: str) -> Version:
+def _version_in(commit: str, path: str) -> FileVersion:
     entry = _read("--literal-pathspecs", "ls-tree", "-z", commit, "--", path).split()
     if not entry or entry[0] not in _KINDS:
         return ABSENT
-    return Version(_KINDS[entry[0]], _output_of(["cat-file", "blob", entry[2]]))
+    return FileVersion(_KINDS[entry[0]], _output_of(["cat-file", "blob", entry[2]]))
 
 
 def _read(*arguments: str, may_fail: bool = False) -> str:

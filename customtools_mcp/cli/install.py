@@ -10,13 +10,13 @@ from customtools_mcp import NAME
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import show, tell
 from customtools_mcp.cli.serve import DEFAULT_PORT, parse_address
-from customtools_mcp.clients.known import CLIENTS, ENTRY_NAME, Client
+from customtools_mcp.clients.known import CLIENTS, ENTRY_NAME, KnownClient
 from customtools_mcp.definitions.sources import Sources, project_definitions
 from customtools_mcp.state.host import Host
 
 if TYPE_CHECKING:
     from customtools_mcp.clients.config_file import ConfigFile
-    from customtools_mcp.clients.entries import Entry
+    from customtools_mcp.clients.entries import ServerEntry
 
 EXAMPLES = f"""\b
 Examples:
@@ -105,7 +105,7 @@ def install(
         tell(caveat, colour="yellow")
 
 
-def _install(file: "ConfigFile", entry: "Entry", client: Client) -> None:
+def _install(file: "ConfigFile", entry: "ServerEntry", client: KnownClient) -> None:
     change = file.install(entry)
     if change == "unchanged":
         tell(f"`{ENTRY_NAME}` is up to date in {file.path}")
@@ -141,7 +141,7 @@ def _serve_http(address: str, config: tuple[Path, ...], workspace: Path | None) 
     return shlex.join(argv)
 
 
-def _point_out_project(entry: "Entry", client_name: str, sources: Sources, folder: Path) -> None:
+def _point_out_project(entry: "ServerEntry", client_name: str, sources: Sources, folder: Path) -> None:
     """A user's entry serves in every folder, so it doesn't take up one project's tools unasked."""
     own = project_definitions(folder)
     if own is None or any(path.resolve().is_relative_to(own.resolve()) for path in sources.paths):

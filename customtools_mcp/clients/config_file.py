@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
 from customtools_mcp.clients import jsonc, toml, yaml
-from customtools_mcp.clients.entries import Entry
-from customtools_mcp.clients.known import ENTRY_NAME, Client
+from customtools_mcp.clients.entries import ServerEntry
+from customtools_mcp.clients.known import ENTRY_NAME, KnownClient
 from customtools_mcp.clients.receipts import ReceiptFile
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.files import locked, write_atomically
@@ -27,7 +27,7 @@ class Syntax(Protocol):
 SYNTAXES: dict[str, Syntax] = {".json": jsonc, ".toml": toml, ".yaml": yaml}
 
 
-class Unreadable(Refusal):
+class UnreadableConfig(Refusal):
     def __init__(self, path: Path, cause: str) -> None:
         super().__init__(f"{path} was left alone: {cause}. Correct the file, then run this again")
         self.cause = cause
@@ -42,7 +42,7 @@ class Contents(NamedTuple):
 
 
 class ConfigFile:
-    def __init__(self, client: Client, path: Path, folders: Folders) -> None:
+    def __init__(self, client: KnownClient, path: Path, folders: Folders) -> None:
         self.path = path
         self._client = client
         self._folders = folders
@@ -52,11 +52,11 @@ class ConfigFile:
         self._receipt = ReceiptFile(self._target, folders)
 
     @classmethod
-    def of_user(cls, client: Client, host: Host) -> "ConfigFile":
+    def of_user(cls, client: KnownClient, host: Host) -> "ConfigFile":
         return cls._among(client.user_files(host), client, host)
 
     @classmethod
-    def of_project(cls, client: Client, host: Host, project: Path) -> "ConfigFile":
+    def of_project(cls, client: KnownClient, host: Host, project: Path) -> "ConfigFile":
         if not client.project_files:
             raise Refusal(f"{client.title} has no project config; use --scope user with --workspace")
         file = cls._among([project / name for name in client.project_files], client, host)
@@ -67,17 +67,17 @@ class ConfigFile:
         return file
 
     @classmethod
-    def _among(cls, paths: Sequence[Path], client: Client, host: Host) -> "ConfigFile":
+    def _among(cls, paths: Sequence[Path], client: KnownClient, host: Host) -> "ConfigFile":
         """The file that has the entry, or else the first that exists, or else the last."""
         files = [cls(client, path, host.folders) for path in paths]
         existing = [file for file in files if file.path.exists()]
         for file in existing:
-            with suppress(Unreadable):
+            with suppress(UnreadableConfig):
                 if file.has_entry():
                     return file
         return existing[0] if existing else files[-1]
 
-    def snippet(self, entry: Entry) -> str:
+    def snippet(self, entry: ServerEntry) -> str:
         return self._syntax.put("", self._keys, entry.laid_over({}))
 
     def has_entry(self) -> bool:
@@ -88,7 +88,7 @@ class ConfigFile:
         folders = [*self.path.parents, *self._target.parents]
         return any(os.path.lexists(folder / ".git") for folder in folders)
 
-    def install(self, entry: Entry) -> Literal["added", "updated", "unchanged"]:
+    def install(self, entry: ServerEntry) -> Literal["added", "updated", "unchanged"]:
         with locked(self._target, self._folders):
             found = self._read()
             self._check_that_it_fits(entry, found)
@@ -123,7 +123,7 @@ class ConfigFile:
             self._receipt.discard()
             return True
 
-    def _check_that_it_fits(self, entry: Entry, found: Contents) -> None:
+    def _check_that_it_fits(self, entry: ServerEntry, found: Contents) -> None:
         if found.entry and entry.main_key not in found.entry:
             is_stdio = entry.main_key == self._client.stdio.command
             difference = "starts no program" if is_stdio else "names no URL"
@@ -150,9 +150,9 @@ class ConfigFile:
         except FileNotFoundError:
             return self._interpret(b"")
         except OSError as error:
-            raise Unreadable(self.path, error.strerror or str(error)) from error
+            raise UnreadableConfig(self.path, error.strerror or str(error)) from error
         except (ValueError, RecursionError) as error:
-            raise Unreadable(self.path, f"it can't be parsed ({error})") from error
+            raise UnreadableConfig(self.path, f"it can't be parsed ({error})") from error
 
     def _interpret(self, raw: bytes) -> Contents:
         encoding = json.detect_encoding(raw)

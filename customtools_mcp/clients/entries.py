@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from customtools_mcp import NAME
-from customtools_mcp.clients.known import TOKEN_VARIABLE, Client
+from customtools_mcp.clients.known import TOKEN_VARIABLE, KnownClient
 from customtools_mcp.clients.launcher import lasting_command, lasting_search_path
 from customtools_mcp.definitions.sources import Sources, project_definitions
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.host import Host
 
 
-class Entry(NamedTuple):
+class ServerEntry(NamedTuple):
     # The key that says what kind of entry this is: the command's, or the URL's.
     main_key: str
     # What each install sets. None marks what an earlier one may have set, and must go now.
@@ -31,13 +31,13 @@ class Entry(NamedTuple):
 
 
 def user_entry(
-    client: Client,
+    client: KnownClient,
     host: Host,
     config: Sequence[Path],
     workspace: Path | None,
     *,
     shared: bool,
-) -> Entry:
+) -> ServerEntry:
     """Spells everything out: the client may start the server anywhere, with few variables."""
     argv = [*lasting_command(host, shared=shared), *_serve(shared)]
     env: dict[str, str | None] = {"CUSTOMTOOLS_STATE": None}
@@ -68,13 +68,13 @@ def user_entry(
 
 
 def project_entry(
-    client: Client,
+    client: KnownClient,
     host: Host,
     config: Sequence[Path],
     project: Path,
     *,
     shared: bool,
-) -> Entry:
+) -> ServerEntry:
     """Names nothing on this machine, so that it can be committed."""
     argv = [NAME, *_serve(shared)]
     caveats = [f"Everyone who uses this entry needs `{NAME}` on their PATH."]
@@ -97,7 +97,7 @@ def project_entry(
     return _stdio_entry(client, argv, {}, caveats)
 
 
-def http_entry(client: Client, url: str, token: str | None) -> Entry:
+def http_entry(client: KnownClient, url: str, token: str | None) -> ServerEntry:
     """Without a `token`, the client is told to take one from its environment."""
     http = client.http
     if http is None:
@@ -120,7 +120,7 @@ def http_entry(client: Client, url: str, token: str | None) -> Entry:
             f"{client.title} can't take the token from its environment, and a token is neither "
             "printed nor put where it could be committed; use --shared instead of --http"
         )
-    return Entry(http.url, ours, {**http.defaults, **client.defaults}, caveats, bool(token))
+    return ServerEntry(http.url, ours, {**http.defaults, **client.defaults}, caveats, bool(token))
 
 
 def _serve(shared: bool) -> list[str]:
@@ -128,17 +128,17 @@ def _serve(shared: bool) -> list[str]:
 
 
 def _stdio_entry(
-    client: Client,
+    client: KnownClient,
     argv: list[str],
     env: Mapping[str, str | None],
     caveats: list[str],
-) -> Entry:
+) -> ServerEntry:
     keys = client.stdio
     ours: dict[str, object] = {keys.command: argv}
     if keys.args:
         ours = {keys.command: argv[0], keys.args: argv[1:]}
     ours[keys.env] = env
-    return Entry(keys.command, ours, {**keys.defaults, **client.defaults}, caveats)
+    return ServerEntry(keys.command, ours, {**keys.defaults, **client.defaults}, caveats)
 
 
 def _patched(table: Mapping[str, Any], changes: Mapping[str, object]) -> dict[str, Any]:

@@ -36,7 +36,7 @@ class Http(NamedTuple):
     defaults: Mapping[str, object] = {}
 
 
-class Client(NamedTuple):
+class KnownClient(NamedTuple):
     title: str
     user_files: Callable[[Host], list[Path]]
     next_step: str
@@ -68,7 +68,7 @@ _CODEX_VARIABLES = [
 ]
 
 CLIENTS = {
-    "claude-code": Client(
+    "claude-code": KnownClient(
         title="Claude Code",
         user_files=locations.claude_code,
         project_files=(".mcp.json",),
@@ -77,14 +77,14 @@ CLIENTS = {
         http=Http(_bearer("${NAME}"), defaults={"type": "http"}),
         defaults={"alwaysLoad": True},
     ),
-    "claude-desktop": Client(
+    "claude-desktop": KnownClient(
         title="Claude Desktop",
         user_files=locations.claude_desktop,
         next_step="Quit Claude Desktop and open it again.",
         http=None,
         is_desktop=True,
     ),
-    "cursor": Client(
+    "cursor": KnownClient(
         title="Cursor",
         user_files=locations.cursor,
         project_files=(".cursor/mcp.json",),
@@ -94,7 +94,7 @@ CLIENTS = {
         is_desktop=True,
         project_variable="${workspaceFolder}",
     ),
-    "vscode": Client(
+    "vscode": KnownClient(
         title="VS Code",
         user_files=locations.vscode,
         project_files=(".vscode/mcp.json",),
@@ -105,7 +105,7 @@ CLIENTS = {
         is_desktop=True,
         project_variable="${workspaceFolder}",
     ),
-    "codex": Client(
+    "codex": KnownClient(
         title="Codex",
         user_files=locations.codex,
         project_files=(".codex/config.toml",),
@@ -120,7 +120,7 @@ CLIENTS = {
             "tool_timeout_sec": LONGEST_CALL_SECONDS,
         },
     ),
-    "gemini": Client(
+    "gemini": KnownClient(
         title="Gemini CLI",
         user_files=locations.gemini,
         project_files=(".gemini/settings.json",),
@@ -128,7 +128,7 @@ CLIENTS = {
         http=Http(_bearer("${NAME}"), defaults={"type": "http"}),
         defaults={"timeout": LONGEST_CALL_MS},
     ),
-    "opencode": Client(
+    "opencode": KnownClient(
         title="opencode",
         user_files=locations.opencode,
         project_files=("opencode.jsonc", "opencode.json"),
@@ -138,7 +138,7 @@ CLIENTS = {
         http=Http(_bearer("{env:NAME}"), defaults={"type": "remote", "oauth": False}),
         defaults={"timeout": LONGEST_CALL_MS},
     ),
-    "copilot": Client(
+    "copilot": KnownClient(
         title="Copilot CLI",
         user_files=locations.copilot,
         project_files=(".mcp.json",),
@@ -147,14 +147,14 @@ CLIENTS = {
         http=Http(_bearer("${NAME}"), defaults={"type": "http"}),
         defaults={"tools": ["*"], "deferTools": "never", "timeout": LONGEST_CALL_MS},
     ),
-    "windsurf": Client(
+    "windsurf": KnownClient(
         title="Windsurf",
         user_files=locations.windsurf,
         next_step="Restart Windsurf; its MCP settings show the server.",
         http=Http(_bearer("${env:NAME}")),
         is_desktop=True,
     ),
-    "cline": Client(
+    "cline": KnownClient(
         title="Cline",
         user_files=locations.cline,
         next_step="Restart Cline; its MCP Servers panel shows the server.",
@@ -162,7 +162,7 @@ CLIENTS = {
         is_desktop=True,
         defaults={"timeout": LONGEST_CALL_SECONDS},
     ),
-    "zed": Client(
+    "zed": KnownClient(
         title="Zed",
         user_files=locations.zed,
         project_files=(".zed/settings.json",),
@@ -172,7 +172,7 @@ CLIENTS = {
         is_desktop=True,
         defaults={"timeout": LONGEST_CALL_SECONDS},
     ),
-    "goose": Client(
+    "goose": KnownClient(
         title="Goose",
         user_files=locations.goose,
         next_step="Start a new Goose session; `goose info --verbose` shows the extension.",

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from customtools_mcp.clients.config_file import ConfigFile, Unreadable
+from customtools_mcp.clients.config_file import ConfigFile, UnreadableConfig
 from customtools_mcp.clients.known import CLIENTS
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.host import Host
@@ -38,5 +38,5 @@ def survey(host: Host, project: Path | None = None) -> list[Standing]:
 def _standing(name: str, scope: Scope, file: ConfigFile) -> Standing:
     try:
         return Standing(name, scope, file.path, file.has_entry())
-    except Unreadable as unreadable:
+    except UnreadableConfig as unreadable:
         return Standing(name, scope, file.path, installed=False, problem=unreadable.cause)

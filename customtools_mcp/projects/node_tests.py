@@ -25,7 +25,7 @@ _TEST_WORDS = {"node": "--test", "tsx": "--test", "bun": "test", "playwright": "
 _TAKES_A_FILE = re.compile(r"-[rc]|--(?:require|import|loader|file|root|dir|.*config|.*reporter.*|.*[Ii]gnore.*)")
 
 
-class Run(NamedTuple):
+class RunnerCommand(NamedTuple):
     program: str
     args: list[str]
     variables: dict[str, str]
@@ -35,7 +35,7 @@ def can_select(scripts: Mapping[str, str]) -> bool:
     return any(_test_commands(scripts))
 
 
-def selecting(scripts: Mapping[str, str], folder: Path, keyword: str | None, paths: list[str]) -> Run:
+def selecting(scripts: Mapping[str, str], folder: Path, keyword: str | None, paths: list[str]) -> RunnerCommand:
     """A ValueError says why no selection can be made."""
     run = next(_test_commands(scripts), None)
     if run is None:
@@ -52,14 +52,14 @@ def _as_pattern(keyword: str, runner: str) -> str:
     return re.sub(r"[][\\^$.*+?(){}|/]", r"\\\g<0>", keyword)
 
 
-def _test_commands(scripts: Mapping[str, str]) -> Iterator[Run]:
+def _test_commands(scripts: Mapping[str, str]) -> Iterator[RunnerCommand]:
     names = [name for name in scripts if re.search("test|unit|spec|mocha|jest", name) and "watch" not in name]
     for name in sorted(names, key=lambda name: (name != "test", "unit" not in name)):
         for words in _simple_commands(scripts[name]):
             for place, word in enumerate(words):
                 if word in _NAME_OPTIONS and _TEST_WORDS.get(word, word) in words[place:]:
                     settings = [each.split("=", 1) for each in words[:place] if re.match(r"\w+=", each)]
-                    yield Run(word, words[place + 1 :], dict(settings))
+                    yield RunnerCommand(word, words[place + 1 :], dict(settings))
 
 
 def _simple_commands(script: str) -> Iterator[list[str]]:
@@ -70,7 +70,7 @@ def _simple_commands(script: str) -> Iterator[list[str]]:
             continue  # The separator was inside quotes.
 
 
-def _split_off_paths(run: Run, folder: Path) -> tuple[list[str], list[str]]:
+def _split_off_paths(run: RunnerCommand, folder: Path) -> tuple[list[str], list[str]]:
     options: list[str] = []
     paths: list[str] = []
     for before, word in pairwise(["", *run.args]):

@@ -27,7 +27,7 @@ def is_protected(fence: Fence, file: str) -> bool:
 
 def with_opened(fence: Fence, files: Sequence[str]) -> Fence:
     """A mount can't be replaced or removed, so none may stay on these files or on a folder above them."""
-    frozen = []
+    frozen: list[str] = []
     for path in fence.frozen:
         frozen += _all_but(files, path)
     return fence._replace(

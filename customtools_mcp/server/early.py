@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from customtools_mcp import NAME, __version__
-from customtools_mcp.server.needs import Needs
+from customtools_mcp.server.needs import MissingPrograms
 from customtools_mcp.server.offer import NOT_CACHEABLE, Offer
 from customtools_mcp.server.options import Options
 from customtools_mcp.server.remembered import recall_offer, remember_offer
@@ -59,7 +59,7 @@ class EarlyAnswers:
         from customtools_mcp.server.listing import offer_of
 
         try:
-            needs = Needs.of(self.snapshot(), options)
+            needs = MissingPrograms.of(self.snapshot(), options)
             offer = offer_of(self.snapshot(), needs.lacking)
             remember_offer(offer, needs.stamps, self._contents, options)
         except Exception:  # The service meets it again, and knows how to go on.

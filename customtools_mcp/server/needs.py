@@ -11,12 +11,12 @@ if TYPE_CHECKING:
 Stamps = dict[str, str]
 
 
-class Needs(NamedTuple):
+class MissingPrograms(NamedTuple):
     lacking: frozenset[str]
     stamps: Stamps  # Of each place where a program was looked for.
 
     @classmethod
-    def of(cls, snapshot: "Snapshot", options: Options) -> "Needs":
+    def of(cls, snapshot: "Snapshot", options: Options) -> "MissingPrograms":
         needy = {name: each for name, each in snapshot.served.items() if each.tool.needs}
         if not needy:
             return cls(frozenset(), {})

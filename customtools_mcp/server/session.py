@@ -13,7 +13,7 @@ from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.server.dispatch import Dispatcher
 from customtools_mcp.server.logs import Log, logging_to
-from customtools_mcp.server.needs import Needs, still_hold
+from customtools_mcp.server.needs import MissingPrograms, still_hold
 from customtools_mcp.server.offer import Offer
 from customtools_mcp.server.options import Options
 from customtools_mcp.server.remembered import remember_offer
@@ -38,7 +38,7 @@ class Session:
         self._place = ExitStack()
         self._scope = anyio.CancelScope()
         self._offer = Offer([], None)
-        self._needs = Needs(frozenset(), {})
+        self._needs = MissingPrograms(frozenset(), {})
         self._list_changed = anyio.Event()
         self._remembers = False
 
@@ -111,7 +111,7 @@ class Session:
     def _make_offer(self) -> None:
         before = self._offer
         try:
-            self._needs = Needs.of(self.service.runner.snapshot, self.options)
+            self._needs = MissingPrograms.of(self.service.runner.snapshot, self.options)
             self._offer = self.service.offer(self._needs.lacking)
             self._remember()
         except Exception:
