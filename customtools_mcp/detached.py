@@ -17,7 +17,10 @@ def start_detached(
     stdout: Stream = subprocess.DEVNULL,
     stderr: Stream = subprocess.DEVNULL,
 ) -> "subprocess.Popen[bytes]":
-    """Start `argv` in a session of its own. On Windows, a job that holds on raises PermissionError."""
+    """Start `argv` in a session of its own.
+
+    On Windows it leaves this process's job, and raises PermissionError if the job forbids that.
+    """
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.CREATE_BREAKAWAY_FROM_JOB | subprocess.CREATE_NO_WINDOW

@@ -1,4 +1,4 @@
-"""The pipeline, as one client goes through it: admit a call, run it or hand it over as a job, and word its result."""
+"""The pipeline of one client's calls: admit each, run it or make it a job, and word its result."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -27,7 +27,7 @@ class Connection:
     @classmethod
     @contextmanager
     def open(cls, runner: Runner, host: Host, *, trust_edits: bool) -> Iterator["Connection"]:
-        """A way to make calls with this host's variables. Its jobs outlive the block."""
+        """Open a connection whose calls use this host's variables. Its jobs outlive the block."""
         connection = cls(runner, host, trust_edits=trust_edits)
         try:
             with runner.catalog.subscribe(connection._admission.adopt):
@@ -40,11 +40,11 @@ class Connection:
         return self._admission.planner
 
     def secrets(self) -> Secrets:
-        """What to hide in anything that doesn't belong to one call."""
+        """Return the secrets to hide in anything that doesn't belong to one call."""
         return self._admission.vault.secrets()
 
     async def call(self, name: str, arguments: Mapping[str, object], caller: Caller) -> Result:
-        """`name` must be in the snapshot. Raises nothing but Deferred and cancellation."""
+        """Call a tool that is in the snapshot. This raises only Deferred and cancellation."""
         runner, waiter = self.runner, Waiter(caller)
         entry = runner.snapshot.entries[name]
         try:

@@ -1,4 +1,4 @@
-"""The files of a call's `file` pieces. They may hold credentials, so they live in the state folder."""
+"""The files of a call's `file` pieces. They may hold credentials, so they are private state."""
 
 import os
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""What the history says of a call: never its output, never a secret, and only the start of a long value."""
+"""A call's row in the history. It has no output, no secret, and only the start of a long value."""
 
 import json
 import time
@@ -24,7 +24,7 @@ _MOST_ARGUMENTS = 32
 
 
 class Recorder:
-    """It writes while the program loads, and after the reply has gone out, so no call waits for it."""
+    """Writes rows while a program loads and after a reply is sent, so that no call waits."""
 
     def __init__(self, workspace: Workspace, folders: Folders) -> None:
         self._workspace = workspace
@@ -68,7 +68,7 @@ class Recorder:
         self._journal.end(call.id)
 
     def _row(self, call: Call, secrets: Secrets) -> dict[str, Any]:
-        """As it stands if the server is killed before the call ends."""
+        """Make the row that the history gets if the server is killed before the call ends."""
         arguments = dict(islice(call.arguments.items(), _MOST_ARGUMENTS))
         if secrets:
             arguments = secrets.hide_within(arguments)

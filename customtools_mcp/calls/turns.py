@@ -1,6 +1,8 @@
-"""Who may run now. Calls start in the order that they came, as far as their tools and `maxConcurrent` allow.
+"""Deciding which calls may run now.
 
-A call gets its turn in this runner first. If it must run alone, it then takes the same turn among the other servers.
+Calls start in the order that they came, as far as their tools and `maxConcurrent` allow. A call
+gets its turn in this runner first. If it must run alone, it then takes the same turn among the
+other servers.
 """
 
 import logging
@@ -62,12 +64,15 @@ class Turns:
         self._line[call] = _Turn(call, lock, plan.background)
 
     async def take(self, call: Call, waiter: Waiter) -> bool:
-        """Return once the call may start. True if it had to wait."""
+        """Wait until the call may start. Return True if it had to wait."""
         turn = self._line[call]
         if self._try_here(turn) and self._try_elsewhere(turn):
             return False
-        if call in self._line and sum(each.granted is not None for each in self._line.values()) >= MAX_WAITING:
-            raise Failure(Code.BUSY, f"{MAX_WAITING} calls are already waiting, this one for {self._obstacle(turn)}")
+        waiting = sum(each.granted is not None for each in self._line.values())
+        if call in self._line and waiting >= MAX_WAITING:
+            obstacle = self._obstacle(turn)
+            message = f"{MAX_WAITING} calls are already waiting, this one for {obstacle}"
+            raise Failure(Code.BUSY, message)
 
         timeout_ms = call.definition.tool.timeout_ms
         with call.stoppable(timeout_ms / 1000):
@@ -115,7 +120,7 @@ class Turns:
             await anyio.sleep(_POLL_SECONDS)
 
     def _try_here(self, turn: _Turn) -> bool:
-        """Grant the turn if it is free. Fail if a job is in the way, since that could take for ever."""
+        """Grant the turn if it is free. Fail if a job is in the way, as that may never end."""
         ahead = self._ahead_of(turn)
         if ahead:
             if ahead.is_job and ahead.call in self._held and ahead.call.failure is None:
@@ -123,7 +128,8 @@ class Turns:
             return False
         if turn.is_job:
             if self._jobs >= MAX_JOBS:
-                raise Failure(Code.BUSY, f"{MAX_JOBS} jobs are running, which is the most", "End one with job_kill.")
+                message = f"{MAX_JOBS} jobs are running, which is the most"
+                raise Failure(Code.BUSY, message, "End one with job_kill.")
             self._jobs += 1
         elif len(self._held) - self._jobs >= self._max_concurrent:
             return False
@@ -134,7 +140,8 @@ class Turns:
         if turn.lock is None:
             return True
         try:
-            turn.shared = turn.shared or SharedTurn(self._workspace.path, turn.lock, self._folders)
+            if turn.shared is None:
+                turn.shared = SharedTurn(self._workspace.path, turn.lock, self._folders)
             if turn.shared.try_take():
                 if turn.is_job:
                     turn.shared.mark_as_job(turn.call.name)
@@ -144,8 +151,10 @@ class Turns:
             log.warning("%s takes turns in this server only: %s", turn.call.name, error)
             return True
         if job:
-            message = f"{turn.call.name} runs one call at a time, and a job of {job} is running in another server"
-            raise Failure(Code.BUSY, message, "Nothing ran. `customtools-mcp status` shows that server to the user.")
+            rule = f"{turn.call.name} runs one call at a time"
+            message = f"{rule}, and a job of {job} is running in another server"
+            hint = "Nothing ran. `customtools-mcp status` shows that server to the user."
+            raise Failure(Code.BUSY, message, hint)
         return False
 
     def _ahead_of(self, turn: _Turn) -> _Turn | None:
@@ -155,7 +164,8 @@ class Turns:
         for earlier in self._line.values():
             if earlier is turn:
                 break
-            if earlier.excludes(turn) and earlier.call.phase is not Phase.ASKING and earlier.call.failure is None:
+            is_ready = earlier.call.phase is not Phase.ASKING and earlier.call.failure is None
+            if is_ready and earlier.excludes(turn):
                 return earlier
         return None
 

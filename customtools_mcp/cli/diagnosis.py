@@ -1,4 +1,4 @@
-"""What `doctor` looks at. Something missing is an error only if the user's definitions need it."""
+"""What `doctor` checks. Something missing is an error only if the definitions need it."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import anyio
 
 from customtools_mcp import NAME
-from customtools_mcp.catalog.availability import missing_programs, unmet_needs
+from customtools_mcp.catalog.availability import missing_programs, unmet_needs, windows_limits
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.cli.output import counted
 from customtools_mcp.clients.survey import survey
@@ -51,12 +51,16 @@ def _config(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Fi
         yield Finding("error", "config", error.headline())
     for warning in missing_programs(snapshot, workspace, host):
         yield Finding("warning", "config", warning.headline())
+    for warning in windows_limits(snapshot, workspace, host):
+        yield Finding("warning", "config", warning.headline())
     for name, programs in unmet_needs(snapshot, workspace, host).items():
-        yield Finding("note", "config", f"{name} is not listed, since it needs {', '.join(programs)}")
+        needed = ", ".join(programs)
+        yield Finding("note", "config", f"{name} is not listed, since it needs {needed}")
     if workspace.is_boundary:
         yield Finding("ok", "workspace", workspace.path)
     else:
-        yield Finding("note", "workspace", f"{workspace.path} is too wide to confine tools to; pass --workspace")
+        text = f"{workspace.path} is too wide to confine tools to; pass --workspace"
+        yield Finding("note", "workspace", text)
 
 
 def _state(host: Host) -> Finding:
@@ -90,9 +94,11 @@ def _path(host: Host) -> Iterator[Finding]:
     yield Finding("ok", "PATH", os.pathsep.join(search_path(host.environ)))
     for folder in host.environ.get("PATH", "").split(os.pathsep):
         if folder and not os.path.isabs(folder.strip('"')):
-            yield Finding("note", "PATH", f"{folder} is relative, so programs are not looked up there")
+            text = f"{folder} is relative, so programs are not looked up there"
+            yield Finding("note", "PATH", text)
     if not on_path(NAME, host.environ):
-        yield Finding("warning", "PATH", f"{NAME} is not on it, which project entries and proposed lines need")
+        text = f"{NAME} is not on it, which project entries and proposed lines need"
+        yield Finding("warning", "PATH", text)
 
 
 def _clients(workspace: Workspace, host: Host) -> Iterator[Finding]:
@@ -105,4 +111,5 @@ def _clients(workspace: Workspace, host: Host) -> Iterator[Finding]:
     reported = {each.client for each in standings if each.installed or each.problem}
     others = dict.fromkeys(each.client for each in standings if each.client not in reported)
     if others:
-        yield Finding("note", "clients", f"`{NAME} install CLIENT` adds the server to {', '.join(others)}")
+        text = f"`{NAME} install CLIENT` adds the server to {', '.join(others)}"
+        yield Finding("note", "clients", text)

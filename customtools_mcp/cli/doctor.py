@@ -1,4 +1,4 @@
-"""`doctor`."""
+"""The `doctor` command, which prints what `diagnosis` finds."""
 
 from pathlib import Path
 
@@ -21,10 +21,12 @@ def doctor(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> N
     from customtools_mcp.plans.workspace import Workspace
 
     host = Host.current()
-    findings = list(examine(options.load(config, workspace), Workspace.choose(workspace, host), host))
+    snapshot = options.load(config, workspace)
+    findings = list(examine(snapshot, Workspace.choose(workspace, host), host))
     if as_json:
         show_json([finding._asdict() for finding in findings])
     else:
         for finding in findings:
-            show(f"{finding.level:8}{finding.topic:16}{finding.text}", colour=_COLOURS[finding.level])
+            line = f"{finding.level:8}{finding.topic:16}{finding.text}"
+            show(line, colour=_COLOURS[finding.level])
     raise SystemExit(1 if any(finding.level == "error" for finding in findings) else 0)

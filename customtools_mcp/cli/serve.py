@@ -1,4 +1,4 @@
-"""`serve`."""
+"""The `serve` command, over stdio or HTTP."""
 
 import os
 from pathlib import Path
@@ -28,7 +28,8 @@ Examples:
 @options.config
 @click.option(
     "--workspace",
-    type=click.Path(path_type=Path),  # Checked later: in the daemon it is relative to another process's folder.
+    # It is checked later, since in the daemon it is relative to another process's folder.
+    type=click.Path(path_type=Path),
     metavar="DIRECTORY",
     help="The folder that tools work in. Default: the current one.",
 )
@@ -55,7 +56,7 @@ def serve(
     allow_host: tuple[str, ...],
 ) -> None:
     """Serve the tools to an MCP client."""
-    # With --shared, `__main__` has tried the daemon already, and this process is left to serve alone.
+    # With --shared, `__main__` has tried the daemon already, so this process serves alone.
     chosen = _options(config, workspace, trust_edits, Host.current())
     problem = chosen.host.folders.write_problem()
     if problem:
@@ -75,7 +76,7 @@ def serve(
 
 
 def shared_options(arguments: list[str], host: Host) -> Options | None:
-    """What a front's command line asks for, unless `serve` would refuse it."""
+    """Parse a front's command line. Return None if `serve` would refuse it."""
     try:
         given = serve.make_context("serve", arguments, help_option_names=[]).params
         if given["http"] is not None or given["no_auth"] or given["allow_host"]:
@@ -86,7 +87,7 @@ def shared_options(arguments: list[str], host: Host) -> Options | None:
 
 
 def parse_address(address: str) -> tuple[str, int]:
-    """The interface and the port in `--http`'s value."""
+    """Split `--http`'s value into an interface and a port."""
     interface, _, port = address.rpartition(":")
     if "/" in interface or not (port.isdecimal() and int(port) < 65536):
         raise click.BadParameter(f"{address!r} is not [HOST:]PORT", param_hint="--http")

@@ -1,4 +1,4 @@
-"""Which daemon can serve this process as faithfully as it would serve itself, and where that one listens."""
+"""Which daemon can serve this process just as it would serve itself, and where that listens."""
 
 import os
 import sys
@@ -26,7 +26,7 @@ _RESTRICTIONS = (b"CapEff:", b"CapBnd:", b"NoNewPrivs:", b"Seccomp:", b"Seccomp_
 
 
 def identity() -> str:
-    """All that a program inherits from the daemon, and not from the connection that calls it."""
+    """Describe all that a program inherits from the daemon, and not from its client."""
     code = [installation(), sys.prefix, sys.version, sys.getfilesystemencoding()]
     variables = [os.environ.get(name) for name in DEFINING_VARIABLES]
     return repr([code, variables, _user(), _container()])
@@ -37,7 +37,10 @@ def file_name(identity: str) -> str:
 
 
 def likely_folder() -> str:
-    """Where `Folders` usually puts it. Asking would double a launch, and a wrong guess only costs that time."""
+    """Return the daemon's usual folder, without the slow import of `Folders`.
+
+    If this is wrong, the front runs `daemon start`, which prints the right one.
+    """
     state = os.environ.get("CUSTOMTOOLS_STATE")
     if state:
         return os.path.join(state, FOLDER)

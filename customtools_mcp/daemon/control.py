@@ -17,7 +17,7 @@ def running_daemons(folders: Folders) -> list[Message]:
 
 
 def stop_daemons(folders: Folders) -> list[Message]:
-    """Returns once they have stopped their programs and ended."""
+    """Stop every daemon, wait until each has ended, and return what each said of itself."""
     stopped = []
     for link in _links(folders):
         with suppress(OSError):

@@ -1,4 +1,7 @@
-"""The messages between a front and the daemon, as bytes. Both ends are the same user's, and marshal needs no import."""
+"""The messages between a front and the daemon, as bytes.
+
+They use marshal, which costs no import. That is safe because both ends are the same user's.
+"""
 
 import marshal
 

@@ -1,4 +1,4 @@
-"""`serve --shared`: hand this process's streams to the daemon, and stand in for it towards the client."""
+"""`serve --shared`: handing this process's streams to the daemon, and waiting for its end."""
 
 import os
 import stat
@@ -18,7 +18,10 @@ _STREAMS = (0, 1, 2)
 
 
 def attach(options: list[str]) -> None:
-    """Ends the process when the connection ends. Returns, with the streams unread, if it has to serve alone."""
+    """Hand the client to the daemon, and end this process when the connection ends.
+
+    This returns, with the streams unread, only if the process has to serve alone.
+    """
     try:
         if not (_is_a_pipe(0) and _is_a_pipe(1)):
             raise OSError("stdin and stdout are not both pipes")
@@ -59,7 +62,10 @@ def _reach_daemon() -> Link:
 
 
 def _start_daemon() -> str:
-    """Gives its folder. With a process in between, the daemon is no descendant for a client to clear away."""
+    """Start the daemon, and return its folder.
+
+    A process in between starts it, so a client that kills its descendants doesn't find it.
+    """
     import subprocess
 
     argv = [sys.executable, "-P", "-m", "customtools_mcp", "daemon", "start", "--print-folder"]

@@ -1,4 +1,4 @@
-"""This system's way for the daemon to be reached."""
+"""The daemon's listener for this system: a Unix socket, or a named pipe."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""A front's end of the line to the daemon, on Windows: a named pipe, whose name is in a file of the state folder."""
+"""A front's connection to the daemon on Windows: a pipe, whose name is in the state folder."""
 
 import sys
 from multiprocessing.connection import Client
@@ -12,7 +12,7 @@ import msvcrt  # noqa: E402
 
 
 class Link:
-    """Every failure is an OSError."""
+    """An open connection. Each of its failures is an OSError."""
 
     def __init__(self, address: str, patience: float) -> None:
         with open(address, encoding="ascii", errors="replace") as file:
@@ -27,7 +27,7 @@ class Link:
         try:
             if not self._pipe.poll(patience):
                 raise TimeoutError("timed out")
-            # Anybody can take the name of a pipe whose daemon has died, but only its owner can read the file.
+            # Anybody can take a dead daemon's pipe name, but only its owner can read the proof.
             if not proof or self._receive_bytes() != proof.encode():
                 raise ConnectionRefusedError("another program has the daemon's pipe")
             self.greeting = self.receive()
@@ -36,7 +36,8 @@ class Link:
             raise
 
     def send(self, message: Message, descriptors: tuple[int, ...] = ()) -> None:
-        handles = [msvcrt.get_osfhandle(each) for each in descriptors]  # The daemon copies them out of this process.
+        # The daemon copies these handles out of this process.
+        handles = [msvcrt.get_osfhandle(each) for each in descriptors]
         self._pipe.send_bytes(framed({**message, "handles": handles}))
 
     def receive(self) -> Message:

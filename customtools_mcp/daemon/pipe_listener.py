@@ -1,4 +1,4 @@
-"""The daemon's end of the line, on Windows: a named pipe that only its owner can open."""
+"""The daemon's listener on Windows: a named pipe that only its owner can open."""
 
 import os
 import secrets
@@ -34,7 +34,7 @@ class Visitor:
         self._pipe.send_bytes(proof.encode())
 
     def send(self, message: Message) -> None:
-        """Only for a short message, which always finds room."""
+        """Send a message without waiting. It must be short, so that it always finds room."""
         self._pipe.send_bytes(framed(message))
 
     async def receive(self) -> Message:
@@ -115,7 +115,11 @@ class Listener:
 
 
 def _owner_only() -> Any:
-    """An elevated token's owner is the administrators, which keeps the same user's ordinary programs out."""
+    """Make access rules that admit only this token's owner.
+
+    An elevated token's owner is the administrators' group, so the same user's ordinary programs
+    can't reach an elevated daemon.
+    """
     security: Any = win32security
     token = security.OpenProcessToken(win32api.GetCurrentProcess(), security.TOKEN_QUERY)
     owner = security.ConvertSidToStringSid(security.GetTokenInformation(token, security.TokenOwner))

@@ -1,4 +1,4 @@
-"""The daemon at work: greeting fronts, serving each one's client, and ending when nobody needs it."""
+"""The running daemon: it greets fronts, serves their clients, and ends when nobody needs it."""
 
 import logging
 import math
@@ -26,11 +26,12 @@ from customtools_mcp.state.host import Host
 IDLE_SECONDS = 3600
 
 _TIDY_SECONDS = 2
-_MOST_IDLE_SERVICES = 8  # Kept, so that a client that restarts finds its definitions loaded and its jobs' output.
+# These are kept so that a client that restarts finds its definitions loaded and its jobs' output.
+_MOST_IDLE_SERVICES = 8
 _REQUEST_SECONDS = 60
 _DESCRIPTORS = 8192
 
-# Reads a front's command line. None leaves it to the front, which then shows what is wrong with it.
+# A parser reads a front's command line. If it returns None, the front reports the mistake.
 Parser = Callable[[list[str], Host], Options | None]
 
 log = logging.getLogger(__name__)
@@ -125,7 +126,8 @@ class Daemon:
             visitor.send({"declined": True})
             return
         if len(visitor.descriptors) != 3:
-            visitor.send({"declined": True, "message": "serving alone, because the daemon can open no more files"})
+            message = "serving alone, because the daemon can open no more files"
+            visitor.send({"declined": True, "message": message})
             return
 
         farewell = {"status": 1, "message": "the daemon was stopped. Reconnect, and a new one starts"}
@@ -142,7 +144,7 @@ class Daemon:
                 visitor.send(farewell)
 
     async def _serve(self, visitor: Visitor, options: Options) -> bool:
-        """True if the client or its front ended the connection."""
+        """Serve one client. Return True if it or its front ended the connection."""
         stderr = LogWriter(visitor.descriptors[2])
         problem = options.host.folders.write_problem()
         if problem:
@@ -171,7 +173,7 @@ class Daemon:
 
 
 def _allow_more_descriptors() -> None:
-    """Each client takes four, and each job that is kept one or more."""
+    """Raise the limit on open files. Each client takes four, and each kept job one or more."""
     if sys.platform != "win32":
         import resource
 

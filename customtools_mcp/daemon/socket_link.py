@@ -1,4 +1,4 @@
-"""A front's end of the line to the daemon, on POSIX: a Unix socket, which can carry descriptors."""
+"""A front's connection to the daemon on POSIX: a Unix socket, which can carry descriptors."""
 
 import _socket  # `socket` imports `enum` and `selectors`, which would add a quarter to a launch.
 import os
@@ -12,7 +12,7 @@ _LONGEST_PATH = 100  # The system takes 103 or 107 bytes.
 
 
 class Link:
-    """Every failure is an OSError."""
+    """An open connection. Each of its failures is an OSError."""
 
     def __init__(self, address: str, patience: float) -> None:
         self._socket = _socket.socket(_socket.AF_UNIX)

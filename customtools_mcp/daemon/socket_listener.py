@@ -1,4 +1,4 @@
-"""The daemon's end of the line, on POSIX: a Unix socket in the state folder, for its owner alone."""
+"""The daemon's listener on POSIX: a Unix socket in the state folder, for its owner alone."""
 
 import array
 import os
@@ -25,7 +25,7 @@ class Visitor:
         self._socket.setblocking(False)
 
     def send(self, message: Message) -> None:
-        """Only for a short message, which always finds room."""
+        """Send a message without waiting. It must be short, so that it always finds room."""
         self._socket.sendall(framed(message))
 
     async def receive(self) -> Message:

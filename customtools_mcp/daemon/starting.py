@@ -53,7 +53,7 @@ def own_address(host: Host) -> Path:
 
 
 def ensure_running(host: Host) -> bool:
-    """True if it had to be started."""
+    """Start the daemon unless it is running. Return True if it had to be started."""
     file = own_address(host)
     with locked(file, host.folders):
         if _answers(file):
@@ -87,7 +87,8 @@ def _open_log(file: Path) -> IO[bytes]:
 def _environment(host: Host) -> dict[str, str]:
     names = [name for name in host.environ if name in _KEPT_VARIABLES or name.startswith("LC_")]
     environ = {name: host.environ[name] for name in names}
-    if sys.platform == "linux":  # Some clients strip this, and the other clients' keyring would be lost with it.
+    if sys.platform == "linux":
+        # Some clients strip the bus's address, and the other clients would lose the keyring.
         bus = f"/run/user/{os.getuid()}/bus"
         if os.path.exists(bus):
             environ.setdefault("DBUS_SESSION_BUS_ADDRESS", f"unix:path={bus}")
@@ -111,7 +112,10 @@ def _spawn(environ: dict[str, str], log: IO[bytes]) -> "subprocess.Popen[bytes]"
 
 
 def would_end_with_its_starter() -> bool:
-    """Of nested jobs, a process silently stays in those that forbid it to leave."""
+    """Say whether this process is in a Windows job that kills it when the job closes.
+
+    A process that breaks away silently stays in any outer job that forbids leaving.
+    """
     if sys.platform == "win32":
         import win32api
         import win32job

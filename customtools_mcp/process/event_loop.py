@@ -14,9 +14,10 @@ from customtools_mcp import NAME
 
 
 def run_until_signalled(main: Callable[[], Awaitable[None]], *, is_brief: bool = False) -> None:
-    """SIGINT and SIGTERM cancel `main`, and repeats of them don't interrupt its clean-up.
+    """Run `main` until it returns, or SIGINT or SIGTERM cancels it.
 
-    A brief run would not earn back the time that importing the faster loop takes.
+    Further signals don't interrupt its clean-up. A run that `is_brief` uses the standard loop,
+    since it would not earn back the time that importing uvloop takes.
     """
 
     async def guarded() -> None:
@@ -32,7 +33,7 @@ def run_until_signalled(main: Callable[[], Awaitable[None]], *, is_brief: bool =
 
 
 def when_idle(callback: Callable[[], None]) -> None:
-    """Call it as soon as the present task waits. A task of its own would cost ten times as much."""
+    """Run `callback` once the present task waits. A task would cost ten times as much."""
     asyncio.get_running_loop().call_soon(callback)
 
 
@@ -42,16 +43,17 @@ def _on_stop_signals(stop: Callable[[], None]) -> None:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK):
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
     else:
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If our parent ignored it, no exit status would reach us.
+        # If our parent ignored SIGCHLD, no exit status would reach us.
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             loop.add_signal_handler(number, stop)
-        # A shell's `&` has us ignore it. Programs would inherit that, but a handler ends at their exec.
+        # A shell's `&` has us ignore SIGQUIT. Programs would inherit that, but not a handler.
         if signal.getsignal(signal.SIGQUIT) is signal.SIG_IGN:
             signal.signal(signal.SIGQUIT, lambda *_: None)
 
 
 def _raise_descriptor_limit() -> None:
-    """macOS allows 256, which a full set of calls and jobs would use up."""
+    """Allow 1,024 open files. A full set of calls and jobs would use up macOS's 256."""
     if sys.platform != "win32":
         import resource
 

@@ -2,6 +2,8 @@
 
 Its group misses descendants that called setsid, and walking down from it misses those whose parent
 has gone. A marker in the inherited environment finds both, so all three are used.
+macOS doesn't show the environment of its own restricted programs, such as /bin/sleep, so there
+the marker doesn't find those.
 
 Any question about a process can fail, and not only with psutil's own errors: descriptors run out,
 and on macOS it has raised SystemError. One such failure never hides the other processes.
@@ -24,7 +26,10 @@ MARKER_VARIABLE = "CUSTOMTOOLS_CALL"
 
 
 def in_group(group: int) -> list[int]:
-    """Zombies don't count: they linger where nothing reaps orphans, as in many containers."""
+    """Return the ids of a group's living processes.
+
+    Zombies don't count: they linger where nothing reaps orphans, as in many containers.
+    """
     import psutil
 
     members = []
@@ -35,7 +40,7 @@ def in_group(group: int) -> list[int]:
 
 
 def of(sessions: Collection[int], markers: Collection[str]) -> list["Process"]:
-    """The living processes in these sessions or with these markers, and all their descendants."""
+    """Find the living processes in these sessions or with these markers, and their descendants."""
     import psutil
 
     found = {}
@@ -64,7 +69,7 @@ def is_alive(process: "Process") -> bool:
 
 
 def send(process: "Process", number: int) -> None:
-    """Signal it, unless its id is known to have passed to another process."""
+    """Signal a process, unless its id is known to have passed to another."""
     if is_alive(process):
         with suppress(OSError):
             os.kill(process.pid, number)

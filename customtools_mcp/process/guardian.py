@@ -23,7 +23,7 @@ _MOST_SWEEPS = 20
 
 
 class _Guardian:
-    """The server's end. Any thread may use it."""
+    """The server's end of the pipe. Any thread may use it."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -38,7 +38,7 @@ class _Guardian:
 
     @contextmanager
     def starting(self, marker: str) -> Iterator[None]:
-        """Watch a program by its marker alone, from before it exists until `watch` has its group."""
+        """Watch a program by its marker, from before it exists until `watch` has its group."""
         self.start()
         self.watch(marker, marker)
         try:

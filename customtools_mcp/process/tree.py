@@ -41,7 +41,7 @@ def group_lives(group: int) -> bool:
 
 
 async def end(leader: int, marker: str | None, grace: float) -> None:
-    """TERM, and KILL after `grace` seconds. Without a marker, only the leader's group is ended."""
+    """Send TERM, and KILL after `grace` seconds. Without a marker, end only the leader's group."""
     tree = _Tree(leader, marker)
     try:
         await tree.look_for_strays()  # First, while their parents are alive to point to them.
@@ -80,7 +80,7 @@ class _Tree:
                     guardian.watch(group, self._marker)
 
     def send(self, number: int) -> None:
-        """Once to each process: to many programs a second TERM means "skip the clean-up"."""
+        """Signal each process once. To many programs a second TERM means "skip the clean-up"."""
         with suppress(OSError):
             os.killpg(self._leader, number)
         for process in self._strays:

@@ -20,7 +20,7 @@ class Tripwire:
         self._ends: tuple[int, ...] = ()
 
     def lay(self, group: int) -> None:
-        """Where that can't be done, the group is left to the guardian."""
+        """Tie the group to this server's life. If that fails, it is left to the guardian."""
         if sys.platform == "linux":
             with suppress(OSError):
                 self._ends = os.pipe()

@@ -1,4 +1,4 @@
-"""What a model should know about a finished program, that its output doesn't tell."""
+"""Notes that tell a model what a finished program's output doesn't."""
 
 import os
 import re
@@ -40,7 +40,7 @@ def closing_notices(plan: Plan, outcome: Outcome) -> list[str]:
 
 
 def _missed_variables(plan: Plan, capture: Capture) -> list[str]:
-    """Those of the withheld variables that could be why it failed, likeliest first."""
+    """Return the withheld variables whose absence could have made the program fail."""
     given = {credential.env for credential in plan.tool.credentials}
     withheld = [name for name in plan.withheld if name not in given and name not in plan.env]
     streams = (capture.stdout, capture.stderr)
@@ -63,5 +63,6 @@ def _withheld_notice(names: list[str]) -> str:
     listed = ", ".join(names[:_MOST_NAMES])
     if len(names) > _MOST_NAMES:
         listed += f" and {len(names) - _MOST_NAMES} more"
-    remedy = f"the user can add `passEnv: [{names[0] if len(names) == 1 else 'NAME'}]` to the tool"
+    example = names[0] if len(names) == 1 else "NAME"
+    remedy = f"the user can add `passEnv: [{example}]` to the tool"
     return f"[withheld from its environment as secret: {listed}. If it needs that, {remedy}]"

@@ -40,7 +40,7 @@ class Stream:
         self._room, self._on_limit = size, on_limit
 
     def allow_backlog(self, on_disk: int) -> None:
-        """For a stream that nobody pages through before it ends."""
+        """Let cleaning be put off. Nobody may page through this stream before it ends."""
         if self._filters.cleaner or self._filters.redactor:
             self._backlog_bytes = on_disk
 
@@ -63,7 +63,7 @@ class Stream:
             self._flush(self._transcoded(b"", final=True) if self._decoder else b"", interrupted=interrupted)
 
     def unfinished_line(self) -> bytes:
-        """What is not yet in the store, because it may be drawn over or become part of a secret."""
+        """Return what is held back because it may be drawn over or become part of a secret."""
         return self._filters.rest(interrupted=True)
 
     def _flush(self, data: bytes, *, interrupted: bool) -> None:
@@ -120,9 +120,10 @@ class Capture:
         cleaner: Callable[[], Cleaning] | None = None,
         temp_folder: Callable[[], str] | None = None,
     ) -> None:
-        """`on_limit` hears which stream went past which limit. A background job drops old output instead.
+        """Make the two streams, with the tool's limits.
 
-        A `cleaner` is for stdout, whatever the tool's `parse` is.
+        `on_limit` hears which stream went past which limit. A background job drops old output
+        instead. A `cleaner` is used for stdout, whatever the tool's `parse` is.
         """
         output, shown, spill = tool.output, tool.output_limit, tool.max_spill_bytes
         self._secrets = secrets
@@ -154,7 +155,7 @@ class Capture:
         self.stdout.close(interrupted=False)
 
     def merge(self) -> Store:
-        """Make the one log for `job_output`, once: stdout, then the stderr so far, then both as they come."""
+        """Join the streams into one log: stdout, the stderr so far, then both as they come."""
         log, errors = self.stdout.store, self.stderr.store
         if errors.size:
             log.append(b"[stderr]\n" if log.tail(1) in (b"", b"\n") else b"\n[stderr]\n")
@@ -165,7 +166,7 @@ class Capture:
         return log
 
     def latest_line(self) -> str:
-        """The last line of whichever stream spoke since the previous look, stderr first."""
+        """Return the last line of the stream that wrote since the previous look, stderr first."""
         streams = [self.stdout, self.stderr]
         if self.stderr.writes > self._writes_seen:
             streams.reverse()

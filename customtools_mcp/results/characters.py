@@ -4,7 +4,7 @@ import codecs
 
 
 def whole_length(data: bytes | bytearray) -> int:
-    """The length of `data` without an unfinished character at its end."""
+    """Return the length of `data` without an unfinished character at its end."""
     if not data or data[-1] < 0x80:
         return len(data)
     end = data[-3:]
@@ -12,7 +12,7 @@ def whole_length(data: bytes | bytearray) -> int:
 
 
 def first_boundary(data: bytes | bytearray) -> int:
-    """Where the first whole character starts, in bytes that may begin inside one."""
+    """Return where the first whole character starts, in bytes that may begin inside one."""
     for index, byte in enumerate(data[:3]):
         if byte & 0xC0 != 0x80:
             return index
@@ -24,5 +24,5 @@ def decoded(data: bytes | bytearray) -> str:
 
 
 def without_nul(text: str) -> str:
-    """A NUL ends a string in some clients, and their databases refuse it."""
+    """Make NULs visible. A NUL ends a string in some clients, and their databases refuse it."""
     return text.replace("\0", "\N{SYMBOL FOR NULL}")

@@ -1,4 +1,4 @@
-"""Terminal output as a person would finally see it: no escape sequences, and only the last drawing of each line."""
+"""Cleaning terminal output: dropping escape sequences, and all but a line's last drawing."""
 
 import re
 from typing import Protocol
@@ -14,13 +14,13 @@ _REDRAW = re.compile(rb"\r(?<=[^\r\n]\r)\r*+[^\r\n]")
 
 
 class Cleaning(Protocol):
-    """A stream's way from a terminal's bytes to text."""
+    """Anything that turns a stream of a terminal's bytes into text."""
 
     def feed(self, chunk: bytes, /) -> bytes:
-        """What is now final."""
+        """Take more bytes, and return the text that can no longer change."""
 
     def unfinished(self) -> bytes:
-        """The rest, as it stands."""
+        """Return the text that is held back, as it reads now."""
 
 
 def clean(data: bytes) -> bytes:
@@ -49,16 +49,16 @@ def _last_drawings(data: bytes) -> bytes:
 
 
 def unfinished_sequence_at(data: bytes) -> int:
-    """Where an escape sequence that is cut off at the end starts, else the length."""
+    """Return where a cut-off escape sequence at the end starts, or else the length."""
     found = _UNFINISHED_SEQUENCE.search(data, max(0, len(data) - _LONGEST_SEQUENCE))
     return found.start() if found else len(data)
 
 
 class Cleaner:
-    """`clean` for a stream. It holds back the last line, which may yet be drawn over."""
+    """Cleans a stream. It holds back the last line, which may yet be drawn over."""
 
     def __init__(self) -> None:
-        self.has_drawn_over = False  # Which is also how rows that end in a carriage return look.
+        self.has_drawn_over = False  # Rows that end in a carriage return set this too.
         self._line = bytearray()
 
     def feed(self, chunk: bytes) -> bytes:
@@ -78,8 +78,9 @@ class Cleaner:
 
     def _clean(self, data: bytes) -> bytes:
         # A program that erases the line first leaves no doubt that it is redrawing.
-        if not self.has_drawn_over and b"\r" in data and not (b"\x1b[K" in data or b"\x1b[2K" in data):
-            self.has_drawn_over = bool(_REDRAW.search(data))
+        if not self.has_drawn_over and b"\r" in data:
+            erases = b"\x1b[K" in data or b"\x1b[2K" in data
+            self.has_drawn_over = not erases and bool(_REDRAW.search(data))
         return clean(data)
 
     def _shorten(self, line: bytes) -> bytes:

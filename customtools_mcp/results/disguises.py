@@ -1,4 +1,4 @@
-"""Text as it reads once a terminal or a parser has been over it, and the way back to its bytes."""
+"""Reading text through its escapes and line wraps, and mapping offsets back to its bytes."""
 
 import json
 import re
@@ -20,7 +20,7 @@ def has_escapes(data: bytes) -> bool:
 
 
 def unfinished_escape_at(data: bytes) -> int:
-    """Where an escape that is cut off at the end starts, else the length."""
+    """Return where a cut-off escape at the end starts, or else the length."""
     unicode_escape = _UNFINISHED_UNICODE_ESCAPE.search(data, max(0, len(data) - 11))
     return min(unfinished_sequence_at(data), unicode_escape.start() if unicode_escape else len(data))
 
@@ -47,7 +47,7 @@ class View:
         return self._raw_offsets({offset}, after_escapes=True)[offset]
 
     def _raw_offsets(self, offsets: set[int], *, after_escapes: bool) -> dict[int, int]:
-        """Offsets in the text as offsets in the data, on the far or near side of any escapes there."""
+        """Map offsets in the text to the data, after or before any escapes that lie there."""
         raw, shift = {}, 0
         disguises = self._disguises.finditer(self._data)
         disguise = next(disguises, None) if offsets else None

@@ -19,7 +19,7 @@ def whole(store: Store) -> Excerpt:
 
 
 def excerpt(store: Store, limit: int, most_lines: int, head_share: float) -> Excerpt:
-    """All of it if it fits, and otherwise its two ends."""
+    """Return all of the stream if it fits, and otherwise its two ends."""
     if store.size <= limit and store.head(limit).count(b"\n") <= most_lines:
         return whole(store)
     head_lines = int(most_lines * head_share)
@@ -29,11 +29,12 @@ def excerpt(store: Store, limit: int, most_lines: int, head_share: float) -> Exc
     if is_binary(decoded(head + tail)):
         return Excerpt(_DESCRIPTION, True)
     omitted = f"[… {store.size - len(head) - len(tail)} bytes omitted …]"
-    return Excerpt(without_nul("\n".join(filter(None, [decoded(head), omitted, decoded(tail)]))), True)
+    parts = filter(None, [decoded(head), omitted, decoded(tail)])
+    return Excerpt(without_nul("\n".join(parts)), True)
 
 
 def readable(text: str) -> str:
-    """The text without NULs, or a description if it is plainly binary."""
+    """Return the text without NULs, or a description of it if it is plainly binary."""
     return _DESCRIPTION if is_binary(text) else without_nul(text)
 
 

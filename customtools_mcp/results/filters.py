@@ -1,4 +1,4 @@
-"""Cleaning and then redacting a stream, in that order: cleaning can bring a secret's parts together."""
+"""Cleaning a stream and then redacting it. Cleaning can bring a secret's parts together."""
 
 from typing import NamedTuple
 
@@ -16,6 +16,6 @@ class Filters(NamedTuple):
         return self.redactor.feed(data) if self.redactor else data
 
     def rest(self, *, interrupted: bool = False) -> bytes:
-        """What they hold back, as it would read if the stream ended here."""
+        """Return what the filters hold back, as it would read if the stream ended here."""
         data = self.cleaner.unfinished() if self.cleaner else b""
         return self.redactor.finish(data, interrupted=interrupted) if self.redactor else data

@@ -1,4 +1,4 @@
-"""Bytes that may not be text: what they really are, and the block that carries them."""
+"""Telling what kind of bytes a program gave, and making the block that carries them."""
 
 import base64
 import re
@@ -18,7 +18,7 @@ _CONTROLS = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 
 
 def image_type(data: bytes) -> str | None:
-    """One of the types that every model takes. A picture that was cut short has none."""
+    """Return the type of a whole picture that every model takes, or None for anything else."""
     if data.startswith(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR") and b"IEND\xaeB`\x82" in data:
         return "image/png"
     if data.startswith(b"\xff\xd8\xff") and data.rfind(b"\xff\xd9") > data.find(b"\xff\xda") > 0:
@@ -32,7 +32,7 @@ def image_type(data: bytes) -> str | None:
 
 
 def is_binary(text: str) -> bool:
-    """Whether decoded bytes are plainly not text. Names parted by NULs are text, as is Latin-1."""
+    """Say whether decoded bytes are plainly not text. NUL-separated names and Latin-1 are text."""
     if len(text) < _SHORTEST_BINARY or not ("\0" in text or "\ufffd" in text):
         return False
     sample = text if len(text) <= _SAMPLE_LENGTH else text[:: len(text) // _SAMPLE_LENGTH | 1]
@@ -42,7 +42,7 @@ def is_binary(text: str) -> bool:
 
 
 def declared_block(data: bytes, mime_type: str, name: str) -> Block:
-    """The block for bytes that a definition says are of `mime_type`."""
+    """Make the block for bytes that a definition says are of `mime_type`."""
     if mime_type.lower() in IMAGE_TYPES and (not data or _is_text(data)):
         instead = "text" if data else "empty"
         raise Failure(Code.INVALID_OUTPUT, f"the output should be {mime_type}, but is {instead}")
@@ -51,8 +51,9 @@ def declared_block(data: bytes, mime_type: str, name: str) -> Block:
 
 def block_for(data: bytes, mime_type: str, name: str) -> Block:
     kind = mime_type.lower()
-    # Taking a secret out of a picture breaks it.
-    true_type = image_type(data) if kind.startswith("image/") and b"[redacted:" not in data else None
+    true_type = None
+    if kind.startswith("image/") and b"[redacted:" not in data:  # Redacting breaks a picture.
+        true_type = image_type(data)
     if true_type and len(data) <= MAX_IMAGE_BYTES:
         return {"type": "image", "data": _base64(data), "mimeType": true_type}
     if kind.startswith("audio/"):

@@ -54,7 +54,7 @@ class OutputFile(NamedTuple):
         return cls(plan.output_file, plan.policy is not None, _Version.of(status))
 
     def take(self, tool: Tool, capture: Capture, secrets: Secrets, notices: list[str]) -> Block | None:
-        """The block that carries the file. Text has none: it takes the place of the captured stdout."""
+        """Return the block that carries the file. Text replaces the captured stdout instead."""
         with self._open() as file:
             size = os.fstat(file.fileno()).st_size
             encoding = _text_encoding(file.read(_SNIFFED_BYTES), tool.output)
@@ -68,7 +68,8 @@ class OutputFile(NamedTuple):
             chunks = (file.read(_CHUNK_BYTES) for _ in range(0, size, _CHUNK_BYTES))
             capture.replace_stdout("file", chunks, encoding, cleaned=tool.output.parse == "terminal")
             if tool.output.is_json and capture.stdout.store.size > limit:
-                raise Failure(Code.OUTPUT_LIMIT, f"{self.path} is past `{key}` ({limit} bytes) once it is decoded")
+                message = f"{self.path} is past `{key}` ({limit} bytes) once it is decoded"
+                raise Failure(Code.OUTPUT_LIMIT, message)
             return None
 
     def _block(self, data: bytes, tool: Tool, notices: list[str]) -> Block:
@@ -77,15 +78,15 @@ class OutputFile(NamedTuple):
         if tool.output.mime_type:
             block = media.declared_block(data, tool.output.mime_type, tool.name)
         else:
-            mime_type = media.image_type(data) or mimetypes.guess_type(self.path)[0] or media.UNKNOWN_TYPE
-            block = media.block_for(data, mime_type, tool.name)
+            mime_type = media.image_type(data) or mimetypes.guess_type(self.path)[0]
+            block = media.block_for(data, mime_type or media.UNKNOWN_TYPE, tool.name)
         if block["type"] == "resource":
             notices.append(f"[wrote {self.path}]")
         return block
 
     def _open(self) -> BinaryIO:
         try:
-            # Before opening too, which would wake whatever is at the other end of a pipe or device.
+            # Check first, since opening a pipe or a device would wake what is behind it.
             self._check(os.lstat(self.path))
             file = os.fdopen(_open_without_links(self.path), "rb")
         except FileNotFoundError:
@@ -114,7 +115,7 @@ class OutputFile(NamedTuple):
 
 
 def _text_encoding(start: bytes, output: Output) -> str | None:
-    """None for a file that isn't text."""
+    """Return the encoding of a file that starts so, or None if it isn't text."""
     if output.parse == "binary" or start.startswith(b"%PDF-"):
         return None
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -127,7 +128,7 @@ def _text_encoding(start: bytes, output: Output) -> str | None:
 
 
 def _limit(tool: Tool, *, is_text: bool) -> tuple[str, int]:
-    """The key that bounds the file's size, and its value."""
+    """Return the key that bounds the file's size, and its value."""
     if is_text and not tool.output.is_json and tool.max_spill_bytes > tool.output_limit:
         return "maxSpillBytes", tool.max_spill_bytes
     if is_text or "max_output_bytes" in tool.model_fields_set:

@@ -33,7 +33,7 @@ def read_page(log: Store, offset: int, max_bytes: int) -> Page:
 
 
 def tail_offset(log: Store, lines: int, max_bytes: int) -> int:
-    """Where the last `lines` lines begin, or as much of them as fits in `max_bytes`."""
+    """Return where the last `lines` lines begin, or as much of them as fits in `max_bytes`."""
     start, data = log.read(max(0, log.size - max_bytes), max_bytes)
     if start + len(data) < log.size:  # Only its ends were kept, and that was the head.
         start, data = log.read(start + len(data), max_bytes)
@@ -46,7 +46,7 @@ def tail_offset(log: Store, lines: int, max_bytes: int) -> int:
 
 
 def unfinished(log: Store, held: bytes) -> tuple[int, bytes]:
-    """Where the line that ends in `held` begins, and all of that line.
+    """Return where the line that ends in `held` begins, and all of that line.
 
     A redactor may hold back a line's last bytes. Without them, port 8080 would read as 808.
     """

@@ -37,7 +37,8 @@ class Result:
         if not self.note_lines and self.content[0]["type"] == "text" and len(self.content) == 1:
             return ""
         lines = self.text.split("\n")
-        return "\n".join(lines[: self.note_lines or None]).removesuffix("\n[stdout]").removesuffix("\n[file]")
+        notes = "\n".join(lines[: self.note_lines or None])
+        return notes.removesuffix("\n[stdout]").removesuffix("\n[file]")
 
     @property
     def attachment(self) -> bytes | None:
@@ -50,7 +51,7 @@ class Result:
         return None
 
     def as_json(self) -> dict[str, Any]:
-        """As MCP carries it."""
+        """Return the result in the form that MCP carries."""
         run: dict[str, object] = {
             "code": self.code and self.code.value,
             "exitCode": self.exit_code,
@@ -61,8 +62,14 @@ class Result:
         }
         if self.note_lines:
             run["noteLines"] = self.note_lines
-        result = {"content": self.content, "isError": self.is_error, "_meta": {"customtools/run": run}}
-        return result if self.structured is None else {**result, "structuredContent": self.structured}
+        result: dict[str, Any] = {
+            "content": self.content,
+            "isError": self.is_error,
+            "_meta": {"customtools/run": run},
+        }
+        if self.structured is not None:
+            result["structuredContent"] = self.structured
+        return result
 
 
 def text_block(text: str) -> Block:

@@ -21,8 +21,8 @@ _CONTEXT_BYTES = 500  # On each side of a match in a very long line.
 _ANCHORS_TO_THE_TEXT = re.compile(r"\\[Az]|\(\?[a-zA-Z]*-[a-zA-Z]*m")
 
 
-class Hit(NamedTuple):
-    """A matching line, as offsets in its block."""
+class MatchingLine(NamedTuple):
+    """A line and its first match, as offsets in their block."""
 
     line_start: int
     line_end: int
@@ -31,32 +31,32 @@ class Hit(NamedTuple):
 
 
 class Finder(Protocol):
-    def hits(self, block: bytes) -> Iterator[Hit]:
-        """The first match in each line."""
+    def hits(self, block: bytes) -> Iterator[MatchingLine]:
+        """Yield the first match in each line."""
 
 
 class Text:
     def __init__(self, text: str) -> None:
         self._needle = text.encode()
 
-    def hits(self, block: bytes) -> Iterator[Hit]:
+    def hits(self, block: bytes) -> Iterator[MatchingLine]:
         start = block.find(self._needle)
         while start >= 0:
             end = start + len(self._needle)
             line_end = _line_end(block, end - 1)
-            yield Hit(block.rfind(b"\n", 0, start) + 1, line_end, start, end)
+            yield MatchingLine(block.rfind(b"\n", 0, start) + 1, line_end, start, end)
             start = block.find(self._needle, line_end + 1)
 
 
 class Regex:
-    """Each line is matched alone, as a terminal would show it."""
+    """A pattern that is matched against each line alone, as a terminal would show it."""
 
     def __init__(self, pattern: str) -> None:
         self._pattern = pattern
         # Most lines don't match, and one question about many of them is far quicker than one each.
         self._in_any_line = "" if _ANCHORS_TO_THE_TEXT.search(pattern) else f"(?m){pattern}"
 
-    def hits(self, block: bytes) -> Iterator[Hit]:
+    def hits(self, block: bytes) -> Iterator[MatchingLine]:
         start = 0
         while start < len(block):
             end = _line_end(block, start + _SLICE_BYTES) + 1
@@ -64,17 +64,17 @@ class Regex:
                 yield from self._hits_between(block, start, min(end, len(block)))
             start = end
 
-    def _hits_between(self, block: bytes, start: int, end: int) -> Iterator[Hit]:
+    def _hits_between(self, block: bytes, start: int, end: int) -> Iterator[MatchingLine]:
         while start < end:
             line_end = _line_end(block, start)
             line = block[start:line_end]
             if _holds(self._pattern, line):
                 place = start + self._place_in(line)
-                yield Hit(start, line_end, place, place)
+                yield MatchingLine(start, line_end, place, place)
             start = line_end + 1
 
     def _place_in(self, line: bytes) -> int:
-        """The engine only says whether there is a match, so a long line is halved to see where."""
+        """Find the match in a long line by halving it, since the engine gives no position."""
         if len(line) <= _CONTEXT_BYTES:
             return 0
         return bisect_left(range(len(line)), True, key=lambda end: _holds(self._pattern, line[:end]))
@@ -87,7 +87,7 @@ def first_match(finder: Finder, text: bytes) -> str | None:
 
 
 async def search(log: Store, finder: Finder, offset: int, max_bytes: int, end: int | None = None) -> Page:
-    """The matching lines, each after its byte offset, until they fill a page."""
+    """Return a page of the matching lines, each after its byte offset."""
     first = offset
     last = log.size if end is None else end
     lines: list[str] = []
@@ -125,7 +125,7 @@ class Lookout:
         self._offset = offset
 
     async def look(self, *held: bytes) -> str | None:
-        """The matching line, which may end in what a stream has `held` back from the log."""
+        """Return the first matching line. It may end in what a stream has `held` back."""
         log = self._log
         start, ending = log.read(max(self._offset, log.size - _OVERLAP_BYTES), _OVERLAP_BYTES)
         end, _ = unfinished(log, b"".join(held))
@@ -150,8 +150,8 @@ def _line_end(block: bytes, position: int) -> int:
     return len(block) if end < 0 else end
 
 
-def _shown(block: bytes, hit: Hit) -> tuple[int, str]:
-    """The line around the match, and the offset at which that begins."""
+def _shown(block: bytes, hit: MatchingLine) -> tuple[int, str]:
+    """Return the offset and the text of the part of the line around the match."""
     left = max(hit.line_start, hit.start - _CONTEXT_BYTES)
     right = min(hit.line_end, hit.end + _CONTEXT_BYTES)
     window = block[left:right]

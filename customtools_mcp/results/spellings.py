@@ -13,7 +13,7 @@ _SHORTEST_BASE64 = 6  # Less than this would turn up by chance.
 
 
 def spellings(value: bytes) -> set[bytes]:
-    """`value` as it is, quoted and encoded."""
+    """Return `value` as it is, and in each way of quoting and encoding it."""
     lines = value.strip().replace(b"\r\n", b"\n")
     plain = {value, lines, lines.replace(b"\n", b"\r\n")}
     if len(value) > _LONGEST_QUOTED:
@@ -50,7 +50,7 @@ def _quoted(value: bytes) -> set[bytes]:
 
 
 def _in_json(value: bytes) -> bytes:
-    """The redactor itself sees through \\u escapes."""
+    """Escape it as JSON does, but for \\u escapes, which the redactor sees through itself."""
     text = json.dumps(value.decode("latin-1"), ensure_ascii=False)
     return text[1:-1].encode("latin-1")
 
@@ -63,7 +63,7 @@ def _percent_encoded(value: bytes) -> set[bytes]:
 
 
 def _in_base64(value: bytes) -> set[bytes]:
-    """The characters that depend on `value` alone, for each of its three places in a longer text."""
+    """Return the base64 that depends on `value` alone, for each of its three alignments."""
     found = set()
     for lead in range(3):
         encoded = base64.b64encode(bytes(lead) + value)

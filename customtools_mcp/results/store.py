@@ -1,4 +1,7 @@
-"""Bytes of any length in bounded memory: a head and a tail, and all of it in a spill file once it outgrows them."""
+"""Keeping a stream of any length in bounded memory.
+
+Its head and tail stay in memory. Once it outgrows them, all of it goes to a spill file.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import IO
@@ -9,9 +12,7 @@ _CHUNK_BYTES = 1 << 18
 
 
 class Store:
-    def __init__(
-        self, in_memory: int, on_disk: int, temp_folder: Callable[[], str] | None = None
-    ) -> None:
+    def __init__(self, in_memory: int, on_disk: int, temp_folder: Callable[[], str] | None = None) -> None:
         """The spill file is a ring: past `on_disk` bytes, the newest overwrite the oldest.
 
         `temp_folder` is asked only when the file is needed, which may be hours later.
@@ -27,7 +28,8 @@ class Store:
 
     @property
     def footprint(self) -> int:
-        return len(self._head) + len(self._tail) + (min(self.size, self._on_disk) if self._spill else 0)
+        on_disk = min(self.size, self._on_disk) if self._spill else 0
+        return len(self._head) + len(self._tail) + on_disk
 
     @property
     def kept_from(self) -> int:
@@ -66,7 +68,8 @@ class Store:
         written = 0
         while self._spill and written < len(data):
             position = self._spill.seek((offset + written) % self._on_disk)
-            written += self._spill.write(memoryview(data)[written : written + self._on_disk - position])
+            room = self._on_disk - position
+            written += self._spill.write(memoryview(data)[written : written + room])
 
     def head(self, count: int) -> bytes:
         return bytes(self._head[:count])
@@ -78,7 +81,7 @@ class Store:
         """Do any work that was put off, so that `size` is final and `read` is quick."""
 
     def chunks(self) -> Iterator[bytes]:
-        """All of it, with a mark wherever something is no longer kept."""
+        """Yield all that is kept, with a mark wherever something is missing."""
         offset = 0
         while offset < self.size:
             start, data = self.read(offset, _CHUNK_BYTES)
@@ -88,7 +91,10 @@ class Store:
             offset = start + len(data)
 
     def read(self, offset: int, count: int) -> tuple[int, bytes]:
-        """Up to `count` bytes from the first offset, at or after `offset`, that is still kept."""
+        """Read up to `count` bytes from the first kept offset at or after `offset`.
+
+        The result is that offset and the bytes.
+        """
         if self._spill:
             offset = max(offset, self.size - self._on_disk)
             count = max(0, min(count, self.size - offset))

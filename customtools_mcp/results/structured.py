@@ -1,4 +1,4 @@
-"""Output as JSON, held to its schema."""
+"""Parsing output as JSON, and checking it against its schema."""
 
 import json
 import math
@@ -22,9 +22,10 @@ class Structured(NamedTuple):
     has_large_integers: bool
 
     def with_notes(self, notes: list[str]) -> dict[str, Any]:
-        """The fields, after all that a model would miss if its client shows nothing else."""
+        """Return the fields with the notes among them, for a client that shows nothing else."""
         if self.has_large_integers:
-            notes = [*notes, "[exact integers, which a client may round]", *_large_integers(self.fields, ())]
+            integers = _large_integers(self.fields, ())
+            notes = [*notes, "[exact integers, which a client may round]", *integers]
         if not notes:
             return self.fields
         key = output_schema.NOTES_KEY
@@ -35,10 +36,14 @@ class Structured(NamedTuple):
 
 
 def parse(text: str, output: Output, source: str) -> Structured:
-    """`source` names the text in a failure."""
+    """Parse and check the text. `source` names it in a failure."""
     text, schema = text.removeprefix("\ufeff"), output.json_schema
     try:
-        value: Any = _parse_lines(text) if output.parse == "jsonl" else from_json(text, allow_inf_nan=False)
+        value: Any
+        if output.parse == "jsonl":
+            value = _parse_lines(text)
+        else:
+            value = from_json(text, allow_inf_nan=False)
         has_large_integers = _survey(value)
     except ValueError as error:
         raise Failure(Code.INVALID_JSON_OUTPUT, f"{source} is not valid JSON: {error}") from None
@@ -70,7 +75,7 @@ def _parse_lines(text: str) -> list[Any]:
 
 
 def _survey(value: object) -> bool:
-    """Whether there is a large integer. Raises ValueError for what can't be sent."""
+    """Say whether there is a large integer. Raise ValueError for what can't be sent."""
     has_large_integers, level = False, [value]
     for _ in range(MAX_DEPTH + 1):
         inner: list[object] = []

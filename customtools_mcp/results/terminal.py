@@ -16,7 +16,7 @@ _LONGEST_HELD_LINE = 8192
 
 
 class Screen:
-    """Takes the place of a `Cleaner`."""
+    """Cleans the stream of a program on a terminal, in place of a `Cleaner`."""
 
     def __init__(self) -> None:
         self._line = _Line()

@@ -28,22 +28,22 @@ def result_of(outcome: Outcome, tool: Tool | None) -> Result:
 
 
 def refused(failure: Failure) -> Result:
-    """The result of a call that started nothing."""
+    """Make the result of a call that started nothing."""
     return result_of(Outcome("", failure), None)
 
 
 def laid_out(notes: list[str], output: str) -> Result:
-    """Notes, and then some of a program's output."""
+    """Make a result of some notes, followed by some of a program's output."""
     return _after_notes(notes, excerpts.readable(output))
 
 
 def first_lines(data: bytes) -> bytes:
-    """As much of a page as every client shows."""
+    """Cut a page to the number of lines that every client shows."""
     return excerpts.first_lines(data, MOST_LINES)
 
 
 def mark_bare_json(result: Result) -> None:
-    """For Gemini CLI, which fails a call whose whole text is JSON other than an object, such as `42`."""
+    """Put a heading on text that is JSON but no object, such as `42`, which Gemini CLI fails."""
     first = result.content[0]
     if result.structured is None and first["type"] == "text" and structured.is_bare_json(first["text"]):
         first["text"] = f"[output]\n{first['text']}"
@@ -102,7 +102,10 @@ def _success(outcome: Outcome, capture: Capture, tool: Tool) -> Result:
     elif tool.output.parse == "binary":
         data = capture.stdout.store.head(tool.output_limit)
         block = media.declared_block(data, str(tool.output.mime_type), tool.name)
-    result = _text_result(capture.stdout, tool, notes) if block is None else _media_result(block, notes)
+    if block is None:
+        result = _text_result(capture.stdout, tool, notes)
+    else:
+        result = _media_result(block, notes)
     result.truncated = notes.is_cut
     return result
 
@@ -143,11 +146,15 @@ def _failure(outcome: Outcome, tool: Tool | None) -> Result:
     failure, capture = outcome.failure, outcome.capture
     assert failure is not None
     share = MAX_FAILURE_CHARACTERS // (5 if capture else 2)
-    lines = [f"[{failure.code}] {_clip(failure.message, share)}", f"hint: {_clip(failure.hint, 1000)}"]
+    lines = [
+        f"[{failure.code}] {_clip(failure.message, share)}",
+        f"hint: {_clip(failure.hint, 1000)}",
+    ]
     if outcome.notices:
         lines.append(_clip("\n".join(outcome.notices), 1500))
 
-    result, sections = Result([], failure.code, is_error=True), []
+    result = Result([], failure.code, is_error=True)
+    sections = []
     if capture and tool:
         room = MAX_FAILURE_CHARACTERS - sum(map(len, lines)) - _MARKER_ROOM
         for stream, budget in _shares(capture, room):
@@ -165,7 +172,7 @@ def _failure(outcome: Outcome, tool: Tool | None) -> Result:
 
 
 def _shares(capture: Capture, room: int) -> list[tuple[Stream, int]]:
-    """The streams that have output, each with its part of the room. One takes what the other leaves."""
+    """Share the room between the streams that have output. One takes what the other leaves."""
     stdout, stderr = capture.stdout, capture.stderr
     for_stderr = min(stderr.store.size, max(room // 2, room - stdout.store.size))
     shares = [(stdout, room - for_stderr), (stderr, for_stderr)]
@@ -181,7 +188,7 @@ def _kept_line(stream: Stream, job_id: str) -> str:
 
 
 def _clip(text: str, limit: int) -> str:
-    """Between words where it can, since the start of a secret is harder to redact than all of it."""
+    """Shorten text, between words if possible: half a secret is harder to redact than all of it."""
     if len(text) <= limit:
         return text
     space = text.rfind(" ", limit - 100, limit + 1)

@@ -40,7 +40,7 @@ class CredentialsFile:
         self._pipe_turn = anyio.Lock()  # Two readers would each get a part.
 
     def read(self) -> Dotenv:
-        """What it holds now. This never waits, so it refuses a pipe."""
+        """Return what the file holds now. This never waits, so it refuses a pipe."""
         with self._explained():
             try:
                 status = os.stat(self.path)
@@ -49,12 +49,12 @@ class CredentialsFile:
             version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
             if version != self._version:
                 self._dotenv = _parse(_read_file(self.path, status))
-                is_settled = time.time() - max(status.st_mtime, status.st_ctime) > _COARSEST_CLOCK_SECONDS
-                self._version = version if is_settled else None
+                age = time.time() - max(status.st_mtime, status.st_ctime)
+                self._version = version if age > _COARSEST_CLOCK_SECONDS else None
             return self._dotenv
 
     async def fetch(self, seconds: float) -> Dotenv:
-        """What it holds now, waiting up to `seconds` if it is a pipe."""
+        """Return what the file holds now, waiting up to `seconds` if it is a pipe."""
         if not _is_pipe(self.path):
             return self.read()
         with self._explained(), anyio.move_on_after(seconds):

@@ -1,4 +1,4 @@
-"""Writing a file so that readers, writers and crashes see all of its old or all of its new text."""
+"""Writing a file so that a reader or a crash sees all of the old one or all of the new."""
 
 import errno
 import fnmatch
@@ -65,7 +65,7 @@ def entries_of(folder: Path | str, pattern: str = "*") -> list[Path]:
 
 
 def owner_only(path: str, flags: int) -> int:
-    """Serve as the `opener` of `open`, to create a file that only its owner can read."""
+    """Open a file so that only its owner can read it. This is an `opener` for `open`."""
     return os.open(path, flags, 0o600)
 
 

@@ -1,4 +1,7 @@
-"""The record of recent calls, shared by a user's servers: one JSON object a line, in two files of capped size."""
+"""The record of recent calls, shared by a user's servers.
+
+It has one JSON object a line, in two files of capped size.
+"""
 
 import json
 import os
@@ -20,7 +23,7 @@ _LATEST_TIME = 30_000_000_000  # Every system can print a date up to here.
 
 
 class History:
-    """Never fails: a full disk must not fail a call."""
+    """Adds to the record. It never raises, since a full disk must not fail a call."""
 
     def __init__(self, folders: Folders) -> None:
         self._folders = folders
@@ -38,7 +41,7 @@ class History:
         # Only POSIX makes an append atomic.
         lock = locked(self._file, self._folders) if sys.platform == "win32" else nullcontext()
         with suppress(OSError, Refusal), lock:
-            # The break comes first, so that a line cut short by a full disk doesn't take the next one with it.
+            # The break comes first, so that a line cut short by a full disk can't spoil this one.
             if self._append(b"\n" + row) > MAX_FILE_BYTES:
                 self._rotate()
 
@@ -60,7 +63,7 @@ class History:
 
 
 def recent_calls(folders: Folders) -> Iterator[dict[str, Any]]:
-    """Newest first. A line that isn't a call is skipped."""
+    """Yield the recorded calls, newest first. A line that isn't a call is skipped."""
     History(folders).recover()
     for name in _NAMES:
         for line in reversed(_lines(folders.state / name)):

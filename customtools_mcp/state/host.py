@@ -1,4 +1,4 @@
-"""What a process inherits, as a value. A command reads it once; the daemon gets one from each client."""
+"""What a process inherits. A command reads it once; the daemon gets one from each client."""
 
 import os
 import sys

@@ -1,6 +1,7 @@
-"""The calls that a server has running, written ahead, so that the history gets them even if the server is killed.
+"""A server's running calls, written ahead, so that the history gets them if it is killed.
 
-A line is a call's id and the history's row for that case, or the id alone once the call has ended.
+A line holds a call's id and the row that the history should then get. A line with only the id says
+that the call has ended.
 """
 
 import os
@@ -16,7 +17,7 @@ _MOST_ENDED_LINES = 1000
 
 
 class Journal:
-    """Never fails: a full disk must not fail a call."""
+    """One server's journal. It never raises, since a full disk must not fail a call."""
 
     def __init__(self, folders: Folders) -> None:
         self._folders = folders
@@ -54,7 +55,7 @@ class Journal:
 
 
 def abandoned_rows(folders: Folders) -> list[bytes]:
-    """Take the rows out of the journals of killed servers."""
+    """Return the unfinished rows in the journals of killed servers, and delete those journals."""
     rows = []
     for path in entries_of(folders.state / _FOLDER):
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""Tool lists that a launch can answer with, by all that they were made from."""
+"""A cache of tool lists that a launch can answer with, keyed by all that went into them."""
 
 import hashlib
 import json
@@ -26,7 +26,7 @@ def narrowed(key: str, condition: str) -> str:
 
 
 def recall(key: str, folders: Folders) -> object:
-    """None unless the file is just as `remember` wrote it."""
+    """Return the stored listing, or None unless its file is just as `remember` wrote it."""
     file = folders.state / _FOLDER / key
     with suppress(OSError, ValueError):
         if file.is_file():

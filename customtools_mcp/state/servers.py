@@ -1,4 +1,4 @@
-"""What each running server says of itself, for `status` and the page: one file for each workspace that it serves."""
+"""Running servers' status, for `status` and the page: one file for each workspace served."""
 
 import json
 import os
@@ -27,7 +27,7 @@ _PROCESS_SHAPE = {"pid": int, "startedAt": int | float}
 
 
 class StatusFile:
-    """Never fails: a full disk must not stop a server."""
+    """A server's own file. It never raises, since a full disk must not stop a server."""
 
     def __init__(self, folders: Folders) -> None:
         self._folders = folders
@@ -40,7 +40,7 @@ class StatusFile:
             write_atomically(self._folders.private(_FOLDER) / self._name, content, durable=False)
 
     def publish_start(self) -> None:
-        """Have readers wait until this file is withdrawn."""
+        """Tell readers that a server is starting. They wait until this file is withdrawn."""
         self.publish({"starting": True})
 
     def withdraw(self) -> None:
@@ -55,7 +55,10 @@ class StatusFile:
 
 
 def running_servers(folders: Folders, *, wait: bool = True) -> list[dict[str, Any]]:
-    """Oldest first. The files of servers that were killed are cleared away, and malformed ones are skipped."""
+    """Return each running server's status, oldest first.
+
+    The files of killed servers are deleted, and malformed ones are skipped.
+    """
     deadline = time.monotonic() + _START_WAIT_SECONDS
     while wait and time.monotonic() < deadline:
         if not any(status.get("starting") for status in _read_statuses(folders)):
@@ -81,7 +84,9 @@ def _read_statuses(folders: Folders) -> list[dict[str, Any]]:
 
 def _has_shape(value: object, shape: Any) -> bool:
     if isinstance(shape, dict):
-        return isinstance(value, dict) and all(_has_shape(value.get(key), shape[key]) for key in shape)
+        if not isinstance(value, dict):
+            return False
+        return all(_has_shape(value.get(key), shape[key]) for key in shape)
     if isinstance(shape, list):
         return isinstance(value, list) and all(_has_shape(item, shape[0]) for item in value)
     return isinstance(value, shape)
@@ -92,7 +97,7 @@ def _is_running(pid: int, started_at: float) -> bool:
 
     try:
         process = psutil.Process(pid)
-        # A younger process merely has the same id. The slack is for clocks that were adjusted since.
+        # A younger process merely has the same id. The slack is for adjusted clocks.
         is_the_same = process.create_time() < started_at + 60 and started_at < time.time() + 86400
         return is_the_same and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:

@@ -1,4 +1,4 @@
-"""One turn, among all of the user's servers in a workspace."""
+"""The right to run alone, shared among all of the user's servers in a workspace."""
 
 import hashlib
 import os

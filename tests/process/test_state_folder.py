@@ -48,6 +48,8 @@ def test_serve_says_why_and_serves(project, troubled, options):
 
 def test_doctor_says_why(project, troubled):
     argv, problem = troubled
-    done = subprocess.run([*argv, "doctor"], env=project.environment(), cwd=project.workspace, capture_output=True, text=True)
+    done = subprocess.run(
+        [*argv, "doctor"], env=project.environment(), cwd=project.workspace, capture_output=True, text=True
+    )
     assert (done.returncode, done.stderr) == (1, "")
     assert problem in done.stdout
