@@ -36,10 +36,6 @@ def missing_programs(snapshot: Snapshot, workspace: Workspace, host: Host) -> It
             yield document.diagnose(problem, path)
 
 
-def sandbox_escapes(_snapshot: Snapshot, _workspace: Workspace, _host: Host) -> list[Diagnostic]:
-    return []
-
-
 def windows_limits(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Diagnostic]:
     """Yield a warning for each kind of ordinary work that fails in the Windows sandbox."""
     if sys.platform != "win32":

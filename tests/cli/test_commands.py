@@ -55,8 +55,8 @@ def test_list_and_show(project):
         tool(executable="ls", description="First \x1b[2J\nSecond", **WORD), tool("off", executable="ls", enabled=False)
     )
     assert project.run("list").stdout.splitlines() == [
-        "probe  enabled   executable  First \\x1b[2J",
-        "off    disabled  executable  The off tool.",
+        "probe  enabled   executable  unconfined  First \\x1b[2J",
+        "off    disabled  executable  unconfined  The off tool.",
     ]
     shown = project.run("show", "probe").stdout
     assert shown.splitlines()[1] == "# ls [-w <word>]"
@@ -180,23 +180,10 @@ def test_a_tool_whose_needs_are_unmet_is_explained_and_is_no_warning(project):
         "probe",
         "unavailable",
         "executable",
+        "unconfined",
         "Needs no-such-program. The probe tool.\n",
     ]
     assert project.json("check")["diagnostics"] == []
-
-
-@pytest.mark.posix
-def test_check_warns_of_a_tool_that_lets_the_shell_out(project):
-    script = project.workspace / "x.py"
-    script.touch()
-    keys = {"mode": "script", "interpreter": sys.executable, "script": str(script)}
-    project.define(tool("open", sandbox="danger-full-access", **keys), tool(**keys), shells={"bash": {}})
-    [warning] = project.json("check")["diagnostics"]
-    assert (warning["code"], warning["path"], "inherit" in warning["hint"]) == (
-        "SANDBOX_ESCAPE",
-        "tools[0].sandbox",
-        True,
-    )
 
 
 @pytest.mark.parametrize("command", MODULES)

@@ -17,14 +17,14 @@ def test_a_diagnostic_shows_its_place():
 
 def test_all_of_a_files_problems_are_reported_at_once_and_neighbours_survive():
     document = load("""\
-        maxConcurent: 2
+        maxConcurrent: many
         tools:
           - {name: Bad, description: A., executable: ls, timeoutMs: soon, parameters: {p: {type: string}}}
           - {name: good, description: B., executable: ls}
           - {name: c, executable: git status}
     """)
     assert [(each.line, each.code) for each in document.diagnostics] == [
-        (1, "UNKNOWN_KEY"),
+        (1, "INVALID_VALUE"),
         (3, "INVALID_VALUE"),
         (3, "INVALID_VALUE"),
         (3, "PARAMETER_UNUSED"),
@@ -258,7 +258,7 @@ USES_P = "args: [{arg: p}]\nparameters: {p: "
         ("readyWhen: a\ndetachAfterMs: 5", "CONFLICTING_KEYS", "detachAfterMs"),
         ("interactive: on\nargs: [{stdin: json}]", "CONFLICTING_KEYS", "args[0].stdin"),
         ("interactive: on\noutput: {parse: jsonl}", "CONFLICTING_KEYS", "output.parse"),
-        ("interactive: on\nkeepChildren: on", "CONFLICTING_KEYS", "keepChildren"),
+        ("sandbox: inherit\nkeepChildren: on", "CONFLICTING_KEYS", "keepChildren"),
         ("output: {parse: jsonl, schema: {type: object}}", "INVALID_SCHEMA", "output.schema"),
         ("output: {file: p}", "UNKNOWN_PARAMETER", "output.file"),
         (USES_P + "{type: path}}\noutput: {file: p}", "CONFLICTING_KEYS", "output.file"),

@@ -91,6 +91,14 @@ def test_a_stated_mode_holds(plan):
     assert summary(plan(CAT | {"sandbox": "read-only"}, sandbox={})) == ("tool", "read-only", True)
 
 
+def test_in_too_wide_a_workspace_an_inheriting_tool_fails_and_is_not_freed(project):
+    project.define(CAT, sandbox={})
+    snapshot = Snapshot.load(Sources((project.config,)))
+    planner = snapshot.planner(Workspace(os.sep, is_boundary=False), Host.current())
+    with pytest.raises(Failure, match="pass --workspace"):
+        planner.plan(snapshot.served["probe"], {})
+
+
 def test_it_is_the_tightest_of_the_shells_and_then_what_the_tool_states(plan):
     shells = {"bash": {"network": True, "writableRoots": ["/a", "/b"]}, "pwsh": {"writableRoots": ["/b"]}}
     policy = plan(CAT, shells=shells).policy

@@ -19,7 +19,8 @@ ENCODINGS = {
 
 @pytest.fixture
 def client(project):
-    project.save(f"use: [files]\ncredentialsFile: {project.workspace / 'keys.env'}\n")
+    off = {"mode": "danger-full-access"}  # The sandbox would need bubblewrap on PATH.
+    project.define(use=["files"], sandbox=off, credentialsFile=str(project.workspace / "keys.env"))
     write(project.workspace, {"keys.env": "A_TOKEN=made-up-and-long-enough\n"})
     return project.serve(env={"PATH": str(project.folder / "nothing")})
 

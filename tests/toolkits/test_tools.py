@@ -60,15 +60,15 @@ def test_search_follows_no_link_even_if_ripgrep_is_configured_to(shop):
 
 
 def test_jq_reads_only_its_input(shop):
-    write(shop.folder, {"outside/private.json": '"hidden"', "outside/private.jq": 'def private: "hidden";'})
-    agent = Agent(shop, "search", env={"PLAIN_LOOKING": "hidden"})
+    write(shop.folder, {"outside/private.json": '"marmalade"', "outside/private.jq": 'def private: "marmalade";'})
+    agent = Agent(shop, "search", env={"PLAIN_LOOKING": "marmalade"})
     search = json.dumps({"search": str(shop.folder / "outside")})
     for program in (f'import "private" as $p {search}; $p', f'include "private" {search}; private'):
-        assert "hidden" in subprocess.check_output(["jq", "-n", program], text=True)
+        assert "marmalade" in subprocess.check_output(["jq", "-n", program], text=True)
         reply = agent.call("query_json", filter=program, text="0")
         assert reply.code == "PROCESS_EXIT"
-        assert "hidden" not in reply.text
-    assert "hidden" not in agent.read("query_json", filter="env, $ENV", text="0")
+        assert "marmalade" not in reply.text
+    assert "marmalade" not in agent.read("query_json", filter="env, $ENV", text="0")
     assert agent.read("query_json", filter=".scripts | keys[]", path="package.json", raw=True) == "e2e\n"
     assert agent.read("query_json", filter="@csv", text="1 2", slurp=True, raw=True) == "1,2\n"
     assert agent.read("query_json", filter="def twice: 2 * .; -twice", text="2") == "-4\n"
