@@ -18,11 +18,12 @@ from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.definitions.shells import CmdShell
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.process.scratch import remove_abandoned
-from customtools_mcp.server.listing import listed, offer_of
+from customtools_mcp.server.listing import offer_of
 from customtools_mcp.server.logs import Log, logging_to
 from customtools_mcp.server.offer import Offer
 from customtools_mcp.server.options import Options
 from customtools_mcp.server.status import status_of
+from customtools_mcp.server.tool_listing import listed
 from customtools_mcp.state.folders import TEMP
 from customtools_mcp.state.host import Host
 from customtools_mcp.state.servers import StatusFile

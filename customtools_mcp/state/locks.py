@@ -18,6 +18,7 @@ if sys.platform == "win32":
 
     # Windows locks a range of bytes, which others then can't read. This one is past any content.
     _LAST_BYTE = 1 << 30
+    _TAKEN = OSError  # With a sound descriptor and range, `locking` fails for no other reason.
 
     def _lock(descriptor: int, *, on: bool, is_readable: bool) -> None:
         first = _LAST_BYTE if is_readable else 0
@@ -27,6 +28,8 @@ if sys.platform == "win32":
 
 else:
     import fcntl
+
+    _TAKEN = BlockingIOError
 
     def _lock(descriptor: int, *, on: bool, is_readable: bool) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if on else fcntl.LOCK_UN)
@@ -49,7 +52,7 @@ class LockFile:
         if not self._is_held:
             try:
                 _lock(self._descriptor, on=True, is_readable=self._is_readable)
-            except (BlockingIOError, PermissionError):
+            except _TAKEN:
                 return False
             self._is_held = True
         return True
