@@ -68,16 +68,8 @@ def _numbered(number: int, line: str) -> str:
 
 def list_directory(path: str) -> None:
     with os.scandir(path) as found:
-        entries = [entry for entry in found if not _is_placeholder(entry)]
-    entries.sort(key=lambda entry: entry.name)
+        entries = sorted(found, key=lambda entry: entry.name)
     _say("\n".join(map(_described, entries)) or "[The folder is empty]")
-
-
-def _is_placeholder(entry: os.DirEntry[str]) -> bool:
-    """While a confined call runs, the sandbox holds each absent protected name with a folder of this age."""
-    if not entry.is_dir(follow_symlinks=False) or entry.stat().st_mtime != 1:
-        return False
-    return os.listdir(entry) in ([], [".gitignore"])
 
 
 def _described(entry: os.DirEntry[str]) -> str:

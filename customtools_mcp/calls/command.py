@@ -30,7 +30,8 @@ def command_for(clearance: Clearance, host: Host, leftovers: ExitStack) -> Comma
         argv = plan.argv_with(paths)
         shown = (os.path.dirname(paths[0]),)
     if invocation.batch:
-        scratch = leftovers.enter_context(scratch_folder(invocation.batch.folder))
+        parent = invocation.batch.folder or host.temp_folder()
+        scratch = leftovers.enter_context(scratch_folder(parent))
         batch_file = Path(scratch, "command.cmd")
         batch_file.write_bytes(invocation.batch.content)
         argv = (*argv[:-1], str(batch_file))
@@ -46,6 +47,7 @@ def command_for(clearance: Clearance, host: Host, leftovers: ExitStack) -> Comma
         yields=plan.background,
         umask=host.umask,
         shown=shown,
+        grace=plan.tool.grace_ms / 1000,
     )
 
 

@@ -31,7 +31,7 @@ class Runner:
         self.on_change: Callable[[], None] = lambda: None  # The snapshot or a job changed.
         self.jobs = Jobs(self.report_change)
         self.turns = Turns(catalog.snapshot.settings.max_concurrent, workspace, host.folders)
-        self.sandbox = Sandbox(host)
+        self.sandbox = Sandbox()
         self.handover = Handover(tasks, self.jobs, self.turns) if tasks else None
         self.acceptance = Acceptance.in_workspace(catalog.snapshot, workspace, host.folders)
         self._folders = host.folders

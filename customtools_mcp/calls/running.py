@@ -3,6 +3,7 @@
 import math
 import signal
 import weakref
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property, partial
 
@@ -23,6 +24,8 @@ from customtools_mcp.results.outcome import Outcome
 from customtools_mcp.results.output_file import OutputFile
 from customtools_mcp.results.terminal import Screen
 from customtools_mcp.sandbox.backend import Sandbox
+from customtools_mcp.sandbox.notices import denial
+from customtools_mcp.sandbox.starter import Report
 from customtools_mcp.state.host import Host
 
 _DENIAL_BYTES = 8192  # How much of each stream's end the sandbox reads for signs of a denial.
@@ -43,6 +46,7 @@ class Run:
         self._exit_code: int | None = None
         self._signal: str | None = None
         self._ends_at_ready = False
+        self._report: Callable[[], Report] = Report  # Its sandbox's, while it runs.
 
     @property
     def was_approved(self) -> bool:
@@ -68,10 +72,14 @@ class Run:
             exit_code=self._exit_code,
             signal=self._signal,
             duration_ms=self.call.elapsed_ms,
-            notices=self.notices,
+            notices=self.notices + self._refusals_so_far(),
             secrets=self._clearance.secrets,
             file=self._output_file,
         )
+
+    def _refusals_so_far(self) -> list[str]:
+        fence, refused = self._clearance.fence, self._report().refused_paths
+        return denial(fence, refused) if fence and refused else []
 
     async def to_end(
         self, waiter: Waiter | None, *, has_timeout: bool, has_company: bool, started: anyio.Event | None = None
@@ -107,7 +115,8 @@ class Run:
             if on_terminal:
                 command = process.on_terminal(command)
             if fence:
-                command = leftovers.enter_context(self._sandbox.confining(command, fence))
+                confining = self._sandbox.confining(command, fence, self.host)
+                command, self._report = leftovers.enter_context(confining)
         except OSError as error:
             message = f"the call's private folder could not be written: {error}"
             hint = "Check the free space and permissions of the temp folder and the state folder."
@@ -123,6 +132,7 @@ class Run:
             background=plan.background,
             on_limit=partial(_stop_for_overflow, weakref.ref(self.call)),
             cleaner=Screen if command.terminal else None,
+            temp_folder=self.host.temp_folder,
         )
         stdout = partial(self._tell, capture.stdout.write)
         stderr = partial(self._tell, capture.stderr.write)
@@ -171,8 +181,11 @@ class Run:
             return
         with self.call.stoppable():
             if await child.settle():
-                notice = f"[processes that it left running were stopped after {tool.grace_ms} ms]"
-                self.notices.append(notice)
+                self._note_leftovers()
+
+    def _note_leftovers(self) -> None:
+        grace_ms = self.plan.tool.grace_ms
+        self.notices.append(f"[processes that it left running were stopped after {grace_ms} ms]")
 
     def _judge(self, returncode: int | None) -> None:
         call = self.call
@@ -187,12 +200,14 @@ class Run:
             call.stop(Failure(Code.PROCESS_EXIT, f"{call.name} exited with code {returncode}"))
 
     def _add_closing_notices(self, capture: Capture) -> None:
-        has_failed = self.call.failure is not None
-        fence = self._clearance.fence
+        failure, fence = self.call.failure, self._clearance.fence
+        report, self._report = self._report(), Report
+        if report.stopped_leftovers:
+            self._note_leftovers()
         if fence:
-            streams = [capture.stderr, capture.stdout] if has_failed else [capture.stderr]
-            ends = [stream.store.tail(_DENIAL_BYTES) for stream in streams]
-            self.notices += self._sandbox.notices(fence, ends, has_failed=has_failed)
+            streams = [capture.stderr, capture.stdout] if failure else [capture.stderr]
+            ends = b"\n".join(stream.store.tail(_DENIAL_BYTES) for stream in streams)
+            self.notices += self._sandbox.notices(fence, report.refused_paths, ends, failure)
         self.notices += closing_notices(self.plan, self.outcome())
 
 

@@ -81,7 +81,7 @@ def _shells(host: Host) -> Iterator[Finding]:
 def _sandbox(snapshot: Snapshot, workspace: Workspace, host: Host) -> Finding:
     policy = Policy("workspace-write", sys.platform == "win32", (workspace.path,) if workspace.is_boundary else ())
     try:
-        anyio.run(Sandbox(host).fence, policy, snapshot.planner(workspace, host).off_limits, host)
+        anyio.run(Sandbox().fence, policy, snapshot.planner(workspace, host).off_limits, host)
     except Unenforceable as reason:
         tools = [definition.tool for definition in snapshot.served.values()]
         # `inherit` only needs it for the sake of a shell, which is among these.

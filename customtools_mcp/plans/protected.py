@@ -74,12 +74,12 @@ def protected_in(folder: str) -> Iterator[str]:
     for entry in entries_of(folder):
         name = entry.name.lower()
         if name in SHARED_FOLDERS:
-            yield from _notable_in(entry.path)
+            yield from notable_in(entry.path)
         elif name in LAST_PARTS and has_protected_name(entry.path):
             yield entry.path
 
 
-def _notable_in(folder: str) -> Iterator[str]:
+def notable_in(folder: str) -> Iterator[str]:
     for entry in entries_of(folder):
         if entry.name.lower() in LAST_PARTS and has_protected_name(entry.path):
             yield entry.path

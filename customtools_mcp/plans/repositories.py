@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 # In a git folder. `commondir` says where the other three are to be read from.
 OWN_FILES = ("config", "config.worktree", "hooks", "commondir")
-SELF = "./\n"  # A `commondir` that changes nothing.
 
 _LARGEST_CONFIG = 1_000_000
 _WITHOUT_WAITING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -17,21 +16,9 @@ _DEEPEST_INCLUDE = 10  # As in git.
 _SECTION = re.compile(r'\s*\[([\w.-]+)(?:\s+"(?:[^"\\]|\\.)*")?\]')
 _SETTING = re.compile(r"\s*([A-Za-z][\w-]*)\s*(?:=(.*)|[#;].*)?")
 _VALUE_PART = re.compile(r'"((?:[^"\\]|\\.)*)"|[#;].*|((?:[^"\\#;]|\\.)+)')
-# What `git init`, `clone`, `submodule` and `worktree` write, and who the author is.
-_PLAIN_KEY = re.compile(
-    r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks"
-    r"|precomposeunicode|autocrlf|sparsecheckout|sparsecheckoutcone)"
-    r"|extensions\.(objectformat|refstorage|worktreeconfig|relativeworktrees)"
-    r"|remote\.(url|fetch|tagopt|mirror|promisor|partialclonefilter)|submodule\.(url|active)"
-    r"|branch\.(remote|merge|rebase|vscode-merge-base)|user\.(name|email)|lfs\.repositoryformatversion"
-)
 _COMMAND_KEY = re.compile(
     r".*\.(fsmonitor|sshcommand|editor|pager|askpass|clean|smudge|process|textconv|command"
     r"|external|driver|cmd|helper|program)|alias\..*"
-)
-_DETOUR_KEY = re.compile(
-    r"\?|core\.(hookspath|worktree|gitproxy)|pager\..*|protocol\.allow"
-    r"|remote\.(uploadpack|receivepack|vcs)|submodule\.update|interactive\.difffilter|.*\.path|.*(command|cmd)"
 )
 
 
@@ -79,52 +66,37 @@ class Repository(NamedTuple):
 
     def named_files(self, environ: Mapping[str, str]) -> Iterator[str]:
         """What its config, or the user's, names: included files, a hooks folder, and scripts."""
-        yield from self._named_by(os.path.join(self.common_folder, "config"))
-        yield from self._named_by(os.path.join(self.git_folder, "config.worktree"))
-        xdg = environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-        personal = environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig")
-        for file in (personal, os.path.join(xdg, "git", "config"), "/etc/gitconfig"):
-            yield from self._named_by(file)
+        home = home_in(environ)
+        xdg = environ.get("XDG_CONFIG_HOME") or os.path.join(home, ".config")
+        for file in (
+            os.path.join(self.common_folder, "config"),
+            os.path.join(self.git_folder, "config.worktree"),
+            environ.get("GIT_CONFIG_GLOBAL") or os.path.join(home, ".gitconfig"),
+            os.path.join(xdg, "git", "config"),
+            environ.get("GIT_CONFIG_SYSTEM") or "/etc/gitconfig",
+        ):
+            yield from self._named_by(file, home)
 
-    def _named_by(self, file: str, depth: int = 0) -> Iterator[str]:
+    def _named_by(self, file: str, home: str, depth: int = 0) -> Iterator[str]:
         for key, value in settings_in(file):
             if key in ("include.path", "includeif.path") and value and depth < _DEEPEST_INCLUDE:
-                included = _followed(os.path.dirname(file), os.path.expanduser(value))
+                included = _followed(os.path.dirname(file), _expanded(value, home))
                 yield included
-                yield from self._named_by(included, depth + 1)
+                yield from self._named_by(included, home, depth + 1)
             elif key == "core.hookspath" and value:
-                yield _followed(self.top, os.path.expanduser(value))
+                yield _followed(self.top, _expanded(value, home))
             elif _COMMAND_KEY.fullmatch(key):
-                words = (os.path.expanduser(word.strip("!'\"")) for word in value.split()[:2])
+                words = (_expanded(word.strip("!'\""), home) for word in value.split()[:2])
                 yield from filter(os.path.isfile, (_followed(self.top, word) for word in words))
 
 
-def is_plain_config(file: str) -> bool:
-    """Whether git would run nothing, and write nowhere else, on account of it."""
-    status = os.lstat(file)
-    is_readable = stat.S_ISREG(status.st_mode) and os.access(file, os.R_OK)
-    if not is_readable or status.st_size > _LARGEST_CONFIG:
-        return False
-    # Git's reading of a continued line or a lone CR may not be ours.
-    if re.search(r"\\\r?\n|\r(?!\n)|::", read_small(file)):
-        return False
-    others = (each for each in settings_in(file) if not _PLAIN_KEY.fullmatch(each[0]))
-    return all(_is_own_top(file, key, value) for key, value in others)
+def home_in(environ: Mapping[str, str]) -> str:
+    """A client's home folder, which in a daemon need not be this process's."""
+    return environ.get("USERPROFILE" if os.name == "nt" else "HOME") or os.path.expanduser("~")
 
 
-def _is_own_top(file: str, key: str, value: str) -> bool:
-    """A submodule's config names the folder whose pointer leads to it."""
-    git_folder = os.path.dirname(file)
-    if key != "core.worktree":
-        return False
-    repository = Repository.at(_followed(git_folder, value))
-    return repository is not None and repository.git_folder == git_folder
-
-
-def commands_in(text: str) -> set[tuple[str, str]]:
-    """The settings of a config that have git run a program, or look elsewhere for one."""
-    patterns = (_COMMAND_KEY, _DETOUR_KEY)
-    return {each for each in _parse(text) for pattern in patterns if pattern.fullmatch(each[0])}
+def _expanded(path: str, home: str) -> str:
+    return home + path[1:] if path.startswith("~/") else os.path.expanduser(path)
 
 
 def settings_in(file: str) -> tuple[tuple[str, str], ...]:

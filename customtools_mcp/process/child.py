@@ -18,7 +18,7 @@ import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import anyio
 
@@ -49,6 +49,8 @@ class Command(NamedTuple):
     terminal: bool = False  # Set by `on_terminal`.
     shown: tuple[str, ...] = ()  # Private folders that a sandbox must let this program read.
     descriptors: tuple[int, ...] = ()  # POSIX: it inherits these too. The caller closes them.
+    grace: float = 0  # The seconds that a sandbox gives what the program leaves running.
+    spawned: Any = None  # POSIX: its `Spawned`, if that was started ahead of the call.
 
     def windows_line(self) -> str:
         return (self.quoting or subprocess.list2cmdline)(self.argv)
@@ -68,7 +70,7 @@ class Child(ABC):
     async def __aenter__(self) -> Self:
         """Can't be cancelled. With other calls under way, a thread waits for the program to load."""
         try:
-            if self._has_company:
+            if self._has_company and not self._command.spawned:
                 await _on_a_thread(self._start)
             else:
                 self._start()

@@ -10,7 +10,7 @@ import threading
 from contextlib import suppress
 from functools import cache
 
-from customtools_mcp.process import family, guardian, tree, tripwire
+from customtools_mcp.process import drain, family, guardian, tree, tripwire
 from customtools_mcp.process.child import Child, Command, Sink
 
 assert sys.platform != "win32"
@@ -21,31 +21,29 @@ _FLOOD_PIPE_BYTES = 1 << 20
 _YIELD_SECONDS = 0.001
 _POLL_SECONDS = 0.02
 _BRIEF_SECONDS = 0.02  # A call that ends sooner is spared the cost of a tripwire.
+_MARKER_PREFIX = f"{os.getpid()}.{os.urandom(4).hex()}"
 
-_markers = (f"{os.getpid()}.{os.urandom(4).hex()}.{number}" for number in itertools.count())
+_numbers = itertools.count()
 
 
-class PosixChild(Child):
-    def __init__(self, command: Command, grace: float, has_company: bool) -> None:
-        super().__init__(command, grace, has_company)
-        self._marker = next(_markers)
-        self._outputs: list[int] = []
-        self._sinks: dict[int, Sink] = {}
-        self._stdin: int | None = None
-        self._tripwire = tripwire.Tripwire()
-        self._laying: asyncio.TimerHandle | None = None
-        self._unsent = memoryview(command.stdin or b"")
+class Spawned:
+    """A process that has been started, and the server's ends of its streams."""
 
-    def _start(self) -> None:
-        guardian.start()
-        command = self._command
+    def __init__(self, command: Command) -> None:
+        self.marker = f"{_MARKER_PREFIX}.{next(_numbers)}"
+        self.outputs: list[int] = []
+        self.stdin: int | None = None
+        with guardian.starting(self.marker):
+            self._spawn(command)
+
+    def _spawn(self, command: Command) -> None:
         theirs: list[int] = []
         try:
-            stdin, stdout, stderr = self._open_streams(theirs)
-            self._popen = subprocess.Popen(
+            stdin, stdout, stderr = self._open_streams(command, theirs)
+            self.popen = subprocess.Popen(
                 command.argv,
                 cwd=command.cwd,
-                env={**command.env, "PWD": command.cwd, family.MARKER_VARIABLE: self._marker},
+                env={**command.env, "PWD": command.cwd, family.MARKER_VARIABLE: self.marker},
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
@@ -54,27 +52,56 @@ class PosixChild(Child):
                 start_new_session=True,
             )
         except BaseException:
-            theirs += self._outputs
-            if self._stdin is not None:
-                theirs.append(self._stdin)
+            self._close_streams()
             raise
         finally:
             for descriptor in theirs:
                 os.close(descriptor)
-        guardian.watch(self._popen.pid, self._marker)
+        guardian.watch(self.popen.pid, self.marker)
 
-    def _open_streams(self, theirs: list[int]) -> tuple[int, int, int]:
-        """The program's three streams. What must be closed once it has them is added to `theirs`."""
+    def abandon(self) -> None:
+        """Let go of one that no child took over, and that is about to exit by itself."""
+        self._close_streams()
+        guardian.forget(self.popen.pid)
+        with suppress(RuntimeError):  # Out of threads. The next Popen then reaps it.
+            threading.Thread(target=self.popen.wait, daemon=True).start()
+
+    def _open_streams(self, command: Command, theirs: list[int]) -> tuple[int, int, int]:
+        """Return the program's three streams. What to close once it has them is put in `theirs`."""
         for _ in ("stdout", "stderr"):
             reading, writing = os.pipe()
-            self._outputs.append(reading)
+            self.outputs.append(reading)
             theirs.append(writing)
         stdout, stderr = theirs
-        if self._command.stdin is None:
+        if command.stdin is None:
             return _null_device(), stdout, stderr
-        stdin, self._stdin = os.pipe()
+        stdin, self.stdin = os.pipe()
         theirs.append(stdin)
         return stdin, stdout, stderr
+
+    def _close_streams(self) -> None:
+        for descriptor in self.outputs:
+            os.close(descriptor)
+        if self.stdin is not None:
+            os.close(self.stdin)
+
+
+class PosixChild(Child):
+    _spawner = Spawned
+
+    def __init__(self, command: Command, grace: float, has_company: bool) -> None:
+        super().__init__(command, grace, has_company)
+        self._sinks: dict[int, Sink] = {}
+        self._tripwire = tripwire.Tripwire()
+        self._laying: asyncio.TimerHandle | None = None
+        self._unsent = memoryview(command.stdin or b"")
+
+    def _start(self) -> None:
+        spawned: Spawned = self._command.spawned or self._spawner(self._command)
+        self._popen = spawned.popen
+        self._marker = spawned.marker
+        self._outputs = spawned.outputs
+        self._stdin = spawned.stdin
 
     def read_into(self, stdout: Sink, stderr: Sink) -> None:
         self._sinks = dict(zip(self._outputs, (stdout, stderr), strict=False))
@@ -202,7 +229,7 @@ class PosixChild(Child):
             if data:
                 self._sinks[descriptor](data)
         if not self._command.terminal and _has_writer(descriptor):
-            _discard_for_ever(descriptor)
+            drain.discard_for_ever(descriptor)
 
 
 @cache
@@ -215,18 +242,3 @@ def _has_writer(descriptor: int) -> bool:
         return bool(os.read(descriptor, 1))
     except BlockingIOError:
         return True
-
-
-def _discard_for_ever(descriptor: int) -> None:
-    """Give the pipe a reader that outlives this server, or its writer would die of SIGPIPE."""
-    os.set_blocking(descriptor, True)
-    with suppress(OSError):
-        subprocess.run(
-            ["/bin/sh", "-c", "exec 3<&0; cat <&3 &"],
-            stdin=descriptor,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            cwd="/",
-            env={},
-            start_new_session=True,
-        )

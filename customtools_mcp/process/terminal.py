@@ -37,14 +37,18 @@ def on_terminal(command: Command) -> Command:
     return command._replace(argv=argv, env=env, terminal=True)
 
 
-class TerminalChild(posix.PosixChild):
-    def _open_streams(self, theirs: list[int]) -> tuple[int, int, int]:
+class _SpawnedOnTerminal(posix.Spawned):
+    def _open_streams(self, command: Command, theirs: list[int]) -> tuple[int, int, int]:
         screen, terminal = os.openpty()
-        self._outputs.append(screen)
+        self.outputs.append(screen)
         theirs.append(terminal)
         termios.tcsetwinsize(terminal, _ROWS_AND_COLUMNS)
-        self._stdin = os.dup(screen)
+        self.stdin = os.dup(screen)
         return terminal, terminal, terminal
+
+
+class TerminalChild(posix.PosixChild):
+    _spawner = _SpawnedOnTerminal
 
     def type(self, text: str) -> None:
         keyboard = self._stdin

@@ -1,146 +1,147 @@
-"""This system's back end, whether it may be trusted with a fence, and what a server keeps between confined calls."""
+"""This system's back end, and whether it may be trusted with a fence."""
 
 import os
-import re
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
-from typing import Protocol
+from functools import cached_property
 
 import anyio
 
+from customtools_mcp.failures import Failure
 from customtools_mcp.plans.paths import OffLimits
 from customtools_mcp.plans.policy import EVERYWHERE, Policy
 from customtools_mcp.plans.programs import search_path
 from customtools_mcp.plans.protected import steps_to
 from customtools_mcp.process.child import Command
-from customtools_mcp.sandbox import bubblewrap, caches, notices, restricted_token, seatbelt
-from customtools_mcp.sandbox.fence import Fence, Unenforceable, is_inside
+from customtools_mcp.sandbox import caches, notices
+from customtools_mcp.sandbox.fence import Fence, Launcher, Unenforceable, is_inside
 from customtools_mcp.sandbox.fencing import fence_for
-from customtools_mcp.sandbox.selftest import Needs
+from customtools_mcp.sandbox.selftest import Demands
+from customtools_mcp.sandbox.starter import Confined, Starter
+from customtools_mcp.sandbox.survey import Survey
 from customtools_mcp.sandbox.variables import without_proxies, without_tracking
-from customtools_mcp.sandbox.warden import Warden
 from customtools_mcp.state.host import Host
+
+# Each has a NAME, the DENIALS that programs print when it stops a write, `launcher` and `wrap`.
+if sys.platform == "darwin":
+    from customtools_mcp.sandbox import seatbelt as _backend
+elif sys.platform == "win32":
+    from customtools_mcp.sandbox import restricted_token as _backend
+else:
+    from customtools_mcp.sandbox.linux import bubblewrap as _backend
+BACKEND = _backend
 
 # A failed self-test is believed this long, so that installing the back end needs no restart.
 _RETRY_SECONDS = 30
 
 
-class Backend(Protocol):
-    @property
-    def NAME(self) -> str: ...
-
-    @property
-    def DENIALS(self) -> re.Pattern[bytes]:
-        """What programs print when this back end stops a write."""
-
-    def launcher(self, environ: Mapping[str, str], /) -> str: ...
-
-    def wrap(self, launcher: str, command: Command, fence: Fence, scratch: str, /) -> Command: ...
-
-
-_BACKENDS: dict[str, Backend] = {"darwin": seatbelt, "win32": restricted_token}
-BACKEND = _BACKENDS.get(sys.platform, bubblewrap)
-
-
 class Sandbox:
-    def __init__(self, host: Host) -> None:
-        self._host = host
-        # Kept once it has passed, so that nothing put on PATH later can take its place.
-        self._launcher = ""
-        self._proven: set[Needs] = set()
-        self._failed: dict[Needs, tuple[float, str]] = {}
+    """One for a server. Each call brings the host of its own client."""
+
+    def __init__(self) -> None:
+        # These three are by a client's PATH. A program is kept once it has passed, so that nothing
+        # put on that PATH later can take its place.
+        self._programs: dict[str, str] = {}
+        self._proven: dict[tuple[str, Demands], Launcher] = {}
+        self._failed: dict[tuple[str, Demands], tuple[float, str]] = {}
         self._testing = anyio.Lock()
         self._first_targets: dict[str, str] = {}
-        self._caches = caches.Caches(host.folders)
+        self._survey = Survey()
+        self._caches = caches.Caches()
 
     @cached_property
-    def _warden(self) -> Warden:
+    def _starter(self) -> Starter:
         if sys.platform == "linux":
-            from customtools_mcp.sandbox.linux.warden import LinuxWarden
+            from customtools_mcp.sandbox.linux.starter import LinuxStarter
 
-            return LinuxWarden(self._host.folders)
-        return Warden(BACKEND.wrap)
+            return LinuxStarter()
+        return Starter(BACKEND.wrap)
 
     async def fence(self, policy: Policy, off_limits: OffLimits, host: Host) -> Fence | None:
-        """The fence for a policy, or None if it can do without. Raises Unenforceable if it can't have one."""
+        """Return a policy's fence, or None if it can do without. May raise Unenforceable."""
         try:
-            await self.admit(policy)
+            launcher = await self.admit(policy, host)
         except Unenforceable:
             if policy.is_optional:
                 return None
             raise
-        # Repointing a symlink must not bring what it led to into view.
-        for path in policy.hidden:
-            if path not in self._first_targets and os.path.exists(path):
-                self._first_targets[path] = os.path.realpath(path)
-        earlier = {self._first_targets.get(path, path) for path in policy.hidden} - set(policy.hidden)
-        policy = policy._replace(hidden=(*policy.hidden, *earlier))
-        # On a thread, since the first survey of a large workspace takes a while.
-        work = partial(fence_for, policy, off_limits, host.environ, self._warden.survey)
-        return await anyio.to_thread.run_sync(work)
+        # On a thread, since a file system may be slow to answer.
+        return await anyio.to_thread.run_sync(self._fence, policy, off_limits, host, launcher)
 
-    async def admit(self, policy: Policy) -> None:
-        """Raise Unenforceable unless the back end has been seen to enforce all that this policy needs."""
+    def _fence(self, policy: Policy, off_limits: OffLimits, host: Host, launcher: Launcher) -> Fence:
+        # Repointing a symlink must not bring what it led to into view.
+        earlier = set()
+        for path in policy.hidden:
+            if path not in self._first_targets and os.access(path, os.F_OK):
+                self._first_targets[path] = os.path.realpath(path)
+            earlier.add(self._first_targets.get(path, path))
+        policy = policy._replace(hidden=tuple(earlier.union(policy.hidden)))
+        return fence_for(policy, off_limits, host.environ, self._survey, launcher)
+
+    async def admit(self, policy: Policy, host: Host) -> Launcher:
+        """Raise Unenforceable unless the back end has been seen to enforce all of this policy."""
         # With `network: false` alone everything is writable, and writes are not what is promised.
         exposed = {*policy.exposed, *map(os.path.realpath, policy.writable)} - {EVERYWHERE}
-        launcher = self._launcher or BACKEND.launcher(self._without(exposed))
-        if is_inside(launcher, exposed):
-            raise Unenforceable(f"a confined program could replace {launcher}, which starts the sandbox")
-        needs = Needs.of(policy)
-        if needs not in self._proven:
+        path = host.environ.get("PATH", "")
+        program = self._programs.get(path) or BACKEND.launcher(_avoiding(exposed, host).environ)
+        if is_inside(program, exposed):
+            raise Unenforceable(f"a confined program could replace {program}, which starts the sandbox")
+        key = path, Demands.of(policy)
+        if key not in self._proven:
             async with self._testing:
-                await anyio.to_thread.run_sync(self._test, launcher, needs, self._without(exposed))
+                await anyio.to_thread.run_sync(self._test, program, key, _avoiding(exposed, host))
+        return self._proven[key]
 
-    def _without(self, exposed: set[str]) -> Mapping[str, str]:
-        """The server's variables, less what would have it run a program from these folders."""
-        environ = self._host.environ
-        folders = []
-        for folder in search_path(environ):
-            if not any(is_inside(step, exposed) for step in steps_to(folder)):
-                folders.append(folder)
-        return {**environ, "PATH": os.pathsep.join(folders)}
-
-    def _test(self, launcher: str, needs: Needs, environ: Mapping[str, str]) -> None:
-        until, reason = self._failed.get(needs, (0, ""))
+    def _test(self, program: str, key: tuple[str, Demands], host: Host) -> None:
+        until, reason = self._failed.get(key, (0, ""))
         if time.monotonic() < until:
             raise Unenforceable(reason)
-        if needs in self._proven:
+        if key in self._proven:
             return
+        path, demands = key
         try:
-            self._warden.prove(launcher, needs, environ)
+            self._proven[key] = self._starter.prove(program, demands, host)
         except (Unenforceable, OSError) as error:
             reason = f"the {BACKEND.NAME} sandbox failed its self-test: {error}"
-            self._failed[needs] = time.monotonic() + _RETRY_SECONDS, reason
+            self._failed[key] = time.monotonic() + _RETRY_SECONDS, reason
             raise Unenforceable(reason) from None
-        self._launcher = launcher
-        self._proven.add(needs)
+        self._programs[path] = program
 
     @contextmanager
-    def confining(self, command: Command, fence: Fence) -> Iterator[Command]:
-        """The command that runs `command` within the fence. It must have ended when the block does."""
+    def confining(self, command: Command, fence: Fence, host: Host) -> Iterator[Confined]:
+        """Give the command that runs `command` in the fence. It must end within the block."""
         env = dict(command.env) if fence.network else without_proxies(command.env)
-        fence = fence._replace(revealed=(*fence.revealed, *map(os.path.realpath, command.shown)))
-        # On Windows, a token that opens no folder is the stronger kind.
-        if EVERYWHERE not in fence.writable and (fence.writable or sys.platform != "win32"):
-            fence = fence._replace(cache=self._caches.folder_for(fence, env))
+        if fence.cache:
+            self._caches.prepare(fence.cache, env, host.folders)
             env |= caches.pointing_into(command, fence)
             env |= without_tracking(env, fence)
-        with self._warden.confining(self._launcher, command._replace(env=env), fence) as confined:
+        with self._starter.confining(command._replace(env=env), fence, host) as confined:
             yield confined
 
-    def notices(self, fence: Fence, outputs: Iterable[bytes], *, has_failed: bool) -> list[str]:
-        """What to tell the model at the end of the `confining` block. `outputs` are the ends of what it printed."""
-        lines = notices.undone(self._warden.undone(fence))
-        was_denied = any(map(BACKEND.DENIALS.search, outputs))
-        if was_denied or has_failed:
-            is_shared = self._warden.shares_loopback
-            lines.append(notices.in_force(fence, was_denied=was_denied, shares_loopback=is_shared))
-        return lines
+    def notices(
+        self,
+        fence: Fence,
+        refused: Sequence[str],
+        output: bytes,
+        failure: Failure | None,
+    ) -> list[str]:
+        """What to tell the model when a call has ended. `output` is the end of what it printed."""
+        was_denied = bool(refused or BACKEND.DENIALS.search(output))
+        lines = notices.denial(fence, refused) if was_denied else []
+        return lines + notices.advice(fence, failure, output, was_denied=was_denied)
 
     def close(self) -> None:
         """No confined call may be running."""
-        if "_warden" in vars(self):
-            self._warden.close()
+        if "_starter" in vars(self):
+            self._starter.close()
+
+
+def _avoiding(exposed: set[str], host: Host) -> Host:
+    """The same host, with a PATH that leads into none of these folders."""
+    folders = []
+    for folder in search_path(host.environ):
+        if not any(is_inside(step, exposed) for step in steps_to(folder)):
+            folders.append(folder)
+    return host._replace(environ={**host.environ, "PATH": os.pathsep.join(folders)})

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from customtools_mcp.plans.modes.powershell import SOURCE_VARIABLE
+from customtools_mcp.plans.policy import Policy
 from customtools_mcp.process.child import Command
 from customtools_mcp.process.scratch import remove
 from customtools_mcp.sandbox.fence import Fence, is_inside
@@ -42,23 +43,23 @@ _SETTINGS_IN_STORES = {
 
 
 class Caches:
-    def __init__(self, folders: Folders) -> None:
-        self._folders = folders
+    def __init__(self) -> None:
         self._prepared: set[str] = set()
 
-    def folder_for(self, fence: Fence, env: Mapping[str, str]) -> str:
-        """One a workspace. A tool with a sandbox of its own may be allowed more, so it doesn't run the shell's."""
-        is_shared_with_shell = fence.policy.origin != "tool"
-        owner = f"{is_shared_with_shell}:{fence.policy.workspace}"
-        name = hashlib.sha256(os.fsencode(owner)).hexdigest()[:16]
-        folder = os.path.join(fence.state, "caches", name)
+    def prepare(self, folder: str, env: Mapping[str, str], folders: Folders) -> None:
         if folder not in self._prepared or not os.path.isdir(folder):
-            _prune(self._folders.private("caches"))
-            os.makedirs(folder, mode=0o700, exist_ok=True)
+            _prune(folders.private("caches"))
+            os.makedirs(folder, exist_ok=True)
             _show_the_users(folder, env)
             self._prepared.add(folder)
         os.utime(folder)
-        return folder
+
+
+def folder_for(policy: Policy, state: str) -> str:
+    """A workspace has two. A tool with its own sandbox may do more, so it doesn't run the shell's."""
+    is_shared_with_shell = policy.origin != "tool"
+    owner = f"{is_shared_with_shell}:{policy.workspace}"
+    return os.path.join(state, "caches", hashlib.sha256(os.fsencode(owner)).hexdigest()[:16])
 
 
 def pointing_into(command: Command, fence: Fence) -> dict[str, str]:

@@ -1,40 +1,61 @@
-"""What the model is told of the sandbox when a confined call ends."""
+"""What the model is told of the sandbox, during a confined call and at its end."""
 
+import re
 import sys
+from collections.abc import Sequence
 
+from customtools_mcp.failures import Code, Failure
 from customtools_mcp.sandbox.fence import Fence
 
-_MOST_REPORTS = 5
+# What a program prints when it misses the network, a socket or a hidden file.
+_SIGNS = re.compile(
+    rb"network|connect|resolv|lookup|getaddrinfo|\bdns|offline|unreachable|download|fetch|proxy"
+    rb"|socket|agent|denied|permi|no such|not found|unable to|ENOENT|EACCES|EAI_AGAIN"
+    rb"|credential|auth|token|\bkey|\bsign|\blog ?in",
+    re.IGNORECASE,
+)
+_OWN_FAILURES = (Code.PROCESS_EXIT, Code.PROCESS_SIGNALED, Code.TIMED_OUT)
 
 
-def in_force(fence: Fence, *, was_denied: bool, shares_loopback: bool) -> str:
-    """One line: what held, and how to widen it."""
-    policy = fence.policy
-    opening = "file access denied under" if was_denied else "this ran under"
-    source = ", inherited from the shell" if policy.origin == "inherit" else ""
-    limits = "; ".join(_limits(fence, shares_loopback))
-    return f"[sandbox: {opening} {policy.mode} mode{source}: {limits}. {_way_out(fence)}]"
+def denial(fence: Fence, refused: Sequence[str]) -> list[str]:
+    """The line that says that a write was stopped, and the paths if they are known."""
+    lines = [f"[sandbox: file access denied under {fence.policy.mode} mode]"]
+    if refused:
+        names = [_printable(path.removeprefix(fence.policy.workspace + "/")) for path in refused]
+        lines.append(f"[sandbox: protected, so not written: {', '.join(names)}]")
+    return lines
 
 
-def undone(reports: list[str]) -> list[str]:
-    if not reports:
+def advice(fence: Fence, failure: Failure | None, output: bytes, *, was_denied: bool) -> list[str]:
+    """What was in force and how to widen it, if the sandbox may be why the program failed."""
+    if failure is None or failure.code not in _OWN_FAILURES:
         return []
-    shown = list(dict.fromkeys(reports))
-    if len(shown) > _MOST_REPORTS:
-        shown[_MOST_REPORTS:] = [f"and {len(shown) - _MOST_REPORTS} more"]
-    return [f"[sandbox: file access denied: {'; '.join(shown)}]"]
+    # The author of a tool that merely inherited may not know that it is confined.
+    is_unforeseen = fence.policy.origin == "default"
+    is_suspect = was_denied or failure.code is Code.TIMED_OUT or _SIGNS.search(output)
+    if not (is_unforeseen or is_suspect):
+        return []
+    inherited = ", which it inherited" if fence.policy.origin in ("inherit", "default") else ""
+    limits = "; ".join(_limits(fence))
+    opening = f"this ran under {fence.policy.mode} mode{inherited}"
+    return [f"[sandbox: {opening}: {limits}. If that is the cause, {_way_out(fence)}]"]
 
 
-def _limits(fence: Fence, shares_loopback: bool) -> list[str]:
+def _printable(path: str) -> str:
+    return path if path.isprintable() else ascii(path)
+
+
+def _limits(fence: Fence) -> list[str]:
     limits = []
     temp = "a private /tmp" if sys.platform == "linux" else "its temp folder"
     if fence.policy.mode == "read-only":
         limits.append(f"writes only in {temp}")
     elif fence.policy.mode != "danger-full-access":
         places = ", ".join(["the workspace", *fence.policy.writable[1:]])
-        limits.append(f"writes only in {places} and {temp}, not to git's config and hooks or editor and agent settings")
+        protected = "git's config and hooks or editor and agent settings"
+        limits.append(f"writes only in {places} and {temp}, not to {protected}")
     if not fence.network:
-        own = " but its own localhost" if shares_loopback else ""
+        own = " but its own localhost" if fence.launcher.nsenter else ""
         limits.append(f"no network{own}, and no outside socket or key agent")
     if sys.platform != "win32":
         is_own = fence.policy.origin == "tool"
@@ -44,6 +65,8 @@ def _limits(fence: Fence, shares_loopback: bool) -> list[str]:
 
 def _way_out(fence: Fence) -> str:
     keys = "`writableRoots`, `network` or `reveal`"
+    if fence.policy.origin == "default":
+        return f"ask the user to give this tool {keys}, or `sandbox: danger-full-access` to free it"
     if fence.policy.origin == "shell" and fence.policy.mode != "danger-full-access":
-        return f"If that is the cause, call again with `sandbox_permissions`, or ask the user to set {keys}"
-    return f"If that is the cause, ask the user to set this tool's `sandbox`, {keys}"
+        return f"call again with `sandbox_permissions`, or ask the user to set {keys}"
+    return f"ask the user to set this tool's `sandbox`, {keys}"

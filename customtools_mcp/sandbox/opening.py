@@ -10,7 +10,7 @@ def is_protected(fence: Fence, file: str) -> bool:
     """Whether the fence would keep a program from making, replacing or removing this file."""
     if is_inside(file, fence.opened):
         return False
-    exact = [*fence.frozen, *fence.absent, *dict(fence.links)]
+    exact = [*fence.frozen, *fence.reserved]
     if is_inside(file, exact) or any(is_inside(path, [file]) for path in exact):
         return True
     for root in fence.watched:
@@ -34,8 +34,7 @@ def with_opened(fence: Fence, files: Sequence[str]) -> Fence:
         opened=tuple(sorted({*fence.opened, *files})),
         frozen=tuple(sorted(frozen)),
         pinned=tuple(path for path in fence.pinned if not _leads_to(path, files)),
-        absent=tuple(path for path in fence.absent if not _leads_to(path, files)),
-        links=tuple(link for link in fence.links if not _leads_to(link[0], files)),
+        reserved=tuple(path for path in fence.reserved if not _leads_to(path, files)),
     )
 
 

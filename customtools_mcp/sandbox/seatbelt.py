@@ -90,7 +90,7 @@ def wrap(sandbox_exec: str, command: Command, fence: Fence, scratch: str) -> Com
         profile.lines.append(WITH_NETWORK)
     if command.terminal:
         profile.lines.append(ON_A_TERMINAL)
-    _add_paths(profile, fence, private)
+    _add_paths(profile, fence, private, command.shown)
     _add_pins(profile, fence, private)
     argv = [sandbox_exec, *profile.arguments(), "--", *command.argv]
     return command._replace(argv=argv, env=env)
@@ -107,10 +107,10 @@ def _darwin_folders() -> list[str]:
     return folders
 
 
-def _add_paths(profile: _Profile, fence: Fence, private: list[str]) -> None:
+def _add_paths(profile: _Profile, fence: Fence, private: list[str], shown: tuple[str, ...]) -> None:
     # Unlike a mount, a rule can name a path that doesn't exist.
-    layers = dict(fence.layers())
-    for path in [*fence.absent, *dict(fence.links)]:
+    layers = dict(fence.layers(shown))
+    for path in fence.reserved:
         layers.setdefault(path, "read")
     for path in _opened(fence):
         layers.setdefault(path, "write")
@@ -139,7 +139,7 @@ def _opened(fence: Fence) -> list[str]:
 def _add_pins(profile: _Profile, fence: Fence, private: list[str]) -> None:
     """Pin the folders above each path that the fence names, and the writable ones themselves."""
     pinned: set[str] = set()
-    for path in [*fence.frozen, *fence.hidden, *fence.absent, *dict(fence.links)]:
+    for path in [*fence.frozen, *fence.hidden, *fence.reserved]:
         pinned.update(folder for folder in ancestors(path) if is_inside(folder, fence.writable))
 
     # An opened path can only be written once the folders above it are there.

@@ -15,7 +15,7 @@ from tests.support.waiting import eventually, is_alive
 pytestmark = pytest.mark.posix
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="a property of bubblewrap")
 
-DENIED = "[sandbox: file access denied under workspace-write mode: "
+DENIED = "[sandbox: file access denied under workspace-write mode]"
 NO_TOOLS = "tools: []\n"
 # In the workspace: named directly, in a subfolder, in a config folder, behind a symlink, and the credentials.
 GUARDED = ["tools.yaml", "etc/deep/tools.yaml", "tools.d/first.yaml", "linked/real.yaml", "secrets.env"]
@@ -36,7 +36,7 @@ def site(project_class, tmp_path_factory):
         site.define(
             shell_like("reader", sandbox="read-only"),
             shell_like("rooted", sandbox="workspace-write", writableRoots=["../extra", "planted"]),
-            shell_like("offline", network=False),
+            shell_like("offline", sandbox="danger-full-access", network=False),
             shell_like("online", sandbox="workspace-write"),
             shells={"bash": {"graceMs": 200}},
             credentialsFile="../workspace/secrets.env",
@@ -131,10 +131,14 @@ def test_another_failure_says_in_one_line_what_was_in_force_and_how_to_widen_it(
     assert all(word in line for word in ("no network", "hidden", "sandbox_permissions", "writableRoots"))
 
 
+def test_a_failure_that_shows_no_sign_of_the_sandbox_gets_no_advice(bash):
+    assert "[sandbox" not in bash("echo 2 is not 3; exit 1").text
+
+
 def test_read_only_cannot_write_the_workspace(site, client):
     reply = client.call("reader", command='echo x >"$TMPDIR/a" && cat "$TMPDIR/a" && echo x >by-reader')
     assert "[stdout]\nx\n" in reply.text
-    assert "[sandbox: file access denied under read-only mode: " in reply.text
+    assert "[sandbox: file access denied under read-only mode]" in reply.text
     assert not (site.workspace / "by-reader").exists()
 
 
@@ -160,7 +164,7 @@ def test_clean_up_survives_locked_folders_and_follows_no_symlink(project_class, 
         assert client.call("bash", command=f"{command}; chmod 0 shut; chmod 500 fixed").code is None
         client.close()
         assert stat.S_IMODE(kept.stat().st_mode) == 0o644
-        assert [*site.temp.iterdir(), *site.state.glob("sandboxes/*")] == []
+        assert [*site.temp.iterdir(), *site.state.glob("temp/*")] == []
 
 
 @pytest.mark.parametrize("name", ["bash", "offline"])

@@ -82,10 +82,6 @@ def test_switching_to_a_remote_s_branch_works(site, bash):
     assert bash("git switch -q feature && git branch --show-current") == "feature\n"
 
 
-def test_a_search_lists_no_placeholder(client):
-    assert ".mcp.json" not in client.call("find_files", globs=[".*/*"]).text
-
-
 def test_git_works_in_a_repository_s_subfolder(project_class, tmp_path):
     with project_class(tmp_path) as site:
         top = repository(site.folder / "top", "README", "part/file")
@@ -169,3 +165,8 @@ def test_ctrl_c_reaches_an_interactive_command_and_leaves_its_sandbox_standing(c
 def test_the_description_gives_the_rules(client):
     description = client.tools()["bash"]["description"]
     assert all(words in description for words in ("no network", "the workspace", "hooks", "Credentials are hidden"))
+
+
+def test_an_archive_made_in_the_sandbox_holds_only_the_project(site, bash):
+    listing = bash("tar czf /tmp/all.tgz . && tar tzf /tmp/all.tgz").split()
+    assert {name.split("/")[1] for name in listing} - {""} == set(os.listdir(site.workspace))

@@ -9,7 +9,7 @@ from customtools_mcp.plans.paths import OffLimits
 from customtools_mcp.plans.policy import Policy
 from customtools_mcp.sandbox.fence import Unenforceable, is_inside
 from customtools_mcp.sandbox.fencing import fence_for
-from customtools_mcp.sandbox.finds import glance_at
+from customtools_mcp.sandbox.survey import Survey
 from customtools_mcp.state.folders import Folders
 
 pytestmark = pytest.mark.posix
@@ -34,7 +34,7 @@ def file_at(path):
 
 def fence(roots, *configs, workspace=""):
     policy = Policy("workspace-write", False, tuple(map(str, roots)), workspace=str(workspace))
-    return fence_for(policy, OffLimits(Sources(configs), (), Folders.current()), {}, glance_at)
+    return fence_for(policy, OffLimits(Sources(configs), (), Folders.current()), {}, Survey())
 
 
 def texts(*paths):

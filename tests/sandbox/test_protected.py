@@ -9,10 +9,10 @@ import pytest
 from customtools_mcp.clients.known import CLIENTS
 from customtools_mcp.plans.protected import PROTECTED
 from tests.sandbox.harness import git, introduce_author, repository, server_process, shell_like, write
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, is_alive
 
 pytestmark = pytest.mark.posix
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Seatbelt needs no placeholder and no sweep")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="a property of the gate")
 
 DENIED = "[sandbox: file access denied"
 PROJECT_FILES = sorted({file for client in CLIENTS.values() for file in client.project_files})
@@ -23,12 +23,12 @@ def site(project_class, tmp_path_factory):
     with project_class(tmp_path_factory.mktemp("site")) as site:
         top = repository(site.workspace, "README", "app/.vscode/tasks.json", ".idea/workspace.xml", "shared/zed/a")
         git(top, "submodule", "add", repository(site.folder / "library"), "library")
-        repository(top / "vendor/nested")
+        repository(top / "others/nested")
         git(top, "config", "include.path", "../settings/included")
         git(top, "config", "--add", "include.path", "../settings/absent")
         write(top / "settings/included", '[filter "f"]\n\tclean = scripts/filter %f\n')
-        git(top / "vendor/nested", "config", "core.hooksPath", "tools/hooks")
-        write(top / "vendor/nested/tools/hooks/pre-push")
+        git(top / "others/nested", "config", "core.hooksPath", "tools/hooks")
+        write(top / "others/nested/tools/hooks/pre-push")
         write(top / "scripts/filter")
         (top / ".git/hooks/post-merge").symlink_to(write(top / "scripts/hook"))
         write(top / ".git/hooks/pre-push", "#!/bin/sh\nexec sh scripts/called")
@@ -87,13 +87,12 @@ def said(reply):
     "file",
     [
         *(".git/config", ".git/hooks/pre-commit.sample", ".idea/workspace.xml", "app/.vscode/tasks.json"),
-        *("library/.git", ".git/modules/library/config", "vendor/nested/.git/config"),
         *(
             "settings/included",
             "scripts/filter",
             "scripts/hook",
             "scripts/called",
-            "vendor/nested/tools/hooks/pre-push",
+            "others/nested/tools/hooks/pre-push",
         ),
         *("shared/zed/a", "dotfiles/bashrc"),
     ],
@@ -106,7 +105,14 @@ def test_what_exists_cannot_be_changed(site, bash, file):
     assert (site.workspace / file).read_bytes() == before
 
 
-@pytest.mark.parametrize("folder", [".git", ".git/hooks", ".git/modules/library", "settings", "scripts", "shared"])
+@pytest.mark.parametrize("file", ["library/.git", ".git/modules/library/config", "others/nested/.git/config"])
+def test_a_nested_repository_s_own_files_cannot_be_written(site, bash, file):
+    before = (site.workspace / file).read_bytes()
+    assert DENIED in bash(f"echo x >>{file}").text
+    assert (site.workspace / file).read_bytes() == before
+
+
+@pytest.mark.parametrize("folder", [".git", ".git/hooks", "settings", "scripts", "shared"])
 def test_nor_can_a_folder_above_it_be_swapped(site, bash, folder):
     assert bash(f"mv {folder} {folder}.old").code == "PROCESS_EXIT"
     assert (site.workspace / folder).is_dir()
@@ -118,7 +124,7 @@ def test_nor_can_a_folder_above_it_be_swapped(site, bash, folder):
         *PROJECT_FILES,
         *(".envrc", ".bashrc", ".claude/settings.json", ".husky/pre-commit", "settings/absent"),
         *(".git/hooks/pre-commit", ".git/commondir", ".git/config.worktree", ".git/modules/library/commondir"),
-        *("fresh/.mcp.json", "fresh/deep/.vscode/tasks.json", "vendor/nested/.git/commondir"),
+        *("fresh/.mcp.json", "fresh/deep/.vscode/tasks.json", "others/nested/.git/commondir"),
     ],
 )
 def test_what_does_not_exist_cannot_be_created(site, bash, file):
@@ -170,7 +176,8 @@ def test_a_git_folder_cannot_be_armed_in_disguise_over_several_calls(site, bash,
     bash(f"{arm}; mkdir way-in; echo gitdir: ../armed >way-in/.git")
     bash(f"mv {store}/HEAD {store}/away; sleep 0.3; echo $PWD/armed >{store}/commondir")
     bash(f"mv {store}/away {store}/HEAD; cp .git/HEAD armed")
-    assert not any((site.workspace / file).exists() for file in ("way-in/.git", f"{store}/commondir", "armed/HEAD"))
+    assert not any((site.workspace / file).exists() for file in ("way-in/.git", f"{store}/commondir"))
+    git(site.workspace / "armed", "status", check=False)
     git(site.workspace, "status")
 
 
@@ -181,14 +188,6 @@ def test_in_a_root_that_is_no_project_only_the_first_levels_count(site, client):
 
 
 @linux_only
-def test_a_placeholder_that_the_user_removes_does_not_free_its_name(site, client):
-    job = Job(site, client, "sleep 0.5; echo x >.mcp.json")
-    (site.workspace / ".mcp.json").rmdir()
-    assert DENIED in said(job.end())
-    assert not (site.workspace / ".mcp.json").exists()
-
-
-@linux_only
 def test_a_plain_repository_may_be_made_and_packages_may_bring_their_settings(site, bash):
     reply = bash("git clone -q ../library copy && mkdir -p node_modules/p/.vscode && touch node_modules/p/.vscode/a")
     assert (reply.code, reply.notes) == (None, "")
@@ -196,10 +195,25 @@ def test_a_plain_repository_may_be_made_and_packages_may_bring_their_settings(si
 
 
 @linux_only
-def test_what_is_moved_away_is_kept(site, bash):
-    reply = bash("mkdir kept && echo mine >kept/.envrc")
-    (file,) = (file for file in site.state.glob("set-aside/*/.envrc") if str(file) in reply.notes)
-    assert file.read_text() == "mine\n"
+def test_each_refused_path_is_named_even_after_a_success(bash):
+    reply = bash("mkdir named; touch named/.envrc $'named/a\\nb'; mkdir named/.vscode $'c\\nd' $'c\\nd/.zed'; true")
+    assert reply.code is None
+    assert reply.notes.splitlines()[:2] == [
+        "[sandbox: file access denied under workspace-write mode]",
+        "[sandbox: protected, so not written: named/.envrc, named/.vscode, 'c\\nd/.zed']",
+    ]
+
+
+@linux_only
+def test_a_job_s_next_page_names_it_and_killing_the_job_brings_no_advice(site, client):
+    job = Job(site, client, "echo x >.mcp.json; echo tried; sleep 600")
+    job.go()
+    page = said(client.call("job_output", job_id=job.id, search="tried", wait_ms=20_000))
+    assert "running]" in page
+    assert "not written: .mcp.json]" in page
+    last = said(client.call("job_kill", job_id=job.id))
+    assert last.count(DENIED) == 1
+    assert "writableRoots" not in last
 
 
 @pytest.mark.parametrize("command", ["ln -sfn app .zed", "rm .zed; mkdir .zed; touch .zed/settings.json", "rm .zed"])
@@ -231,83 +245,25 @@ def test_naming_a_path_opens_it(site, client):
     (site.workspace / ".cursor").rmdir()
 
 
-def placeholders_in(site):
-    paths = [*site.workspace.iterdir(), *(site.workspace / ".git").iterdir()]
-    return [path.name for path in paths if path.lstat().st_mtime == 1]
-
-
-@linux_only
-def test_placeholders_last_until_the_last_of_two_servers_calls_and_git_does_not_see_them(site, client, bash):
-    before = git(site.workspace, "status", "--short")
-    first, second = Job(site, client), Job(site, site.serve(), "rmdir .mcp.json; echo x >.mcp.json")
-    first.end()
-    assert bash("true").code is None
-    assert ".mcp.json" in placeholders_in(site)
-    assert len(git(site.workspace, "status", "--short").splitlines()) == len(before.splitlines()) + 1  # The gate.
-    assert second.end().code == "PROCESS_EXIT"
-    assert placeholders_in(site) == []
-
-
 def test_many_overlapping_calls_of_two_servers_are_each_held(site, client):
     command = "git rev-parse HEAD >/dev/null && ! mkdir .codex/a 2>&- && ! (echo x >.git/commondir) 2>&-"
     servers = [client, site.serve()] * 15
     requests = [(server, server.start_call("bash", {"command": command})) for server in servers]
-    assert {said(server.result(request)) for server, request in requests} == {"(no output)"}
-    assert placeholders_in(site) == []
+    assert {server.result(request).code for server, request in requests} == {None}
 
 
 @linux_only
 def test_what_the_user_makes_during_a_job_is_left_alone(site, client):
     job = Job(site, client, "echo x >.claude/settings.json")
+    write(site.workspace / ".envrc", "mine")
     write(site.workspace / ".claude/settings.json", "mine")
     git(site.workspace, "worktree", "add", "trees/side")
     git(site.workspace, "config", "branch.main.remote", "origin")
-    assert "moved to" not in said(job.end())
+    assert DENIED in said(job.end())
+    assert (site.workspace / ".envrc").read_text() == "mine"
     assert (site.workspace / ".claude/settings.json").read_text() == "mine"
     assert git(site.workspace / "trees/side", "status", "--short") == ""
     assert git(site.workspace, "config", "branch.main.remote") == "origin\n"
-
-
-@linux_only
-@pytest.mark.parametrize("habit", ["time.sleep(600)", "time.sleep(0.02)"], ids=["asleep", "ticking"])
-def test_what_a_job_cannot_have_made_is_the_user_s(site, client, habit):
-    mark = write(site.workspace / f"mine-{len(habit)}/mark")
-    source = f"import time\nprint('up', flush=True)\nwhile True: {habit}"
-    job_id = client.call("bash", command=f'exec {sys.executable} -ISc "{source}"', run_in_background=True).job_id
-    client.call("job_output", job_id=job_id, search="up", wait_ms=20_000)
-    for _ in range(3):  # Each begins with a sweep.
-        client.call("bash", command="true")
-
-    files = [write(mark.with_name(name), "mine") for name in (".pre-commit-config.yaml", ".envrc")]
-    files.append(write(mark.parent / ".vscode/tasks.json", "mine"))
-    git(site.workspace, "config", "alias.st", f"status {len(habit)}")
-    eventually(lambda: all(str(file.parent) in notes_of(site) for file in files) and "alias" in notes_of(site))
-    client.call("bash", command="true")
-    assert "moved" not in said(client.call("job_kill", job_id=job_id))
-    assert [file.read_text() for file in files] == ["mine"] * 3
-    assert git(site.workspace, "config", "alias.st") == f"status {len(habit)}\n"
-    git(site.workspace, "config", "--remove-section", "alias")
-
-
-def notes_of(site):
-    return "".join(note.read_text() for note in site.state.glob("sandboxes/*/*.json"))
-
-
-@linux_only
-@pytest.mark.parametrize(
-    "planting",
-    [
-        "open('quiet/.envrc', 'w').write('x')",
-        "os.rename('quiet/staged', 'quiet/.envrc')",
-        "os.link('quiet/staged', 'quiet/.envrc')",
-        "os.symlink('staged', 'quiet/.envrc')",
-    ],
-)
-def test_a_quiet_job_has_no_alibi_for_what_it_plants(site, client, planting):
-    source = f"import os, time; time.sleep(0.5); {planting}; time.sleep(0.5)"
-    reply = Job(site, client, f'mkdir -p quiet; echo x >quiet/staged; exec {sys.executable} -ISc "{source}"').end()
-    assert DENIED in said(reply)
-    assert not os.path.lexists(site.workspace / "quiet/.envrc")
 
 
 def test_a_namesake_in_a_swapped_folder_is_new(site, bash):
@@ -319,10 +275,15 @@ def test_a_namesake_in_a_swapped_folder_is_new(site, bash):
 
 @linux_only
 def test_the_shell_can_remove_a_repository_that_it_made_but_not_arm_it(site, bash, alarm):
-    assert bash("git init -q made && git init -q armed-later && git worktree add -q made-tree").code is None
+    assert bash("git init -q made && git init -q armed-later").code is None
     assert DENIED in said(bash(f"git -C armed-later config core.fsmonitor '{alarm}'"))
     git(site.workspace / "armed-later", "status", check=False)
-    assert said(bash("rm -rf made && git worktree remove made-tree")) == "(no output)"
+    assert said(bash("rm -rf made")) == "(no output)"
+
+
+@linux_only
+def test_no_worktree_is_added_where_git_runs_files_of_the_work_tree(bash):
+    assert "not written: bare-tree/.git" in bash("git worktree add -q bare-tree").text
 
 
 @linux_only
@@ -336,36 +297,25 @@ def test_a_job_gains_nothing_when_the_user_s_git_replaces_its_config(site, clien
 
 
 @linux_only
-def test_a_file_that_an_editor_replaces_is_covered_again(site, client):
+def test_a_file_that_an_editor_replaces_stays_protected(site, client):
     file = write(site.workspace / "app/.envrc", "old")
-    command = "until ! test -w app/.envrc; do sleep 0.02; done; echo x >app/.envrc"
-    job = Job(site, client, command)
+    job = Job(site, client, "echo x >app/.envrc")
     owner = site.workspace.stat()
     os.chown(write(file.with_name("draft"), "new"), owner.st_uid, owner.st_gid)
     file.with_name("draft").replace(file)
-    assert "Read-only file system" in job.end().text
+    assert DENIED in said(job.end())
     assert file.read_text() == "new"
 
 
 @linux_only
-def test_a_job_that_keeps_planting_is_killed(site, client):
-    reply = Job(site, client, "mkdir again; while sleep 0.01; do echo x >again/.envrc; done").end()
-    assert "it was killed, because protected paths kept appearing" in said(reply)
-    assert not (site.workspace / "again/.envrc").exists()
-
-
-@linux_only
-def test_a_killed_server_leaves_no_placeholder_and_nothing_planted(project_class, tmp_path):
+def test_the_next_server_removes_a_killed_server_s_tmp(project_class, tmp_path):
     with project_class(tmp_path) as site:
-        repository(site.workspace)
         site.define(shells={"bash": {}})
-        job = Job(site, site.serve(), "echo x >opencode.json; sleep 600")
+        site.serve().call("bash", command="touch /tmp/left")
+        assert any(site.state.glob("temp/*/left"))
         server = server_process(site)
-        server.suspend()
-        job.go()
-        eventually((site.workspace / "opencode.json").exists)
-        assert "commondir" in placeholders_in(site)
+        sandboxes = server.children(recursive=True)
         server.kill()
-        eventually(lambda: not any(site.state.glob("sandboxes/*")), "the janitor")
-        assert sorted(os.listdir(site.workspace)) == [".git", "README"]
-        assert placeholders_in(site) == []
+        eventually(lambda: not any(is_alive(each.pid) for each in [server, *sandboxes]))
+        site.serve().call("bash", command="true")
+        eventually(lambda: not any(site.state.glob("temp/*/left")))

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from customtools_mcp.plans.repositories import Repository, is_plain_config, settings_in
+from customtools_mcp.plans.repositories import Repository, settings_in
 from tests.sandbox.harness import git, repository, write
 
 pytestmark = pytest.mark.posix
@@ -26,22 +26,6 @@ def test_a_value_is_read_as_git_reads_it(tmp_path, text):
     )
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "[core]\nfsmonitor = x",
-        "[user][core]fsmonitor = x",
-        "[core]\nbare = false\rfsmonitor = x",
-        "[core]\n# \\\nfsmonitor = x",
-        "[core]\nworktree = /elsewhere",
-        '[remote "a"]\nurl = ext::sh',
-        "[alias]\nst = !x",
-    ],
-)
-def test_a_config_that_could_run_something_is_not_plain(tmp_path, text):
-    assert not is_plain_config(str(write(tmp_path / "config", text)))
-
-
 def test_a_named_pipe_holds_nothing_up(tmp_path):
     os.mkfifo(tmp_path / ".git")
     assert Repository.at(str(tmp_path)) is None
@@ -52,7 +36,6 @@ def test_only_a_pointer_that_is_pointed_back_to_is_genuine(tmp_path):
     main = repository(folder / "main")
     git(main, "worktree", "add", folder / "linked")
     git(main, "submodule", "add", repository(folder / "library"), "library")
-    assert is_plain_config(str(main / ".git/modules/library/config"))
     write(folder / "to_main/.git", f"gitdir: {main}/.git")
     write(folder / "to_linked/.git", (folder / "linked/.git").read_text())
     write(folder / "own/.git", "gitdir: store")

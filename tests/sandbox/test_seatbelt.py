@@ -190,8 +190,7 @@ def test_the_folders_above_what_the_fence_names_are_pinned():
     fence = WORKTREE._replace(
         frozen=(f"{WS}/a/b/.vscode",),
         hidden=(f"{WS}/c/data",),
-        absent=(f"{WS}/d/hooks",),
-        links=((f"{WS}/e/link", "target"),),
+        reserved=(f"{WS}/d/hooks", f"{WS}/e/link"),
     )
     profile = Profile(fence)
     for name in ("a", "a/b", "c", "d", "e"):
@@ -224,7 +223,7 @@ def test_git_works_inside_a_submodule_whose_folders_stay_pinned(tmp_path):
 
 def test_an_opened_path_is_writable_before_it_or_its_folder_exists():
     opened = (f"{WS}/.envrc", f"{WS}/.vscode/tasks.json", f"{WS}/.github/hooks", "/state/.claude")
-    profile = Profile(WORKTREE._replace(opened=opened, absent=(f"{WS}/.vscode/run.sh",)))
+    profile = Profile(WORKTREE._replace(opened=opened, reserved=(f"{WS}/.vscode/run.sh",)))
     assert profile.can_make(f"{WS}/.vscode")
     assert profile.can_make(f"{WS}/.github")
     for name in (".envrc", ".vscode/tasks.json", ".github/hooks/a.json"):

@@ -14,7 +14,7 @@ from customtools_mcp.plans.policy import Policy
 from customtools_mcp.sandbox.backend import Sandbox
 from customtools_mcp.sandbox.fence import Unenforceable
 from customtools_mcp.state.host import Host
-from tests.sandbox.harness import CAN_ASK, Question, SharedProject, shell_like
+from tests.sandbox.harness import CAN_ASK, Question, SharedProject, shell_like, write
 from tests.support.programs import need, need_bubblewrap
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these stand in for bubblewrap")
@@ -52,7 +52,7 @@ def site(reason, tmp_path_factory):
         site.define(
             shell_like("reader", sandbox="read-only"),
             shell_like("writer", sandbox="workspace-write", approval="always"),
-            shell_like("offline", network=False),
+            shell_like("offline", sandbox="danger-full-access", network=False),
             shell_like("heir", sandbox="inherit"),
             shell_like("looker", sandbox="inherit", readOnly=True),
             shells={"bash": {}},
@@ -106,8 +106,8 @@ def admit(tmp_path, monkeypatch):
     def admit(source, policy):
         fake_bwrap(tmp_path / "bin", source)
         monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
-        with closing(Sandbox(Host.current())) as sandbox:
-            anyio.run(sandbox.admit, policy)
+        with closing(Sandbox()) as sandbox:
+            anyio.run(sandbox.admit, policy, Host.current())
 
     return admit
 
@@ -156,7 +156,24 @@ def test_a_back_end_that_hides_nothing_is_refused(admit):
 
 
 async def test_passing_for_one_fence_does_not_admit_one_that_could_replace_the_back_end():
-    sandbox, bwrap = Sandbox(Host.current()), need_bubblewrap()
-    await sandbox.admit(policy("/project"))
+    sandbox, bwrap = Sandbox(), need_bubblewrap()
+    await sandbox.admit(policy("/project"), Host.current())
     with pytest.raises(Unenforceable, match="could replace"):
-        await sandbox.admit(policy(os.path.dirname(os.path.realpath(bwrap))))
+        await sandbox.admit(policy(os.path.dirname(os.path.realpath(bwrap))), Host.current())
+
+
+async def test_without_the_gate_the_sandbox_is_partial_and_says_why(tmp_path):
+    without_gate = '[[ $* == *--as-pid-1* ]] && { echo "no Landlock" >&2; exit 125; }'
+    with SharedProject(tmp_path) as site:
+        fake_bwrap(site.folder / "bin", real_bwrap(without_gate))
+        path = f"{site.folder / 'bin'}{os.pathsep}{os.environ['PATH']}"
+        with closing(Sandbox()) as sandbox:
+            launcher = await sandbox.admit(policy("/project"), Host.current()._replace(environ={"PATH": path}))
+        assert "no Landlock" in launcher.partial_because
+
+        files = [write(site.workspace / name) for name in (".envrc", "app/.vscode/tasks.json", "plain")]
+        site.define(shells={"bash": {}})
+        command = "echo x | tee .envrc app/.vscode/tasks.json plain ../outside/new"
+        assert "file access denied" in site.serve(env={"PATH": path}).call("bash", command=command).text
+        assert [file.read_text() for file in files] == ["", "", "x\n"]
+        assert not (site.outside / "new").exists()

@@ -1,1 +1,1 @@
-"""What bubblewrap needs beside it: mounts cover only what exists, and each sandbox would have its own loopback."""
+"""The Linux sandbox: mounts and namespaces from bubblewrap, and a gate inside them."""

@@ -1,4 +1,4 @@
-"""A script: `remount.py PID SOURCE TARGET…` mounts each source, read-only, on its target in a running sandbox."""
+"""A script: `remount.py PID PATH…` hides each path in a running sandbox."""
 
 import ctypes
 import fcntl
@@ -24,13 +24,15 @@ def _remount(pid: str, *paths: str) -> None:
     if not os.path.samestat(os.fstat(owner), os.stat("/proc/self/ns/user")):
         _checked(_libc.setns(owner, 0))
     _checked(_libc.setns(mounts, 0))
-    for source, target in zip(map(os.fsencode, paths[::2]), map(os.fsencode, paths[1::2]), strict=True):
-        if os.path.exists(target):
-            _checked(_libc.mount(source, target, None, ctypes.c_ulong(_BIND), None))
-            # A flag that came with the mount can't be dropped.
-            inherited = os.statvfs(target).f_flag & os.ST_NOEXEC
-            flags = _REMOUNT | _BIND | _READ_ONLY | _NO_SUID | _NO_DEVICES | inherited
-            _checked(_libc.mount(None, target, None, ctypes.c_ulong(flags), None))
+    flags = _READ_ONLY | _NO_SUID | _NO_DEVICES
+    for path in map(os.fsencode, paths):
+        if os.path.isdir(path):
+            _checked(_libc.mount(b"tmpfs", path, b"tmpfs", ctypes.c_ulong(flags), None))
+        elif os.path.exists(path):
+            _checked(_libc.mount(b"/dev/null", path, None, ctypes.c_ulong(_BIND), None))
+            inherited = os.statvfs(path).f_flag & os.ST_NOEXEC  # It can't be dropped.
+            again = ctypes.c_ulong(_REMOUNT | _BIND | flags | inherited)
+            _checked(_libc.mount(None, path, None, again, None))
 
 
 if __name__ == "__main__":

@@ -22,15 +22,15 @@ _SERVICES = (
     "/run/user/{uid}/podman",
     "/tmp/tmux-{uid}",
     "/tmp/.X11-unix",
-    "~/.docker/desktop",
+    "{home}/.docker/desktop",
 )
 _BOUND_PATH = re.compile(rb"(?m)^(?:\S+ +){7}(/.*)$")
 
 
-def services() -> list[str]:
+def services(home: str) -> list[str]:
     user = os.stat("/proc/self").st_uid
-    paths = (os.path.expanduser(path.format(uid=user)) for path in _SERVICES)
-    return [os.path.realpath(path) for path in paths if os.path.exists(path)]
+    paths = (path.format(uid=user, home=home) for path in _SERVICES)
+    return [os.path.realpath(path) for path in paths if os.access(path, os.F_OK)]
 
 
 def bound() -> set[str]:

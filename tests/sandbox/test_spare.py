@@ -1,0 +1,96 @@
+"""A sandbox that was started ahead is used only where a new one would be the very same."""
+
+import sys
+
+import psutil
+import pytest
+
+from tests.sandbox.harness import git, repository, server_process, shell_like, write
+from tests.support.project import tool
+from tests.support.waiting import eventually, is_alive
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only the gate can wait for its program")
+
+
+@pytest.fixture(scope="module")
+def site(project_class, tmp_path_factory):
+    with project_class(tmp_path_factory.mktemp("site")) as site:
+        repository(site.workspace)
+        write(site.home / ".netrc", "first")
+        text = {"text": {"type": "string", "required": True}}
+        echo = tool("echo", executable="cat", parameters=text, args=[{"arg": "text", "stdin": True}])
+        rooted = shell_like("rooted", writableRoots=["../outside"])
+        site.define(echo, rooted, shells={"bash": {}})
+        yield site
+
+
+@pytest.fixture(scope="module")
+def client(site):
+    return site.serve()
+
+
+@pytest.fixture
+def spare(site, client):
+    """The gate that waits after a call of the shell, with all of its mounts made."""
+
+    def waiting():
+        gates = [each for each in server_process(site).children(recursive=True) if is_gate(each)]
+        return gates[0] if len(gates) == 1 else None
+
+    client.call("bash", command="true")
+    return eventually(waiting, "a spare")
+
+
+def is_gate(process):
+    try:
+        return process.cmdline()[1:3] == ["-I", "-S"] and "gate" in process.cmdline()[3]
+    except psutil.Error:
+        return False
+
+
+def test_the_next_call_runs_in_it(client, spare):
+    assert client.call("bash", command="true").code is None
+    eventually(lambda: not is_alive(spare.pid), "the spare to be used")
+
+
+def test_a_call_that_may_do_more_leaves_no_spare_for_one_that_may_not(site, client, spare):
+    assert client.call("rooted", command="touch ../outside/a").code is None
+    assert client.call("bash", command="touch ../outside/b").code == "PROCESS_EXIT"
+
+
+def test_a_secret_that_was_replaced_meanwhile_is_hidden(site, client, spare):
+    for _ in range(2):  # The second may get the inode of the first.
+        write(site.home / "draft", "second").replace(site.home / ".netrc")
+    assert "second" not in client.call("bash", command="cat ~/.netrc").text
+
+
+def test_a_secret_that_appeared_meanwhile_is_hidden(site, client, spare):
+    write(site.home / ".aws/credentials", "new words")
+    assert "new words" not in client.call("bash", command="cat ~/.aws/credentials").text
+
+
+def test_a_config_that_was_replaced_meanwhile_is_read_only(site, client, spare):
+    git(site.workspace, "config", "a.b", "c")
+    assert "Read-only file system" in client.call("bash", command="chmod 600 .git/config").text
+
+
+def test_one_that_was_killed_is_passed_over(client, spare):
+    outer = spare.parent()
+    spare.kill()
+    eventually(lambda: not is_alive(outer.pid))
+    assert client.call("bash", command="echo ran").text == "ran\n"
+
+
+def test_input_and_large_orders_arrive_whole(client, spare):
+    for text in ("first", "second"):
+        assert client.call("echo", text=text).text == text
+    assert client.call("rooted", command=f"x={'a' * 100_000}; echo ${{#x}}").text == "100000\n"
+
+
+def test_a_secret_that_is_replaced_during_a_job_is_hidden_again(site, client):
+    command = "echo up; until [ -e replaced ] && [ -c ~/.netrc ]; do sleep 0.02; done; cat ~/.netrc"
+    job_id = client.call("bash", command=command, run_in_background=True).job_id
+    client.call("job_output", job_id=job_id, search="up", wait_ms=20_000)
+    write(site.home / "draft", "third").replace(site.home / ".netrc")
+    write(site.workspace / "replaced")
+    assert "Permission denied" in client.call("job_output", job_id=job_id, wait_ms=20_000).text
