@@ -9,10 +9,13 @@ from customtools_mcp.calls.runner import Runner
 from customtools_mcp.calls.secrets import Vault
 from customtools_mcp.catalog.acceptance import Change
 from customtools_mcp.catalog.snapshot import Snapshot
+from customtools_mcp.definitions.guard_keys import adds_to_the_sandbox
+from customtools_mcp.definitions.versions import real_path
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.plan import Plan
+from customtools_mcp.plans.workspace import is_within
 from customtools_mcp.sandbox.fence import Unenforceable
-from customtools_mcp.state.approvals import Request
+from customtools_mcp.state.approvals import Answer, Request
 from customtools_mcp.state.host import Host
 
 
@@ -55,13 +58,35 @@ class Admission:
 
     async def _have_accepted(self, call: Call, plan: Plan, changes: list[Change], caller: Caller) -> Plan:
         """Nothing of a changed definition may act before this, not even its `approvalPreview`."""
-        request = approval.request_for_changes(plan, changes, self.vault.secrets())
-        await self._ask(call, request, caller, only_at_terminal=self._runner.acceptance.was_terminal_only())
-        self._runner.acceptance.accept(changes)
+        acceptance = self._runner.acceptance
+        is_sandboxed = await self._is_sandboxed(call, plan)
+        if acceptance.lets_through(call.definition, changes, is_sandboxed=is_sandboxed):
+            return plan
+        acceptance.require_writable_state()
+        editable_file = real_path(call.definition.file) if is_sandboxed else None
+        request = approval.request_for_changes(plan, changes, self.vault.secrets(), editable_file)
+        answer = await self._ask(call, request, caller, only_at_terminal=acceptance.was_terminal_only())
+        self._runner.acceptance.accept(changes, editable_file if answer.trusts_edits else None)
         self._runner.report_change()
         if self._runner.acceptance.changes_for(call.definition):
             raise _void("the definitions have changed again since the user was asked")
         return self.planner.plan(call.definition, call.arguments)
+
+    async def _is_sandboxed(self, call: Call, plan: Plan) -> bool:
+        """Whether it would run in the server's own sandbox, which works, with nothing added."""
+        policy = plan.policy
+        if not policy or policy.mode not in ("read-only", "workspace-write"):
+            return False
+        if adds_to_the_sandbox(call.definition):
+            return False
+        # The server itself makes and reads a tool's paths, so their folder counts too.
+        workspace = self._runner.workspace
+        if not is_within(workspace.resolve(plan.tool.folder), workspace.path):
+            return False
+        try:
+            return await self._runner.sandbox.fence(policy, self.planner.off_limits, self._host) is not None
+        except Unenforceable:
+            return False
 
     async def _equipped(self, call: Call, plan: Plan) -> Clearance:
         credentials = await self.vault.resolve(call.definition)
@@ -93,12 +118,13 @@ class Admission:
             raise _void("what would run has changed since the user was asked")
         return request
 
-    async def _ask(self, call: Call, request: Request, caller: Caller, *, only_at_terminal: bool = False) -> None:
+    async def _ask(self, call: Call, request: Request, caller: Caller, *, only_at_terminal: bool = False) -> Answer:
         may_ask = self._runner.snapshot.settings.approval_via == "client" and not only_at_terminal
         call.enter(Phase.ASKING)
         self._runner.turns.advance()
-        await approval.obtain(request, caller, self._host.folders, may_ask=may_ask)
+        answer = await approval.obtain(request, caller, self._host.folders, may_ask=may_ask)
         call.enter(Phase.CLEARING)
+        return answer
 
     async def _checked_again(self, call: Call, clearance: Clearance, approved: Request | None) -> Clearance:
         """While it waited, another call may have put a symlink where one of its paths leads, or staged a file."""

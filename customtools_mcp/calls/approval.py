@@ -15,7 +15,7 @@ from customtools_mcp.failures import Code, Failure, visible
 from customtools_mcp.plans.plan import Plan
 from customtools_mcp.results.redaction import Secrets
 from customtools_mcp.state import approvals
-from customtools_mcp.state.approvals import Request
+from customtools_mcp.state.approvals import Answer, Request
 from customtools_mcp.state.folders import Folders
 
 # The plan's facts that the question words in its own way, or that don't bear on the decision.
@@ -79,23 +79,24 @@ def request_for(plan: Plan, unconfined_because: str | None, preview: Preview | N
     return Request(digest_of(plan, unconfined_because, preview), "\n".join(lines))
 
 
-def request_for_changes(plan: Plan, changes: Sequence[Change], secrets: Secrets) -> Request:
+def request_for_changes(plan: Plan, changes: Sequence[Change], secrets: Secrets, editable_file: str | None) -> Request:
     lines = [f"The definitions have changed since you accepted them. Accept this, and run {plan.tool.name}?"]
     lines += [change.describe(secrets.hide_within) for change in changes]
     lines.append(f"argv: {exactly(secrets.hide_within(plan.facts()['argv']))}")
     lines.append("A yes holds for this version from now on. Say no unless you made the change or expected it.")
     versions = tuple(change.version for change in changes)
-    return Request(_digest(versions), "\n".join(lines), versions)
+    return Request(_digest(versions), "\n".join(lines), versions, editable_file)
 
 
-async def obtain(request: Request, caller: Caller, folders: Folders, *, may_ask: bool) -> None:
+async def obtain(request: Request, caller: Caller, folders: Folders, *, may_ask: bool) -> Answer:
     """Return if the person says yes, now or earlier at a terminal."""
     if approvals.take_grant(request.digest, folders):
-        return
+        return Answer(True)
     if may_ask and caller.can_ask:
         with anyio.move_on_after(approvals.LIFETIME_SECONDS), suppress(Unanswered):
-            if await caller.ask(request):
-                return
+            answer = await caller.ask(request)
+            if answer.approved:
+                return answer
             refusal = "accept the changed definition" if request.versions else "approve this run"
             hint = f"{Code.APPROVAL_REJECTED.hint} If they saw no question, they can set `approvalVia: terminal`."
             raise Failure(Code.APPROVAL_REJECTED, f"the user did not {refusal}", hint)

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import anyio
 
-from customtools_mcp.state.approvals import Request
+from customtools_mcp.state.approvals import Answer, Request
 
 _REPORT_SECONDS = 0.5
 _HEARTBEAT_SECONDS = 9
@@ -19,7 +19,7 @@ class Caller(Protocol):
     @property
     def wants_progress(self) -> bool: ...
 
-    async def ask(self, request: Request) -> bool:
+    async def ask(self, request: Request) -> Answer:
         """Put the request to a person. May raise Deferred or Unanswered."""
 
     async def progress(self, seconds: float, message: str) -> None: ...

@@ -1,27 +1,28 @@
 """Which changes wait for a person's yes.
 
 The model may be able to write definitions that lie in the workspace. What a `--config` path holds when it is first
-served is accepted. After that, a tool runs only if its own version and its settings' versions have been accepted.
+served is accepted. After that, a tool runs only if its own version and the settings' versions are accepted.
 """
 
 import json
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from customtools_mcp.catalog.snapshot import Snapshot
+from customtools_mcp.catalog.worktrees import start_from_another_worktree
 from customtools_mcp.definitions import versions
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.sources import Sources, links_and_target
 from customtools_mcp.definitions.versions import NO_FACTS, SAFEGUARDS, Facts, real_path
 from customtools_mcp.failures import Code, Failure, Refusal, visible
 from customtools_mcp.plans.workspace import Workspace, is_within
+from customtools_mcp.state import trusted_edits
 from customtools_mcp.state.accepted import Accepted, Version
 from customtools_mcp.state.folders import Folders
-
-_NO_ROOM = "Ask the user to check the state folder, or to start the server with --trust-edits."
 
 log = logging.getLogger(__name__)
 
@@ -53,9 +54,12 @@ class Acceptance:
     def __init__(self, snapshot: Snapshot, paths: Sequence[Path], folders: Folders) -> None:
         self._snapshot = snapshot
         self._paths = paths
+        self._folders = folders
         self._accepted = Accepted(folders)
         self._files = [file for file in snapshot.documents if file in paths or file.parent in paths]
         self._cleared: dict[tuple[str, str], Definition] = {}
+        self._cleared_at: list[int] = []  # The sizes that the logs had then.
+        self._first_yes_is_unsaved = False
 
     @classmethod
     def in_workspace(cls, snapshot: Snapshot, workspace: Workspace, folders: Folders) -> "Acceptance":
@@ -74,35 +78,71 @@ class Acceptance:
         return cls(snapshot, paths, folders)
 
     def accept_if_first_served(self) -> None:
-        unknown = [file for file in self._files if not self._accepted.covers(file)]
         try:
-            for file in unknown:
-                self._accepted.add(versions.versions_in(self._snapshot.documents[file]).values())
+            for path in self._paths:
+                start_from_another_worktree(path, self._accepted)
+            for file in self._files:
+                if not self._accepted.covers(file):
+                    whole = versions.versions_in(self._snapshot.documents[file])
+                    whole[SAFEGUARDS] = self._safeguards_of(file)
+                    versions.accept(whole.values(), self._accepted)
             self._note_files()
+            self._first_yes_is_unsaved = False
         except (OSError, Refusal) as error:
+            self._first_yes_is_unsaved = True
             log.warning("what the definitions hold now could not be saved as accepted: %s", error)
 
-    def accept(self, changes: Iterable[Change]) -> None:
+    def accept(self, changes: Iterable[Change], editable_file: str | None) -> None:
+        """Save a person's yes. With `editable_file`, they ticked the second box too."""
+        self._accepted.refresh()
         try:
-            self._accepted.add(change.version for change in changes)
+            versions.accept([change.version for change in changes], self._accepted)
+            if editable_file:
+                trusted_edits.grant(editable_file, self._folders)
         except (OSError, Refusal) as error:
-            raise Failure(Code.APPROVAL_UNAVAILABLE, f"the user's yes could not be saved: {error}", _NO_ROOM) from None
+            raise _unsaved(f"{self._folders.state}: {error}") from None
+
+    def require_writable_state(self) -> None:
+        """Fail with the true cause if no yes can be saved, not even that for the first version."""
+        problem = self._folders.write_problem()
+        if problem:
+            raise _unsaved(problem)
 
     def changes_for(self, definition: Definition) -> list[Change]:
         """What a person must accept before this tool runs."""
         if not self._paths:
             return []
+        if self._first_yes_is_unsaved:
+            self.accept_if_first_served()
+        sizes = list(map(_size, self._logs))
+        if sizes != self._cleared_at:  # A yes elsewhere may have taken back an earlier one.
+            self._cleared, self._cleared_at = {}, sizes
+            self._accepted.refresh()
         key = definition.tool.name, real_path(definition.file) if _names_files(definition) else ""
         if self._cleared.get(key) is definition:
             return []
-        changes = self._changes([definition])
-        if changes:
+        if self._changes([definition]):
             self._accepted.refresh()
-            changes = self._changes([definition])
-        if not changes:
-            self._remember_safeguards()
-            self._cleared[key] = definition
-        return changes
+            return self._changes([definition])
+        self._forget_others(definition)
+        self._cleared[key] = definition
+        return []
+
+    def lets_through(self, definition: Definition, changes: list[Change], *, is_sandboxed: bool) -> bool:
+        """Whether a person has trusted such edits for now. That accepts nothing."""
+        name, (version, before) = definition.tool.name, changes[0]
+        if len(changes) > 1 or version.subject != versions.subject_of(name):
+            return False
+        if before is None:  # It must be new, and not a tool that has moved here without its guards.
+            if any(self._last(version._replace(file=file)) for file in self._known_files()):
+                return False
+        elif before not in self._accepted.history(version.file, version.subject).held:
+            return False
+        if not versions.has_same_guards(version, before or NO_FACTS):
+            return False
+        if is_sandboxed and trusted_edits.holds(version.file, None, self._folders):
+            return True
+        return trusted_edits.holds(version.file, name, self._folders)
 
     def waiting(self) -> list[Change]:
         self._accepted.refresh()
@@ -114,58 +154,44 @@ class Acceptance:
         return any("approvalVia" in json.loads(facts) for facts in earlier)
 
     def _changes(self, definitions: Iterable[Definition]) -> list[Change]:
+        """Compare the tools, their own files' settings, and what any file sets for all tools."""
         real = {file: real_path(file) for file in self._files}
         exposed = [definition for definition in definitions if definition.file in real]
-        needed = self._settings_of(exposed, real)
-        needed += [versions.tool_version(each, real[each.file]) for each in exposed]
-        unaccepted = [version for version in needed if not self._accepted.holds(version)]
-        return [Change(each, self._last(each)) for each in unaccepted] + self._lost_safeguards()
-
-    def _settings_of(self, definitions: list[Definition], real: dict[Path, str]) -> list[Version]:
-        """Those of the tools' own files, and the server's from every file."""
-        by_file = {definition.file: definition.settings for definition in definitions}
-        found = [versions.file_settings_version(by_file[file], real[file]) for file in by_file]
+        settings = {definition.file: definition.settings for definition in exposed}
+        needed = [versions.file_settings_version(settings[file], real[file]) for file in settings]
         for file in self._files:
-            given = self._snapshot.settings_by_file[file]
-            found.append(versions.server_settings_version(given, real[file]))
-        # A new file that sets nothing has nothing to accept.
-        return [version for version in found if version.facts != NO_FACTS or self._last(version)]
-
-    def _lost_safeguards(self) -> list[Change]:
-        safeguards = self._safeguards()
-        in_any_file: Facts = {}
-        for version in safeguards:
-            in_any_file |= json.loads(version.facts)
-        lost = []
-        for version in safeguards:
-            before = self._last(version)
-            in_force = in_any_file | json.loads(version.facts)
-            if before and not versions.keeps_safeguards(before, in_force):
-                lost.append(Change(version, before))
-        return lost
+            needed.append(versions.server_settings_version(self._snapshot.settings_by_file[file], real[file]))
+        needed += [versions.tool_version(each, real[each.file]) for each in exposed]
+        needed += self._safeguards()
+        return [Change(each, self._last(each)) for each in needed if not versions.is_accepted(each, self._accepted)]
 
     def _safeguards(self) -> list[Version]:
-        """Those of each file. A file that has gone has lost all of its own."""
-        by_file = {}
-        for path in self._paths:
-            for known in self._accepted.files_under(path) or ():
-                by_file[known] = Version(known, SAFEGUARDS, NO_FACTS)
-        usable = [entry.definition for entry in self._snapshot.entries.values() if entry.definition]
-        for file in self._files:
-            in_file = [definition for definition in usable if definition.file == file]
-            given = self._snapshot.settings_by_file[file]
-            version = versions.safeguards_version(in_file, given, real_path(file))
+        """Return those of each file. A file that has gone has lost all of its own."""
+        by_file = {file: Version(file, SAFEGUARDS, NO_FACTS) for file in self._known_files()}
+        for version in map(self._safeguards_of, self._files):
             by_file[version.file] = version
         return list(by_file.values())
 
-    def _remember_safeguards(self) -> None:
-        """Those that were gained need no yes, but losing them again will."""
-        gained = [each for each in self._safeguards() if each.facts != (self._last(each) or NO_FACTS)]
+    def _safeguards_of(self, file: Path) -> Version:
+        entries = self._snapshot.entries.values()
+        definitions = [entry.last_good for entry in entries if entry.last_good and entry.file == file]
+        return versions.safeguards_version(definitions, self._snapshot.settings_by_file[file], real_path(file))
+
+    def _forget_others(self, definition: Definition) -> None:
+        """Keep a tool from shedding its guards by going back to a file that it has left."""
         try:
-            self._accepted.add(gained)
             self._note_files()
+            for file in self._known_files():
+                versions.forget_unlike(versions.tool_version(definition, file), self._accepted)
         except (OSError, Refusal) as error:
-            log.warning("the definitions' safeguards could not be saved: %s", error)
+            log.warning("the record of accepted definitions could not be saved: %s", error)
+
+    def _known_files(self) -> list[str]:
+        """Return each real file that the paths have ever led to."""
+        known = []
+        for path in self._paths:
+            known += self._accepted.files_under(path) or []
+        return known
 
     def _note_files(self) -> None:
         for path in self._paths:
@@ -173,13 +199,29 @@ class Acceptance:
             self._accepted.note_served(path, files)
 
     def _last(self, version: Version) -> str | None:
-        earlier = self._accepted.versions(version.file, version.subject)
-        return earlier[-1] if earlier else None
+        return self._accepted.history(version.file, version.subject).last
+
+    @cached_property
+    def _logs(self) -> list[str]:
+        return [str(self._accepted.log_of(real_path(file))) for file in self._files]
 
 
 def waiting_under(paths: Iterable[Path], folders: Folders) -> list[Change]:
     """What waits in the files of these `--config` paths, as they are now."""
     return Acceptance.as_served(Snapshot.load(Sources(tuple(paths))), folders).waiting()
+
+
+def _unsaved(cause: str) -> Failure:
+    message = f"which definitions the user has accepted can't be saved: {cause}"
+    hint = "Ask the user to mend the state folder, or to start the server with --trust-edits."
+    return Failure(Code.APPROVAL_UNAVAILABLE, message, hint)
+
+
+def _size(file: str) -> int:
+    try:
+        return os.path.getsize(file)
+    except OSError:
+        return 0
 
 
 def _is_exposed(path: Path, snapshot: Snapshot, workspace: Workspace, folders: Folders) -> bool:

@@ -1,6 +1,7 @@
 """`approve`, `credential` and `token`."""
 
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,6 +9,9 @@ from customtools_mcp.cli import options
 from customtools_mcp.cli.output import confirm, has_terminal, tell
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.host import Host
+
+if TYPE_CHECKING:
+    from customtools_mcp.state.approvals import Answer, Request
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp approve 3f9a61c07be2\n")
@@ -18,6 +22,9 @@ def approve(request_id: str | None) -> None:
 
     Without ID, go through all that are waiting. The next identical call within ten minutes then runs, once.
     """
+    from customtools_mcp.definitions.versions import accept
+    from customtools_mcp.state import trusted_edits
+    from customtools_mcp.state.accepted import Accepted
     from customtools_mcp.state.approvals import open_requests, settle
 
     if not has_terminal():
@@ -30,11 +37,29 @@ def approve(request_id: str | None) -> None:
         tell("Nothing is waiting for approval.")
     answers = []
     for request in requests:
-        approved = confirm(f"[{request.id}] {request.facts}", f"{request.label}?")
+        approved, trusts_edits = _ask(request)
         answers.append(approved)
         settle(request, folders, approved=approved)
+        if approved:
+            accept(request.versions, Accepted(folders))
+        if trusts_edits and request.editable_file:
+            trusted_edits.grant(request.editable_file, folders)
         tell("Approved: have the call made again." if approved else "Not approved.")
     raise SystemExit(0 if all(answers) else 1)
+
+
+def _ask(request: "Request") -> "Answer":
+    from customtools_mcp.state.approvals import Answer
+    from customtools_mcp.state.trusted_edits import BOX_HELP, BOX_TITLE
+
+    facts = f"[{request.id}] {request.facts}"
+    if not request.editable_file:
+        return Answer(confirm(facts, f"{request.label}?"))
+    tell(f"{facts}\nh: {BOX_TITLE}. {BOX_HELP}")
+    choices = click.Choice(["y", "yes", "n", "no", "h"], case_sensitive=False)
+    question = f"{request.label}? [y/N/h]"
+    reply = click.prompt(question, "n", type=choices, show_choices=False, show_default=False, err=True)
+    return Answer(reply not in ("n", "no"), reply == "h")
 
 
 @click.group(epilog="\b\nExample:\n  customtools-mcp credential set GITHUB_TOKEN\n")

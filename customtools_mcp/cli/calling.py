@@ -15,7 +15,7 @@ from customtools_mcp.cli.output import confirm, has_terminal, show, show_json, t
 from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.process.event_loop import run_until_signalled
 from customtools_mcp.results.result import Result
-from customtools_mcp.state.approvals import Request
+from customtools_mcp.state.approvals import Answer, Request
 from customtools_mcp.state.host import Host
 
 T = TypeVar("T")
@@ -28,8 +28,9 @@ class TerminalCaller:
     def can_ask(self) -> bool:
         return has_terminal()
 
-    async def ask(self, request: Request) -> bool:
-        return await anyio.to_thread.run_sync(confirm, request.facts, f"{request.label}?", abandon_on_cancel=True)
+    async def ask(self, request: Request) -> Answer:
+        question = f"{request.label}?"
+        return Answer(await anyio.to_thread.run_sync(confirm, request.facts, question, abandon_on_cancel=True))
 
     async def progress(self, seconds: float, message: str) -> None:
         tell(message)

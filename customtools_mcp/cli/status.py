@@ -23,12 +23,14 @@ _ARGUMENTS_WIDTH = 100
 def status(as_json: bool) -> None:
     """Show what each of your running servers serves."""
     from customtools_mcp.daemon.control import running_daemons
+    from customtools_mcp.state import trusted_edits
     from customtools_mcp.state.servers import running_servers
 
     folders = Host.current().folders
     servers = running_servers(folders)
     for server in servers:
         server["waiting"] = _waiting_changes(server, folders)
+    _mention_set_aside(folders)
     if as_json:
         show_json(servers)
         return
@@ -39,6 +41,21 @@ def status(as_json: bool) -> None:
         show_daemon(daemon)
     if not (servers or daemons):
         tell("No server is running.")
+    for grant in trusted_edits.current(folders):
+        tools = grant.tool or "sandboxed tools"
+        show(f"Edits to {tools} in {grant.file} need no yes until {_when(grant.until)}")
+
+
+def _mention_set_aside(folders: Folders) -> None:
+    """Point at what the sandbox of 0.2.0 moved out of workspaces. It may be the person's own work."""
+    folder = folders.state / "set-aside"
+    kept = list(folder.glob("*"))
+    if kept:
+        tell(
+            f"An earlier version moved {counted(len(kept), 'item')} out of your projects, to {folder}. "
+            "Take back what is yours, and delete the rest when you like.",
+            colour="yellow",
+        )
 
 
 def _waiting_changes(server: dict[str, Any], folders: Folders) -> list[dict[str, str]]:

@@ -1,5 +1,7 @@
 """`trust`."""
 
+import re
+import time
 from pathlib import Path
 
 import click
@@ -7,41 +9,104 @@ import click
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import confirm, counted, has_terminal, tell
 from customtools_mcp.failures import Refusal
+from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.host import Host
 
+_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+_EXAMPLES = """\b
+Examples:
+  customtools-mcp trust
+  customtools-mcp trust --config .customtools/
+  customtools-mcp trust --for 1h deploy
+"""
 
-@click.command(epilog="\b\nExamples:\n  customtools-mcp trust\n  customtools-mcp trust --config .customtools/\n")
+
+def _seconds(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
+    if text == "0":
+        return 0
+    if not re.fullmatch(r"[0-9]{1,4}[smhd]", text):
+        raise click.BadParameter("write a time such as 30m, 1h or 1d, or 0 to end it")
+    return int(text[:-1]) * _SECONDS_IN[text[-1]]
+
+
+@click.command(epilog=_EXAMPLES)
+@click.argument("tools", metavar="[TOOL]...", nargs=-1, shell_complete=options.complete_tool_name)
+@click.option(
+    "--for",
+    "seconds",
+    metavar="TIME",
+    callback=_seconds,
+    help="Also let edits through for this long, such as 1h: to sandboxed tools, and to each TOOL. 0 ends that.",
+)
 @options.config
 @options.workspace
-def trust(config: tuple[Path, ...], workspace: Path | None) -> None:
+def trust(tools: tuple[str, ...], seconds: int | None, config: tuple[Path, ...], workspace: Path | None) -> None:
     """Accept the changes that wait in a project's definitions.
 
-    Without --config, go through every file and folder that a server has had in its workspace.
+    Without --config, go through every file and folder that a server has had in its workspace. With --for, only
+    those under --workspace or the current folder.
     """
-    from customtools_mcp.catalog.acceptance import waiting_under
+    from customtools_mcp.definitions.model import TOOL_NAME
     from customtools_mcp.definitions.sources import Sources
     from customtools_mcp.state.accepted import Accepted
 
-    if not has_terminal():
+    if tools and not seconds:
+        raise click.UsageError("a TOOL needs a time, as in `trust --for 1h TOOL`")
+    for tool in tools:
+        if not re.fullmatch(TOOL_NAME, tool):
+            raise click.UsageError(f"{tool!r} can't be a tool's name")
+    if seconds != 0 and not has_terminal():
         raise Refusal("accepting changes needs a person at a terminal, and stdin is not one")
     host = Host.current()
-    accepted = Accepted(host.folders)
     sources = Sources.choose(config, host)
     paths = list(sources.paths)
     if sources.is_default:
-        paths = [path for path in accepted.served_paths() if path.exists()]
-        if workspace:
-            paths = [path for path in paths if path.is_relative_to(workspace)]
+        paths = [path for path in Accepted(host.folders).served_paths() if path.exists()]
+        if workspace or seconds is not None:
+            folder = Path(workspace or host.cwd).resolve()
+            paths = [path for path in paths if path.parent.resolve().is_relative_to(folder)]
+    if seconds is not None and not paths:
+        raise Refusal("no definitions under this folder have been served; name them with --config")
+
+    if seconds != 0 and not _accept_waiting(paths, host.folders):
+        raise SystemExit(1)
+    if seconds is not None:
+        for file in Sources(tuple(paths)).files():
+            _let_through(file, tools, seconds, host.folders)
+
+
+def _accept_waiting(paths: list[Path], folders: Folders) -> bool:
+    """Ask about each path's changes, and return whether all were accepted."""
+    from customtools_mcp.catalog.acceptance import waiting_under
+    from customtools_mcp.definitions.versions import accept
+    from customtools_mcp.state.accepted import Accepted
 
     answers = []
     for path in paths:
-        changes = waiting_under([path], host.folders)
+        changes = waiting_under([path], folders)
         if changes:
             shown = "\n".join(change.describe() for change in changes)
             answers.append(confirm(shown, f"Accept {counted(len(changes), 'change')}?"))
             if answers[-1]:
-                accepted.add(change.version for change in changes)
+                accept([change.version for change in changes], Accepted(folders))
             tell("Accepted." if answers[-1] else "Not accepted.")
     if not answers:
         tell("No change is waiting.")
-    raise SystemExit(0 if all(answers) else 1)
+    return all(answers)
+
+
+def _let_through(file: Path, tools: tuple[str, ...], seconds: int, folders: Folders) -> None:
+    from customtools_mcp.definitions.versions import real_path
+    from customtools_mcp.state import trusted_edits
+
+    if not seconds:
+        trusted_edits.revoke(real_path(file), folders)
+        tell(f"Edits to {file} ask again.")
+        return
+    for tool in (None, *tools):
+        trusted_edits.grant(real_path(file), folders, tool, seconds)
+    until = time.strftime("%Y-%m-%d %H:%M", time.localtime(time.time() + seconds))
+    which = ", and to ".join(["sandboxed tools", *tools])
+    tell(f"Until {until}, edits in {file} need no yes: those to {which}. Guard keys and settings still ask.")

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from customtools_mcp.definitions.diagnostics import nearest
+from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.model import Guard, Model, Parameter, Piece
 from customtools_mcp.definitions.tree import Text, is_null
 
@@ -28,6 +29,15 @@ def guards_of(model: Model) -> list[GuardValue]:
 def guards_in(model: type[Model], data: object) -> list[GuardValue]:
     """Return the guard keys in a parsed mapping or in JSON data. A misspelt one counts too."""
     return sorted(_find(model, data, ()), key=lambda guard: guard.path)
+
+
+def adds_to_the_sandbox(definition: Definition) -> bool:
+    """Whether it has any confinement or credential beyond the sandbox that it inherits."""
+    for guard in guards_of(definition.tool):
+        is_inherited = guard.path == ("sandbox",) and guard.value == "inherit"
+        if guard.kind in (Guard.CONFINEMENT, Guard.CREDENTIALS) and not is_inherited:
+            return True
+    return bool(definition.shell or definition.settings.pass_env)
 
 
 def _find(model: type[Model], data: object, within: tuple[str, ...]) -> Iterator[GuardValue]:

@@ -1,27 +1,83 @@
-"""What a person accepts of a file: all that decides what runs, and none of its prose."""
+"""What a person accepts of a file: all that decides what runs, and none of its prose.
+
+A yes holds until one is given to a version whose guard keys differ.
+"""
 
 import json
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from customtools_mcp.definitions.documents import Definition, Document
-from customtools_mcp.definitions.model import FileSettings, ServerSettings
-from customtools_mcp.state.accepted import Version
+from customtools_mcp.definitions.guard_keys import guards_in
+from customtools_mcp.definitions.model import FileSettings, Guard, ServerSettings, Tool
+from customtools_mcp.state.accepted import Accepted, Entry, Version
 
 Facts = dict[str, Any]
 
 FILE_SETTINGS = "settings"
 SERVER_SETTINGS = "server settings"
-# What protects other tools too. Gaining one needs no yes, and losing one always does, even to an earlier version.
-SAFEGUARDS = "safeguards"
+SAFEGUARDS = "safeguards"  # A file's guard keys that bear on other files' tools too.
 NO_FACTS = "{}"
 
 _PROSE = ("name", "description", "whenToUse", "title", "examples")
 _PARAMETER_PROSE = ("description", "patternHint")
 _HARMLESS_SETTINGS = ("instructions", "authoring", "maxConcurrent")
-_CONFINEMENT = ("sandbox", "network", "writableRoots", "hide", "reveal")
+
+
+def is_accepted(version: Version, accepted: Accepted) -> bool:
+    history = accepted.history(version.file, version.subject)
+    if history.last is None:  # A new file that sets nothing has no settings to accept.
+        return version.subject in (FILE_SETTINGS, SERVER_SETTINGS, SAFEGUARDS) and version.facts == NO_FACTS
+    if version.subject == SAFEGUARDS:  # They are all guard keys, so only the last yes counts.
+        return history.held[-1:] == [version.facts]
+    return version.facts in history.held
+
+
+def accept(versions: Iterable[Version], accepted: Accepted) -> None:
+    """Accept these, and forget the earlier versions whose guard keys differ from theirs."""
+    by_file: dict[str, list[Entry]] = defaultdict(list)
+    for version in versions:
+        by_file[version.file] += [*_forgetting(version, accepted), (version.subject, version.facts)]
+    for file, entries in by_file.items():
+        accepted.append(file, entries)
+
+
+def forget_unlike(version: Version, accepted: Accepted) -> None:
+    """Forget the accepted versions whose guard keys differ from this one's, and accept nothing."""
+    accepted.append(version.file, _forgetting(version, accepted))
+
+
+def _forgetting(version: Version, accepted: Accepted) -> list[Entry]:
+    held = accepted.history(version.file, version.subject).held
+    alike = [facts for facts in held if has_same_guards(version, facts)]
+    if alike == held:
+        return []
+    return [(version.subject, facts) for facts in (None, *alike)]
+
+
+def has_same_guards(version: Version, other_facts: str) -> bool:
+    if version.facts == other_facts:
+        return True
+    return _guards(version.subject, version.facts) == _guards(version.subject, other_facts)
+
+
+def _guards(subject: str, facts_json: str) -> object:
+    facts: Facts = json.loads(facts_json)
+    if subject == SAFEGUARDS:
+        return facts
+    if subject == FILE_SETTINGS:
+        return guards_in(FileSettings, facts)
+    if subject == SERVER_SETTINGS:
+        return guards_in(ServerSettings, facts)
+    parameters = {}
+    for key in list(facts):
+        if key.startswith("parameters."):
+            parameters[key.removeprefix("parameters.")] = facts.pop(key)
+    toolkit = facts.pop("toolkit", None)  # It stands for the guard keys that the toolkit ships.
+    return toolkit, guards_in(Tool, {**facts, "parameters": parameters})
 
 
 def tool_version(definition: Definition, file: str) -> Version:
@@ -51,19 +107,22 @@ def file_settings_version(settings: FileSettings, file: str) -> Version:
 
 def server_settings_version(given: Mapping[str, Any], file: str) -> Version:
     departures = ServerSettings.model_construct(**given).departures()
+    departures.pop("sandbox", None)  # It is among the safeguards.
     return _version(file, SERVER_SETTINGS, _without(departures, _HARMLESS_SETTINGS))
 
 
 def safeguards_version(definitions: Iterable[Definition], given: Mapping[str, Any], file: str) -> Version:
-    facts: Facts = {}
-    if given.get("approval_via") == "terminal":
-        facts["approvalVia"] = "terminal"
+    settings = ServerSettings.model_construct(**given)
+    guards = ServerSettings.guard_keys().keys() & settings.departures().keys()
+    facts = {key: value for key, value in settings.written().items() if key in guards} if guards else {}
     for definition in definitions:
         if definition.settings.credentials_file:
             facts["credentialsFile"] = definition.settings.credentials_file
         if definition.shell:
+            marks = definition.shell.guard_keys()
             written = definition.shell.written()
-            facts[f"shells.{definition.tool.name}"] = {key: written[key] for key in _CONFINEMENT if key in written}
+            confinement = {key: written[key] for key in written if marks.get(key) == Guard.CONFINEMENT}
+            facts[f"shells.{definition.tool.name}"] = confinement
     return _version(file, SAFEGUARDS, facts)
 
 
@@ -84,10 +143,6 @@ def versions_in(document: Document) -> dict[str, Version]:
 def real_path(file: Path) -> str:
     """A version is bound to it, since scripts are found beside it."""
     return os.path.realpath(file)
-
-
-def keeps_safeguards(before: str, now: Mapping[str, Any]) -> bool:
-    return all(key in now and now[key] == value for key, value in json.loads(before).items())
 
 
 def _version(file: str, subject: str, facts: Facts) -> Version:

@@ -60,13 +60,14 @@ def describe_form() -> dict[str, Any]:
     fields = {}
     for model in models:
         fields[model] = {key: _field(each) for key, each in schemas[model]["properties"].items()}
+    # It has no control, so it is typed among the file's other keys.
+    fields["FileSettings"]["sandbox"] = fields["ServerSettings"].pop("sandbox")
     return {
         "fields": fields,
         "sections": SECTIONS,
         "otherKeys": {
             "Tool": [key for key in fields["Tool"] if key not in TOOL_KEYS],
             "FileSettings": [key for key in fields["FileSettings"] if key not in SETTINGS_KEYS],
-            "ServerSettings": [key for key in fields["ServerSettings"] if key not in SETTINGS_KEYS],
         },
         "modeKeys": MODE_KEYS,
         "typesWithKey": TYPES_WITH_KEY,

@@ -12,7 +12,8 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from customtools_mcp.calls.caller import Deferred, Unanswered
-from customtools_mcp.state.approvals import LIFETIME_SECONDS, Request
+from customtools_mcp.state.approvals import LIFETIME_SECONDS, Answer, Request
+from customtools_mcp.state.trusted_edits import BOX_HELP, BOX_TITLE
 
 _QUESTION = "approval"
 _MOST_OPEN_QUESTIONS = 1024
@@ -75,14 +76,16 @@ class McpCaller:
     async def progress(self, seconds: float, message: str) -> None:
         await self._context.session.report_progress(seconds, message=message)
 
-    async def ask(self, request: Request) -> bool:
+    async def ask(self, request: Request) -> Answer:
         if self._context.protocol_version in MODERN_PROTOCOL_VERSIONS:
             answer = self._answer_to(request)
         else:
             answer = await self._elicit(request)
         if answer.action == "cancel":  # Nobody chose. It is what a client says when it has no person to ask.
             raise Unanswered
-        return answer.action == "accept" and (answer.content or {}).get("approve") is True
+        boxes = answer.content or {}
+        approved = answer.action == "accept" and boxes.get("approve") is True
+        return Answer(approved, boxes.get("trustEdits") is True)
 
     async def _elicit(self, request: Request) -> ElicitResult:
         context = self._context
@@ -102,5 +105,7 @@ class McpCaller:
 
 def _form(request: Request) -> dict[str, Any]:
     """An explicit yes, because some clients accept a form without fields on their own."""
-    box = {"type": "boolean", "title": request.label, "description": "Exactly as shown"}
-    return {"type": "object", "properties": {"approve": box}, "required": ["approve"]}
+    boxes: dict[str, Any] = {"approve": {"type": "boolean", "title": request.label, "description": "Exactly as shown"}}
+    if request.editable_file:
+        boxes["trustEdits"] = {"type": "boolean", "title": BOX_TITLE, "description": BOX_HELP, "default": False}
+    return {"type": "object", "properties": boxes, "required": ["approve"]}

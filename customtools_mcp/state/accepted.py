@@ -3,9 +3,9 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import groupby
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from customtools_mcp.state.folders import Folders
 
 _VERSIONS, _PATHS = "accepted", "served"
 
+Entry = tuple[str, str | None]  # A subject, and the facts to accept or None to forget them all.
+
 
 class Version(NamedTuple):
     file: str  # Its real path.
@@ -21,38 +23,53 @@ class Version(NamedTuple):
     facts: str  # Canonical JSON.
 
 
+@dataclass
+class History:
+    """What has been accepted of one subject."""
+
+    held: list[str] = field(default_factory=list)  # The facts that need no yes, oldest first.
+    last: str | None = None  # The facts that were accepted last, even if since forgotten.
+
+
 class Accepted:
-    """Each definitions file has a log of its own, with a line for each accepted version."""
+    """Each definitions file has a log. A line accepts a version, or forgets a subject's so far."""
 
     def __init__(self, folders: Folders) -> None:
         self._folders = folders
-        self._versions: dict[str, dict[str, list[str]]] = {}  # By file and subject, oldest first.
+        self._histories: dict[str, dict[str, History]] = {}  # By file and subject.
 
-    def versions(self, file: str, subject: str) -> list[str]:
-        """The accepted facts, oldest first."""
-        if file not in self._versions:
-            self._versions[file] = self._read(file)
-        return self._versions[file].get(subject, [])
-
-    def holds(self, version: Version) -> bool:
-        return version.facts in self.versions(version.file, version.subject)
+    def history(self, file: str, subject: str) -> History:
+        if file not in self._histories:
+            self._histories[file] = self._read(file)
+        return self._histories[file].get(subject) or History()
 
     def refresh(self) -> None:
         """Look again at what other processes have accepted."""
-        self._versions.clear()
+        self._histories.clear()
 
-    def add(self, versions: Iterable[Version]) -> None:
-        for file, of_file in groupby(sorted(versions), key=lambda version: version.file):
-            self._append(file, [(version.subject, version.facts) for version in of_file])
+    def log_of(self, file: str) -> Path:
+        return self._folders.state / _VERSIONS / _name_for(file)
 
-    def withdraw(self, file: str, subject: str) -> None:
-        """Take back each yes that was given to it so far."""
-        self._append(file, [(subject, None)])
+    def append(self, file: str, entries: Sequence[Entry]) -> None:
+        if not entries:
+            return
+        lines = "".join(f"\n{json.dumps(entry)}" for entry in entries)
+        self._folders.private(_VERSIONS)
+        log = self.log_of(file)
+        with locked(log, self._folders), open(log, "ab", opener=owner_only) as opened:
+            opened.write(lines.encode())
+        self._histories.pop(file, None)
+
+    def copy(self, source: str, file: str) -> None:
+        """Have `file` start from what has been accepted of `source`."""
+        if source != file and self.log_of(source).exists():
+            write_atomically(self.log_of(file), self.log_of(source).read_bytes(), durable=False)
+            self._histories.pop(file, None)
 
     def files_under(self, path: Path) -> list[str] | None:
         """Each real file that a `--config` path has led to, or None if it has never been served in a workspace."""
         records = [self._folders.state / _PATHS / _name_for(each) for each in _spellings(path)]
-        found = [record for record in records if record.exists()]
+        found = [record for record in records if os.path.exists(record)]
         if not found:
             return None
         return sorted({file for record in found for file in _paths_in(record)[1:]})
@@ -74,24 +91,24 @@ class Accepted:
         records = (self._folders.state / _PATHS).glob("[!.]*")
         return sorted({Path(path) for record in records for path in _paths_in(record)[:1]})
 
-    def _append(self, file: str, entries: Iterable[tuple[str, str | None]]) -> None:
-        lines = "".join(f"\n{json.dumps(entry)}" for entry in entries)
-        log = self._folders.private(_VERSIONS) / _name_for(file)
-        with locked(log, self._folders), open(log, "ab", opener=owner_only) as opened:
-            opened.write(lines.encode())
-        self._versions.pop(file, None)
-
-    def _read(self, file: str) -> dict[str, list[str]]:
-        versions: dict[str, list[str]] = {}
-        with suppress(OSError):
-            for line in (self._folders.state / _VERSIONS / _name_for(file)).read_bytes().splitlines():
-                with suppress(ValueError, TypeError, RecursionError):
-                    subject, facts = json.loads(line)
-                    if facts is None:
-                        versions.pop(subject, None)
-                    elif isinstance(facts, str) and facts.startswith("{"):
-                        versions.setdefault(subject, []).append(facts)
-        return versions
+    def _read(self, file: str) -> dict[str, History]:
+        histories: dict[str, History] = {}
+        try:
+            lines = self.log_of(file).read_bytes().splitlines()
+        except OSError:
+            return histories
+        for line in lines:
+            try:
+                subject, facts = json.loads(line)
+                history = histories.setdefault(subject, History())
+                if facts is None:
+                    history.held.clear()
+                elif isinstance(json.loads(facts), dict):
+                    history.held.append(facts)
+                    history.last = facts
+            except (ValueError, TypeError, RecursionError):
+                continue  # A line that a crash cut short accepts nothing.
+        return histories
 
 
 def _spellings(path: Path) -> set[str]:

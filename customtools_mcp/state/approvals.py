@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from customtools_mcp.failures import Refusal
-from customtools_mcp.state.accepted import Accepted, Version
+from customtools_mcp.state.accepted import Version
 from customtools_mcp.state.files import write_atomically
 from customtools_mcp.state.folders import Folders
 
@@ -24,6 +24,7 @@ class Request(NamedTuple):
     digest: str
     facts: str
     versions: tuple[Version, ...] = ()
+    editable_file: str | None = None  # The file whose further edits the person may let through too.
 
     @property
     def id(self) -> str:
@@ -35,12 +36,17 @@ class Request(NamedTuple):
         return "Accept this change" if self.versions else "Run it once"
 
 
+class Answer(NamedTuple):
+    approved: bool
+    trusts_edits: bool = False  # Whether the second box was ticked.
+
+
 def file_request(request: Request, folders: Folders) -> None:
     folder = folders.private(_FOLDER)
     expired = [file for file in folder.iterdir() if not _is_fresh(file)]
     for file in expired + _request_files(folders)[MAX_REQUESTS - 1 :]:
         file.unlink(missing_ok=True)
-    content = json.dumps([request.facts, request.versions]).encode()
+    content = json.dumps([request.facts, request.versions, request.editable_file]).encode()
     write_atomically(folder / f"{request.digest}.request", content, durable=False)
 
 
@@ -49,12 +55,13 @@ def open_requests(folders: Folders) -> list[Request]:
     requests = []
     for file in _request_files(folders):
         with suppress(OSError, ValueError, TypeError, RecursionError):
-            facts, versions = json.loads(file.read_bytes())
-            requests.append(Request(file.stem, str(facts), tuple(Version(*each) for each in versions)))
+            facts, versions, *rest = json.loads(file.read_bytes())
+            requests.append(Request(file.stem, str(facts), tuple(Version(*each) for each in versions), *rest))
     return requests
 
 
 def settle(request: Request, folders: Folders, *, approved: bool) -> None:
+    """Close the request, and leave a grant if a run was approved. The caller accepts its versions."""
     file = folders.state / _FOLDER / f"{request.digest}.request"
     if not _is_fresh(file):
         raise Refusal(f"request {request.id} has expired or was already answered; have the call made again")
@@ -62,8 +69,6 @@ def settle(request: Request, folders: Folders, *, approved: bool) -> None:
         os.utime(file)
         file.replace(file.with_suffix(".grant"))
         return
-    if approved:
-        Accepted(folders).add(request.versions)
     file.unlink()
 
 

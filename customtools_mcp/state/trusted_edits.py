@@ -1,0 +1,54 @@
+"""The edits that a person lets through for a while, with `trust --for` or the question's second box."""
+
+import hashlib
+import json
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from customtools_mcp.state.files import write_atomically
+from customtools_mcp.state.folders import Folders
+
+BOX_SECONDS = 3600
+BOX_TITLE = "Also let this file's edits through for an hour"
+BOX_HELP = "Only for tools in the sandbox. Guard keys and settings still ask."
+_FOLDER = "trusted"
+
+
+class Grant(NamedTuple):
+    file: str  # Its real path.
+    tool: str | None  # None for all of the file's tools that run in the server's sandbox.
+    until: float
+
+
+def grant(file: str, folders: Folders, tool: str | None = None, seconds: float = BOX_SECONDS) -> None:
+    content = json.dumps([file, tool, time.time() + seconds]).encode()
+    write_atomically(folders.private(_FOLDER) / _name_for(file, tool), content, durable=False)
+
+
+def revoke(file: str, folders: Folders) -> None:
+    for each in current(folders):
+        if each.file == file:
+            (folders.state / _FOLDER / _name_for(file, each.tool)).unlink(missing_ok=True)
+
+
+def holds(file: str, tool: str | None, folders: Folders) -> bool:
+    return _read(folders.state / _FOLDER / _name_for(file, tool)) is not None
+
+
+def current(folders: Folders) -> list[Grant]:
+    grants = map(_read, sorted((folders.state / _FOLDER).glob("[!.]*")))
+    return list(filter(None, grants))
+
+
+def _read(record: Path) -> Grant | None:
+    """Return the grant, unless it is missing, damaged or over."""
+    try:
+        found = Grant(*json.loads(record.read_bytes()))
+        return found if time.time() < found.until else None
+    except (OSError, ValueError, TypeError, RecursionError):
+        return None
+
+
+def _name_for(file: str, tool: str | None) -> str:
+    return hashlib.sha256(json.dumps([file, tool]).encode()).hexdigest()[:32]
