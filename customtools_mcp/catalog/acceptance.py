@@ -8,6 +8,7 @@ import json
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -59,7 +60,7 @@ class Acceptance:
         self._files = [file for file in snapshot.documents if file in paths or file.parent in paths]
         self._cleared: dict[tuple[str, str], Definition] = {}
         self._cleared_at: list[int] = []  # The sizes that the logs had then.
-        self._first_yes_is_unsaved = False
+        self._unsaved_because: str | None = None  # Why what was first served isn't accepted yet.
 
     @classmethod
     def in_workspace(cls, snapshot: Snapshot, workspace: Workspace, folders: Folders) -> "Acceptance":
@@ -74,6 +75,9 @@ class Acceptance:
     @classmethod
     def as_served(cls, snapshot: Snapshot, folders: Folders) -> "Acceptance":
         """For a command, which has no workspace: the paths that some server has had in its own."""
+        for path in snapshot.sources.paths:
+            with suppress(OSError):  # A server will try again, and report it.
+                start_from_another_worktree(path, Accepted(folders))
         paths = [path for path in snapshot.sources.paths if _was_exposed(path, snapshot, folders)]
         return cls(snapshot, paths, folders)
 
@@ -87,9 +91,9 @@ class Acceptance:
                     whole[SAFEGUARDS] = self._safeguards_of(file)
                     versions.accept(whole.values(), self._accepted)
             self._note_files()
-            self._first_yes_is_unsaved = False
+            self._unsaved_because = None
         except (OSError, Refusal) as error:
-            self._first_yes_is_unsaved = True
+            self._unsaved_because = str(error)
             log.warning("what the definitions hold now could not be saved as accepted: %s", error)
 
     def accept(self, changes: Iterable[Change], editable_file: str | None) -> None:
@@ -104,7 +108,7 @@ class Acceptance:
 
     def require_writable_state(self) -> None:
         """Fail with the true cause if no yes can be saved, not even that for the first version."""
-        problem = self._folders.write_problem()
+        problem = self._folders.write_problem() or self._unsaved_because
         if problem:
             raise _unsaved(problem)
 
@@ -112,7 +116,7 @@ class Acceptance:
         """What a person must accept before this tool runs."""
         if not self._paths:
             return []
-        if self._first_yes_is_unsaved:
+        if self._unsaved_because:
             self.accept_if_first_served()
         sizes = list(map(_size, self._logs))
         if sizes != self._cleared_at:  # A yes elsewhere may have taken back an earlier one.
@@ -179,9 +183,14 @@ class Acceptance:
 
     def _forget_others(self, definition: Definition) -> None:
         """Keep a tool from shedding its guards by going back to a file that it has left."""
+        name = definition.tool.name
+        shadowed = set()
+        for file, document in self._snapshot.documents.items():
+            if file != definition.file and any(each.name == name for each in document.declarations):
+                shadowed.add(real_path(file))
         try:
             self._note_files()
-            for file in self._known_files():
+            for file in set(self._known_files()) - shadowed:
                 versions.forget_unlike(versions.tool_version(definition, file), self._accepted)
         except (OSError, Refusal) as error:
             log.warning("the record of accepted definitions could not be saved: %s", error)

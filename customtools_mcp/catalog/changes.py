@@ -1,12 +1,9 @@
 """What an edit means for a tool that is in service."""
 
-from pydantic import ValidationError
-
-from customtools_mcp.definitions.diagnostics import nearest
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.guard_keys import GuardValue, guards_in, guards_of
 from customtools_mcp.definitions.model import Parameter, Tool
-from customtools_mcp.definitions.tree import Map, Node, child, is_null
+from customtools_mcp.definitions.tree import Map, Node
 
 _PROSE_AND_DEFAULT = ("description", "pattern_hint", "default")
 _LOWER_BOUNDS = ("min", "min_length", "min_items")
@@ -82,55 +79,3 @@ def changes_a_guard(last_good: Definition, invalid: Node) -> bool:
 
 def _deciding(guards: list[GuardValue]) -> list[GuardValue]:
     return [guard for guard in guards if not guard.is_redundant]
-
-
-# The keys that guard a tool, each at its tightest.
-_GUARDS = {
-    "enabled": False,
-    "approval": "always",
-    "sandbox": "read-only",
-    "network": False,
-    "writableRoots": (),
-    "reveal": (),
-    "hide": ("/",),
-}
-_OPENINGS = ("writableRoots", "reveal")  # Lists that allow more as they grow.
-_SANDBOXES = ("read-only", "inherit", "workspace-write", "workspace-write-partial", "danger-full-access")
-
-
-def tightens(last_good: Tool, invalid: Node) -> bool:
-    """Whether an invalid edit also tries to disable or restrict the tool, so that its last good version is too loose.
-
-    A guard whose key is misspelt still counts, and one whose value is unreadable counts as the tightest.
-    """
-    if not isinstance(invalid, Map):
-        return False
-    for written, value in invalid.items():
-        key = written if written in Tool.attributes() else nearest(written, Tool.attributes())
-        if key in _GUARDS and not is_null(value) and _is_tighter(last_good, key, value):
-            return True
-    for name, parameter in last_good.parameters.items():
-        roots = child(child(child(invalid, "parameters"), name), "roots")
-        if isinstance(roots, list) and any(root not in roots for root in parameter.roots):
-            return True
-    return False
-
-
-def _is_tighter(old: Tool, key: str, value: Node) -> bool:
-    attribute = Tool.attributes()[key]
-    was = getattr(old, attribute)
-    try:
-        wanted = getattr(Tool.model_validate({"name": old.name, "description": old.description, key: value}), attribute)
-    except ValidationError:
-        wanted = _GUARDS[key]
-    if wanted == was:
-        return False
-    if key == "sandbox":
-        return _SANDBOXES.index(wanted) < _SANDBOXES.index(was)
-    if key == "approval":
-        return bool(was != "always" and wanted != "inherit")
-    if key in _OPENINGS:
-        return not set(was) <= set(wanted)
-    if key == "hide":
-        return not set(wanted) <= set(was)
-    return bool(wanted == _GUARDS[key])

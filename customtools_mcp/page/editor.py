@@ -63,7 +63,7 @@ class Editor:
         return {
             "changed": review.is_changed,
             "findings": [finding._asdict() for finding in findings],
-            "loosenings": review.loosenings(self._workspace),
+            "loosenings": review.loosenings(self._workspace, self._host),
             "cards": open_cards(review.applied, [*opened, SETTINGS]),
         }
 
@@ -81,7 +81,7 @@ class Editor:
         for finding in review.findings():
             if finding.severity == "error":
                 raise Refusal(f"nothing was written: {finding.message}")
-        loosenings = review.loosenings(self._workspace)
+        loosenings = review.loosenings(self._workspace, self._host)
         is_current = revision_of(read_file(file)) == draft.revision
         if is_current and any(each["id"] not in seen for each in loosenings):
             return {"loosenings": loosenings}

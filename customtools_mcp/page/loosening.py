@@ -1,67 +1,114 @@
-"""The ways in which one version of the tools asks for less approval, or is less confined, than another."""
+"""The ways in which a draft asks for less approval, or confines less, than what is saved.
+
+Only this warning gives the guard keys a direction. A change to one that has none here is always shown.
+"""
 
 import json
 from collections.abc import Collection, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from customtools_mcp.definitions.model import Condition, Tool
-from customtools_mcp.definitions.shells import SHELLS
+from customtools_mcp.catalog.snapshot import Snapshot
+from customtools_mcp.definitions.documents import Definition
+from customtools_mcp.definitions.guard_keys import guards_of
+from customtools_mcp.definitions.model import Condition, Execution, Model, Tool
+from customtools_mcp.definitions.shells import plain_shell
 from customtools_mcp.definitions.tree import KeyPath
 from customtools_mcp.plans.workspace import Workspace, is_within
+from customtools_mcp.state.host import Host
 
-# Narrowest first. A tool that states no mode may be confined by default, so stating none is not the widest.
-_SANDBOXES = ["read-only", "workspace-write", "workspace-write-partial", "inherit", None, "danger-full-access"]
+_MODES = ["read-only", "workspace-write", "workspace-write-partial", "danger-full-access", None]  # Narrowest first.
 
 _Change = tuple[KeyPath, object, object]  # A key, with its values before and after.
 
 
 class Loosening(NamedTuple):
     tool: str | None  # None for a setting of the server.
-    path: KeyPath  # From the tool. Empty for a shell that is turned on or off.
+    path: KeyPath  # From the tool. Empty for a shell that is turned on.
     before: str | None  # None for a key that is not there.
     after: str | None
 
 
-def loosenings(before: Mapping[str, Tool], after: Mapping[str, Tool], workspace: Workspace) -> Iterator[Loosening]:
-    """Both are by the names that the tools have afterwards."""
-    has_shell = any(name in after for name in SHELLS)
-    for name, new in after.items():
-        old = before.get(name)
-        if old is None and name in SHELLS:
+def loosenings(
+    tools_before: Mapping[str, Definition], before: Snapshot, after: Snapshot, workspace: Workspace, host: Host
+) -> Iterator[Loosening]:
+    """`tools_before` goes by the names that the tools have afterwards."""
+    mode_before = before.planner(workspace, host).policies.mode_of
+    mode_after = after.planner(workspace, host).policies.mode_of
+    for name, entry in after.entries.items():
+        old, new = tools_before.get(name), entry.definition
+        if new and not old and new.shell:
             yield Loosening(name, (), "off", "on")
-        elif old is not None and old is not new:
-            changes = [*_looser_keys(old, new, has_shell), *_looser_paths(old, new, workspace)]
-            for path, was, is_now in changes:
-                yield Loosening(name, path, _shown(was), _shown(is_now))
-    if _lends_its_sandbox(before) and not _lends_its_sandbox(after):
-        for name, new in after.items():
-            if name in before and _borrows_a_sandbox(new):
-                yield Loosening(name, ("sandbox",), "inherit", "danger-full-access")
+        if not (old and new):
+            continue
+        changes = list(_wider_mode(old.tool, new.tool, mode_before(old), mode_after(new)))
+        if old.tool is not new.tool:
+            changes += _looser_keys(old.tool, new.tool, is_confined=mode_before(old) is not None)
+            changes += _looser_paths(old.tool, new.tool, workspace)
+        for path, was, now in changes:
+            yield Loosening(name, path, _shown(was), _shown(now))
+    for path, was, now in _looser_settings(before, after):
+        yield Loosening(None, path, _shown(was), _shown(now))
 
 
-def _lends_its_sandbox(tools: Mapping[str, Tool]) -> bool:
-    return any(tools[name].sandbox.startswith("workspace-write") for name in SHELLS if name in tools)
+def _looser_settings(before: Snapshot, after: Snapshot) -> Iterator[_Change]:
+    if (before.settings.approval_via, after.settings.approval_via) == ("terminal", "client"):
+        yield ("approvalVia",), "terminal", "client"
+    if before.settings.sandbox == after.settings.sandbox:
+        return
+    old, new = plain_shell(before.settings.sandbox), plain_shell(after.settings.sandbox)
+    if _MODES.index(new.sandbox) > _MODES.index(old.sandbox):
+        yield ("sandbox", "mode"), old.sandbox, new.sandbox
+    for path, was, now in _looser_keys(old, new, is_confined=True):
+        yield ("sandbox", *path), was, now
 
 
-def _borrows_a_sandbox(tool: Tool) -> bool:
-    return tool.stated_sandbox == "inherit" or (tool.stated_sandbox is None and tool.interactive)
+def _wider_mode(old: Tool, new: Tool, was: str | None, now: str | None) -> Iterator[_Change]:
+    """Compare the modes that it really runs under, where None is unconfined."""
+    # Inheriting also brings the server's hidden paths and its cut-off network.
+    inherited = was is not None and old.stated_sandbox in (None, "inherit")
+    stops_inheriting = inherited and new.stated_sandbox not in (None, "inherit", "read-only")
+    if old.stated_sandbox != new.stated_sandbox:
+        if stops_inheriting or _MODES.index(now) > _MODES.index(was):
+            yield ("sandbox",), old.stated_sandbox, new.stated_sandbox
+    elif _MODES.index(now or "danger-full-access") > _MODES.index(was):
+        yield ("sandbox",), was, now or "danger-full-access"
 
 
-def _looser_keys(old: Tool, new: Tool, has_shell: bool) -> Iterator[_Change]:
-    if _asks_less(old, new):
-        yield ("approval",), old.written().get("approval"), new.written().get("approval")
-    elif old.approval_preview and not new.approval_preview:
-        yield ("approvalPreview",), old.approval_preview, None
-    if _is_wider(old.stated_sandbox, new.stated_sandbox, has_shell):
-        yield ("sandbox",), old.stated_sandbox, new.stated_sandbox
-    if new.network and not old.network:
-        yield ("network",), False, True
-    if _gains(old.writable_roots, new.writable_roots):
-        yield ("writableRoots",), old.writable_roots, new.writable_roots
-    if _gains(old.reveal, new.reveal):
-        yield ("reveal",), old.reveal, new.reveal
-    if _gains(new.hide, old.hide):
-        yield ("hide",), old.hide, new.hide
+def _looser_keys(old: Execution, new: Execution, *, is_confined: bool) -> Iterator[_Change]:
+    before, after = _guard_values(old), _guard_values(new)
+    for path in sorted(before.keys() | after.keys()):
+        was, now = before.get(path), after.get(path)
+        if was != now and _is_looser(path[-1], was, now, is_confined):
+            if path == ("approvalPreview",) and _asks_less(old.approval, new.approval):
+                continue  # The warning about `approval` says more.
+            yield path, was, now
+
+
+def _guard_values(execution: Execution) -> dict[KeyPath, Any]:
+    values: dict[KeyPath, Any] = {}
+    for guard in guards_of(execution):
+        if guard.path[0] == "args":
+            values["args",] = (*values.get(("args",), ()), guard.value)
+        elif guard.path[0] not in ("sandbox", "parameters"):  # These are compared by their effect.
+            values[guard.path] = guard.value
+    return values
+
+
+def _is_looser(key: str | int, was: Any, now: Any, is_confined: bool) -> bool:
+    """None stands for a key that is not there."""
+    if key == "enabled":  # Its switch is plain enough.
+        return False
+    if key == "approval":
+        return _asks_less(was, now)
+    if key == "approvalPreview":
+        return not now
+    if key == "network":
+        return was is False or (now is True and is_confined)
+    if key == "hide":
+        return _gains(now or (), was or ())
+    if key in ("writableRoots", "reveal", "passEnv", "credentials", "args"):
+        return _gains(was or (), now or ())
+    return True
 
 
 def _looser_paths(old: Tool, new: Tool, workspace: Workspace) -> Iterator[_Change]:
@@ -81,28 +128,19 @@ def _looser_paths(old: Tool, new: Tool, workspace: Workspace) -> Iterator[_Chang
             yield ("parameters", name, "roots"), roots, parameter.roots
 
 
-def _asks_less(old: Tool, new: Tool) -> bool:
-    if old.approval == "inherit" or new.approval == "always":
+def _asks_less(old: object, new: object) -> bool:
+    if old in (None, "inherit") or new == "always":
         return False
-    if isinstance(old.approval, Condition) and isinstance(new.approval, Condition):
-        kept = new.approval.when
-        return any(_gains(kept.get(name, ()), values) for name, values in old.approval.when.items())
+    if isinstance(old, Condition) and isinstance(new, Condition):
+        return any(_gains(new.when.get(name, ()), values) for name, values in old.when.items())
     return True
 
 
-def _is_wider(old: str | None, new: str | None, has_shell: bool) -> bool:
-    if old is None and not has_shell:
-        return False
-    if old == "inherit":  # It also brings the shell's hidden paths and its cut-off network.
-        return new not in ("inherit", "read-only")
-    return _SANDBOXES.index(new) > _SANDBOXES.index(old)
-
-
-def _gains(old: Collection[str], new: Collection[str]) -> bool:
-    return not set(new) <= set(old)
+def _gains(old: Collection[object], new: Collection[object]) -> bool:
+    return any(item not in old for item in new)
 
 
 def _shown(value: object) -> str | None:
     if value is None or value == ():
         return None
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=Model.written)

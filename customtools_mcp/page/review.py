@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.diagnostics import Diagnostic, Problem, dotted
-from customtools_mcp.definitions.documents import Declaration, Document, tool_nodes, validate
+from customtools_mcp.definitions.documents import Declaration, Definition, Document, tool_nodes, validate
 from customtools_mcp.definitions.edits.merging import same
-from customtools_mcp.definitions.model import Tool
 from customtools_mcp.definitions.rules import judge
 from customtools_mcp.definitions.tree import KeyPath, child
 from customtools_mcp.page.applying import SETTINGS, Card, apply, tools_of
@@ -19,6 +18,7 @@ from customtools_mcp.page.draft import Changes
 from customtools_mcp.page.loosening import Loosening, loosenings
 from customtools_mcp.page.shared_values import spreading_edits
 from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.state.host import Host
 
 
 class Finding(NamedTuple):
@@ -63,12 +63,10 @@ class Review:
         for card, problem in spreading_edits(self._base, self.applied):
             yield _finding(card, problem.path, problem)
 
-    def loosenings(self, workspace: Workspace) -> list[dict[str, Any]]:
+    def loosenings(self, workspace: Workspace, host: Host) -> list[dict[str, Any]]:
         if self.document is self._base:
             return []
-        found = list(loosenings(self._tools_before(), _tools_in(self._after), workspace))
-        if (self._before.settings.approval_via, self._after.settings.approval_via) == ("terminal", "client"):
-            found.append(Loosening(None, ("approvalVia",), "terminal", "client"))
+        found = loosenings(self._tools_before(), self._before, self._after, workspace, host)
         return [self._located(each) for each in found]
 
     def at_its_card(self, diagnostic: Diagnostic) -> Finding:
@@ -127,16 +125,17 @@ class Review:
         was_set = reduce(child, path, self._base.root) is not None
         return not was_set and reduce(child, path, self.document.root) is not None
 
-    def _tools_before(self) -> dict[str, Tool]:
+    def _tools_before(self) -> dict[str, Definition]:
         """By the names that they have in the draft. An invalid tool counts for what can be read of it."""
-        tools = _tools_in(self._before)
+        tools = {name: entry.definition for name, entry in self._before.entries.items() if entry.definition}
         for index, node in enumerate(self._base_tools):
             edited = self.applied.tools.get(index)
             if edited is not node:
                 definition = self._base.declarations[index].definition
                 tool = definition.tool if definition else judge(node).salvaged
                 if tool is not None:
-                    tools[str(child(node if edited is None else edited, "name"))] = tool
+                    name = str(child(node if edited is None else edited, "name"))
+                    tools[name] = Definition(tool, (), self._base.file, self._base.settings)
         return tools
 
     def _located(self, loosening: Loosening) -> dict[str, Any]:
@@ -148,11 +147,6 @@ class Review:
         card, path = self._card_at(holder + loosening.path)
         shown = {**loosening._asdict(), "key": dotted(loosening.path)}
         return {**shown, "id": json.dumps(loosening), "card": card, "path": path}
-
-
-def _tools_in(snapshot: Snapshot) -> dict[str, Tool]:
-    definitions = {name: entry.definition for name, entry in snapshot.entries.items()}
-    return {name: definition.tool for name, definition in definitions.items() if definition}
 
 
 def _finding(card: Card | None, path: KeyPath, found: Diagnostic | Problem) -> Finding:

@@ -137,7 +137,7 @@ def test_each_setting_that_affects_tools_counts(project):
         edit(project, client, says("one"), **settings)
         assert client.call("probe").code == ASKS, settings
     edit(project, client, says("one"), shells={"bash": {"sandbox": "danger-full-access"}})
-    assert (client.call("bash", command="true").code, client.call("probe").code) == (ASKS, None)
+    assert (client.call("bash", command="true").code, client.call("probe").code) == (ASKS, ASKS)
 
 
 def test_an_edit_cannot_move_its_own_question_to_the_client(project):
@@ -147,17 +147,16 @@ def test_an_edit_cannot_move_its_own_question_to_the_client(project):
     assert (client.call("probe").code, client.heard("elicitation/create")) == (ASKS, [])
 
 
-@pytest.mark.parametrize("how", ["the shell is taken out", "its file is deleted"])
-def test_losing_the_shell_that_tools_inherit_from_needs_a_yes(project, how):
+@pytest.mark.parametrize("text", ["shells: {bash: {}}", "sandbox: {}"])
+@pytest.mark.parametrize("how", ["it is taken out", "its file is deleted"])
+def test_losing_the_sandbox_that_tools_inherit_needs_a_yes(project, how, text):
     folder = project.workspace / ".customtools"
     folder.mkdir()
     project.config = folder / "tools.yaml"
     project.define(says("other", "other"))
     shells = folder / "shells.yaml"
-    shells.write_text("tools: []")
+    shells.write_text(text)
     client = started(project, "--config", folder)
-    change(project, client, lambda: project.save("shells: {bash: {}}", shells))
-    assert client.call("other").code is None
     change(project, client, shells.unlink if "deleted" in how else lambda: project.save("tools: []", shells))
     assert client.call("other").code == ASKS
 

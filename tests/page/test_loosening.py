@@ -37,7 +37,10 @@ def loosened(editor, tools=(), settings=()):
         ({"approval": "always", "approvalPreview": ["ls"]}, {"approval": "always"}, "approvalPreview"),
         ({"sandbox": "read-only"}, WRITES, "sandbox"),
         ({"sandbox": "inherit"}, {}, "sandbox"),
+        ({"sandbox": "inherit"}, WRITES, "sandbox"),
         ({"network": False}, {}, "network"),
+        ({"sandbox": "inherit"}, {"sandbox": "inherit", "network": True}, "network"),
+        ({}, {"credentials": [{"env": "TOKEN", "ref": "TOKEN"}]}, "credentials"),
         (WRITES, {**WRITES, "writableRoots": ["/srv"]}, "writableRoots"),
         (WRITES, {**WRITES, "reveal": ["~/.ssh"]}, "reveal"),
         ({**WRITES, "hide": ["notes"]}, WRITES, "hide"),
@@ -62,13 +65,24 @@ def test_loosening_is_not_written_unseen_and_tightening_is(tight, loose, key, pr
         ({}, (["shells"], {"bash": {}}), ("bash", "")),
         ({"shells": {"bash": {}}}, (["shells", "bash", "network"], True), ("bash", "network")),
         ({"shells": {"bash": {}}}, (["shells"], None), ("probe", "sandbox")),
+        ({"sandbox": {}}, (["sandbox"], None), ("probe", "sandbox")),
+        ({"sandbox": {}}, (["sandbox", "network"], True), (None, "sandbox.network")),
+        ({"sandbox": {"hide": ["notes"]}}, (["sandbox", "hide"], ["other"]), (None, "sandbox.hide")),
         ({"approvalVia": "terminal"}, (["approvalVia"], None), (None, "approvalVia")),
         ({"use": {"git": {"tools": {"git_log": {"approval": "always"}}}}}, (["use"], ["git"]), ("git_log", "approval")),
     ],
 )
 def test_a_setting_can_loosen_too(settings, change, found, project, editor):
-    project.define(tool(executable="echo", sandbox="inherit"), **settings)
+    project.define(tool(executable="echo"), **settings)
     assert loosened(editor, settings=[change]) == [found]
+
+
+def test_a_save_keeps_the_servers_sandbox(project, editor):
+    sandbox = {"mode": "read-only", "hide": ["notes"]}
+    project.define(tool(executable="echo"), sandbox=sandbox)
+    assert loosened(editor, settings=[(["instructions"], "Be brief.")]) == []
+    saved = json.loads(project.config.read_text())
+    assert (saved["sandbox"], saved["instructions"]) == (sandbox, "Be brief.")
 
 
 def test_an_import_that_drops_an_approval_says_so_at_the_field_and_at_the_save(project, visit):

@@ -85,8 +85,8 @@ class Execution(Model):
     # Leaving it out is not the same as stating any one mode: see `stated_sandbox`.
     sandbox: Annotated[SandboxSetting, Guard.CONFINEMENT] = key(
         "danger-full-access",
-        "Where it may write: nowhere, in the workspace, anywhere, or where this server's shell may (`inherit`). "
-        "If not stated, `inherit` when it is interactive or that shell could rewrite its program, else anywhere.",
+        "Where it may write: nowhere, in the workspace, anywhere, or where the server's sandbox may (`inherit`). "
+        "If not stated, `inherit` when its file states `sandbox` or a confined shell is on, else anywhere.",
         json_schema_extra=_without_default,
     )
     network: Annotated[bool, Guard.CONFINEMENT] = key(True, "`false` cuts it off from the network.")
