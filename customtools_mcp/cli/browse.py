@@ -87,7 +87,7 @@ def show(name: str, config: tuple[Path, ...], as_json: bool) -> None:
     from customtools_mcp.definitions.edits.rendering import Style
     from customtools_mcp.definitions.schemas import export
     from customtools_mcp.plans.usage import shape_of, usage_line
-    from customtools_mcp.server.listing import listed
+    from customtools_mcp.server.tool_listing import listed
 
     definition = options.load(config).entry(name).usable(name)
     tool = definition.tool

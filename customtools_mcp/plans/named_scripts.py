@@ -18,7 +18,7 @@ from customtools_mcp.plans.repositories import Repository, read_small
 
 # The words that may stand before a script: interpreters, launchers, options and assignments.
 _BEFORE_A_SCRIPT = re.compile(
-    r"""(.*/)?(sh|bash|dash|zsh|pwsh|python[\d.]*|node|tsx|deno|bun|ruby|perl|php|env)
+    r"""(.*/bin/)?(sh|bash|dash|zsh|pwsh|python[\d.]*|node|tsx|deno|bun|ruby|perl|php|env)
       | uv|poetry|npx|run|exec|if|then|else|\.|source|source_env|source_env_if_exists
       | -.* | \w+=.*""",
     re.VERBOSE,
