@@ -284,3 +284,15 @@ def test_the_exit_code_is_the_programs_and_what_it_leaves_is_stopped(workspace):
     assert (done.code, done.refused) == (3, [""])
     assert bash(workspace, "(sleep 0.1; echo late > a) &", grace=30).code == 0
     assert Path(workspace, "a").read_text() == "late\n"
+
+
+def test_an_opened_path_may_be_a_symlink(workspace):
+    succeeds(bash(workspace, "ln -s a .github", opened=[str(workspace / ".github")]))
+
+
+def test_only_two_levels_count_in_a_folder_that_is_no_project(workspace):
+    shallow = [str(workspace)]
+    deep = "mkdir -p a/b/.vscode; git init -q a/b; git -C a/b config alias.a b; git init -q --bare a/c"
+    succeeds(bash(workspace, f"{deep}; mv a/b a/d; mv a e", shallow=shallow))
+    for source in ("touch .envrc", "touch e/.envrc", "mkdir -p e/.github/hooks", "mv e/d d"):
+        assert bash(workspace, source, shallow=shallow).refused, source

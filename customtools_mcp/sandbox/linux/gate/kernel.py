@@ -126,7 +126,7 @@ def copy_descriptor(process: int, descriptor: int) -> int:
         os.close(handle)
 
 
-class Listener:
+class SeccompListener:
     """The gate's end of the seccomp filter. A `key` names one waiting call."""
 
     def __init__(self, descriptor: int) -> None:

@@ -39,6 +39,7 @@ class Order:
         umask: int = -1,
         grace: float = 0,
         watched: Iterable[str] = (),
+        shallow: Iterable[str] = (),
         free: Iterable[str] = (),
         exact: Iterable[str] = (),
         opened: Iterable[str] = (),
@@ -55,6 +56,7 @@ class Order:
         self.umask = umask  # -1 is the gate's own.
         self.grace = grace  # The seconds that what the program leaves running has to end.
         self.watched = list(watched)  # Writable, but for what is protected.
+        self.shallow = list(shallow)  # Those of `watched` where only the first two levels count.
         self.free = list(free)  # Writable throughout.
         self.exact = list(exact)  # Protected with all that is below them, existing or not.
         self.opened = list(opened)  # Protected, but writable after all.

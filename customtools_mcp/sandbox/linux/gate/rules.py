@@ -38,6 +38,7 @@ class Rules:
         self._free = _prefixes(self.left_to_landlock)
         self._served = _prefixes([*order.watched, *around])
         self._watched = _prefixes(order.watched)
+        self._shallow = _prefixes(order.shallow)
 
         self._exact = _prefixes(order.exact)
         self._opened = _prefixes(order.opened)
@@ -70,7 +71,7 @@ class Rules:
 
     def is_new_git_file(self, path: str, *tails: str) -> bool:
         """Whether the path ends in one of the tails, and only git's names protect it."""
-        if not path.endswith(tails) or self.keeps(path):
+        if not path.endswith(tails) or self.keeps(path) or not self.protects(path):
             return False
         top = path.rpartition("/.git")[0]
         return ".git" not in self._parts(top)
@@ -99,15 +100,17 @@ class Rules:
 
     def changes_meaning(self, source: str, target: str) -> bool:
         """Whether moving a folder could change what is protected in it."""
-        exempt = set()
+        meanings = set()
         for path in (source, target):
             parts = self._parts(path)
             if path.casefold() in self._pinned or _innermost(path, self._opened):
                 return True
             if not parts or parts[-1] in self._shared or ".git" in parts:
                 return True
-            exempt.add(self._dependencies.isdisjoint(parts))
-        return len(exempt) > 1
+            is_shallow = _innermost(path, self._watched) in self._shallow
+            level = min(len(parts), 2) if is_shallow else 0
+            meanings.add((level, self._dependencies.isdisjoint(parts)))
+        return len(meanings) > 1
 
     def _parts(self, path: str) -> list[str]:
         """The names below the watched folder. The workspace's git folder counts as `.git`."""
@@ -115,7 +118,13 @@ class Rules:
         if below.startswith(self._git_folder):
             return [".git", *below[len(self._git_folder[0]) :].split("/")[:-1]]
         root = _innermost(path, self._watched)
-        return below[len(root) :].split("/")[:-1] if root else []
+        if not root:
+            return []
+        parts = below[len(root) :].split("/")[:-1]
+        if root in self._shallow and len(parts) > 2 and ".git" not in parts[:2]:
+            counted = 3 if parts[1] in self._shared else 2
+            parts[counted:] = [""] * len(parts[counted:])  # Deeper names mean nothing.
+        return parts
 
     def _is_refused(self, path: str, *, counts_git: bool) -> bool:
         # Git writes `config.lock` and then renames it, and that may be the person's git.

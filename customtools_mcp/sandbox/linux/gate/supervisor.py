@@ -13,8 +13,8 @@ import sys
 import time
 
 from customtools_mcp.sandbox.linux.gate import kernel
-from customtools_mcp.sandbox.linux.gate.caller import WORKING_DIRECTORY, Caller, LeftToKernel
-from customtools_mcp.sandbox.linux.gate.kernel import Listener, libc
+from customtools_mcp.sandbox.linux.gate.calling_thread import WORKING_DIRECTORY, CallingThread, LeftToKernel
+from customtools_mcp.sandbox.linux.gate.kernel import SeccompListener, libc
 from customtools_mcp.sandbox.linux.gate.order import CANNOT_CONFINE, Order
 from customtools_mcp.sandbox.linux.gate.rules import Rules
 from customtools_mcp.sandbox.linux.gate.trapped_call import MustWait, Refused, TrappedCall
@@ -51,7 +51,7 @@ def main(channel_descriptor: int, lock: int) -> NoReturn:
     os.chdir("/")
     channel = Channel(channel_descriptor)
     for _, _, data in ours.recvmsg(1, 64)[1]:
-        gate = Gate(Listener(struct.unpack("i", data)[0]), rules, channel, lock)
+        gate = Supervisor(SeccompListener(struct.unpack("i", data)[0]), rules, channel, lock)
         _thread.start_new_thread(gate.serve, ())
     _see_to_the_end(program, order.grace, channel)
 
@@ -126,8 +126,8 @@ class Channel:
         libc.send(self._socket.fileno(), record, len(record), _socket.MSG_DONTWAIT | _socket.MSG_NOSIGNAL)
 
 
-class Gate:
-    def __init__(self, listener: Listener, rules: Rules, channel: Channel, lock: int) -> None:
+class Supervisor:
+    def __init__(self, listener: SeccompListener, rules: Rules, channel: Channel, lock: int) -> None:
         self._listener = listener
         self._rules = rules
         self._channel = channel
@@ -144,7 +144,7 @@ class Gate:
         key, thread, number, values = self._listener.receive()
         name, places = kernel.TRAPPED[number]
         arguments = [WORKING_DIRECTORY if place == "c" else values[int(place)] for place in places]
-        caller = Caller(thread, self._rules)
+        caller = CallingThread(thread, self._rules)
         call = TrappedCall(self._listener, key, caller, self._rules)
         # Another call's gate must not change a name between our judging it and our using it.
         fcntl.flock(self._lock, fcntl.LOCK_EX)
@@ -155,7 +155,7 @@ class Gate:
         finally:
             fcntl.flock(self._lock, fcntl.LOCK_UN)
 
-    def _answer(self, key: int, caller: Caller, method: Callable[..., int], arguments: Sequence[object]) -> None:
+    def _answer(self, key: int, caller: CallingThread, method: Callable[..., int], arguments: Sequence[object]) -> None:
         result: int | None
         try:
             result = method(*arguments)

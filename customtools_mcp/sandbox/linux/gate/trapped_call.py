@@ -6,8 +6,13 @@ import stat
 import sys
 
 from customtools_mcp.sandbox.linux.gate import git_config
-from customtools_mcp.sandbox.linux.gate.caller import WORKING_DIRECTORY, Caller, Entry, LeftToKernel
-from customtools_mcp.sandbox.linux.gate.kernel import Listener, checked, copy_descriptor, libc
+from customtools_mcp.sandbox.linux.gate.calling_thread import (
+    WORKING_DIRECTORY,
+    CallingThread,
+    FolderEntry,
+    LeftToKernel,
+)
+from customtools_mcp.sandbox.linux.gate.kernel import SeccompListener, checked, copy_descriptor, libc
 from customtools_mcp.sandbox.linux.gate.rules import Rules
 
 assert sys.platform == "linux"
@@ -31,7 +36,7 @@ class MustWait(Exception):
 class TrappedCall:
     """Each public method is a system call, and returns what that would."""
 
-    def __init__(self, listener: Listener, key: int, caller: Caller, rules: Rules) -> None:
+    def __init__(self, listener: SeccompListener, key: int, caller: CallingThread, rules: Rules) -> None:
         self._listener = listener
         self._key = key
         self._caller = caller
@@ -173,13 +178,13 @@ class TrappedCall:
             raise MustWait(steady_name, flags)
         return self.open_existing(steady_name, flags)
 
-    def _new_entry(self, path: str) -> Entry:
+    def _new_entry(self, path: str) -> FolderEntry:
         entry = self._caller.entry(path)
         self._check_new(entry)
         self._caller.adopt_umask()
         return entry
 
-    def _check_new(self, entry: Entry) -> None:
+    def _check_new(self, entry: FolderEntry) -> None:
         if self._rules.protects(entry.path):
             if os.path.lexists(entry.path):  # `mkdir -p` and its like take this for success.
                 raise OSError(errno.EEXIST, "")
@@ -203,7 +208,7 @@ class TrappedCall:
             elif stat.S_ISDIR(mode) and self._rules.changes_meaning(source, target):
                 moves += [(f"{source}/{name}", f"{target}/{name}") for name in os.listdir(source)]
 
-    def _create(self, entry: Entry, flags: int, mode: int) -> int:
+    def _create(self, entry: FolderEntry, flags: int, mode: int) -> int:
         self._caller.adopt_umask()
         content = self._content_for_git(entry.path, flags)
         if content is None:
@@ -235,7 +240,7 @@ class TrappedCall:
                 return f"gitdir: {folder}\n"
         return "" if flags & os.O_EXCL else None  # uv marks its cache with an empty one.
 
-    def _configure(self, old: Entry, new: Entry) -> int:
+    def _configure(self, old: FolderEntry, new: FolderEntry) -> int:
         """The config is a copy, since the caller may still have the original open."""
         self._check_move(old.path, old.path)
         config = _small_text(old.path)
@@ -246,7 +251,7 @@ class TrappedCall:
         self._write(new, config, os.O_TRUNC)
         return 0
 
-    def _write(self, entry: Entry, content: str, flags: int) -> None:
+    def _write(self, entry: FolderEntry, content: str, flags: int) -> None:
         flags |= os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
         with open(os.open(entry.name, flags, 0o666, dir_fd=entry.folder), "wb") as file:
             file.write(os.fsencode(content))

@@ -19,7 +19,7 @@ class LeftToKernel(Exception):
     """The call is not the gate's to make. Landlock decides."""
 
 
-class Entry:
+class FolderEntry:
     """A name in an open folder, so that what was judged is what is changed."""
 
     def __init__(self, folder: int, name: str, path: str) -> None:
@@ -28,7 +28,7 @@ class Entry:
         self.path = path
 
 
-class Caller:
+class CallingThread:
     def __init__(self, thread: int, rules: Rules) -> None:
         self.names_served_path = False
         self._home = f"/proc/{thread}/"
@@ -92,10 +92,10 @@ class Caller:
             raise LeftToKernel
         return path
 
-    def entry(self, path: str) -> Entry:
+    def entry(self, path: str) -> FolderEntry:
         parent, name = os.path.split(path.rstrip("/"))
         if name in ("", ".", ".."):
             raise LeftToKernel
         folder = self.hold(parent, os.O_PATH | os.O_DIRECTORY)
         real = f"{self.real_path(folder)}/{name}"
-        return Entry(folder, name + "/" if path.endswith("/") else name, real)
+        return FolderEntry(folder, name + "/" if path.endswith("/") else name, real)
