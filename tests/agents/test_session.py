@@ -50,6 +50,8 @@ TOOLS = [
     python_tool("open('deployed', 'a').write('once'); print('is live')", "deploy", approval="always"),
     python_tool("print('as it was')", "edited"),
 ]
+# These are about how each client shows a result, so the tools don't inherit the shell's sandbox.
+TOOLS = [each | {"sandbox": "danger-full-access"} for each in TOOLS]
 SETTINGS = {"shells": {"bash": {}}}
 
 
