@@ -6,6 +6,8 @@ from contextlib import suppress
 
 from customtools_mcp.detached import start_detached
 
+assert sys.platform != "win32"
+
 # The shell ends at once, so the reader is nobody's child. The reader is our own Python and not
 # `cat`, which has no fixed place: on NixOS it is in neither /bin nor /usr/bin.
 _IN_THE_BACKGROUND = 'exec 3<&0; "$@" <&3 &'
