@@ -41,7 +41,6 @@ class Policy(NamedTuple):
     workspace: str = ""
     exposed: Paths = ()  # Where any of this server's confined calls may write.
     programs: Paths = ()  # Those that other tools run unconfined.
-    only_reads: bool = False  # So the tool says.
     is_optional: bool = False  # With no back end, it may simply run.
 
     @property
@@ -186,7 +185,6 @@ class Policies:
             revealed=visibility.revealed,
             workspace=self._workspace.path,
             exposed=self._exposed,
-            only_reads=bool(tool.read_only),
         )
 
     def _visibility_to(self, tool: Tool) -> Visibility:
