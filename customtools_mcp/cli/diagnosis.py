@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -79,14 +80,18 @@ def _shells(host: Host) -> Iterator[Finding]:
 
 
 def _sandbox(snapshot: Snapshot, workspace: Workspace, host: Host) -> Finding:
-    policy = Policy("workspace-write", sys.platform == "win32", (workspace.path,) if workspace.is_boundary else ())
+    writable = (workspace.path,) if workspace.is_boundary else ()
+    policy = Policy("workspace-write", network=sys.platform == "win32", writable=writable)
     try:
-        anyio.run(Sandbox().fence, policy, snapshot.planner(workspace, host).off_limits, host)
+        with closing(Sandbox()) as sandbox:
+            launcher = anyio.run(sandbox.admit, policy, host)
     except Unenforceable as reason:
-        tools = [definition.tool for definition in snapshot.served.values()]
-        # `inherit` only needs it for the sake of a shell, which is among these.
-        is_needed = any(tool.sandbox not in ("danger-full-access", "inherit") or not tool.network for tool in tools)
+        policies = snapshot.planner(workspace, host).policies
+        is_needed = any(map(policies.mode_of, snapshot.served.values()))
         return Finding("error" if is_needed else "note", "sandbox", str(reason))
+    if launcher.partial_because:
+        text = f"partial, so it protects only paths that exist: {launcher.partial_because}"
+        return Finding("warning", "sandbox", text)
     return Finding("ok", "sandbox", f"{BACKEND.NAME} passed the self-test")
 
 

@@ -30,16 +30,12 @@ class _Guardian:
         self._pipe: int | None = None
         self._watched: dict[int | str, bytes] = {}  # The line that announced each key.
 
-    def start(self) -> None:
-        """Make sure that one is running."""
-        with self._lock:
-            if self._pipe is None:
-                self._launch()
-
     @contextmanager
     def starting(self, marker: str) -> Iterator[None]:
         """Watch a program by its marker, from before it exists until `watch` has its group."""
-        self.start()
+        with self._lock:
+            if self._pipe is None:
+                self._launch()
         self.watch(marker, marker)
         try:
             yield
@@ -136,7 +132,6 @@ def _read_until_the_server_ends() -> dict[str, str]:
 
 # One for the whole process, whose death it is there to notice.
 _guardian = _Guardian()
-start = _guardian.start
 starting = _guardian.starting
 watch = _guardian.watch
 forget = _guardian.forget

@@ -21,7 +21,10 @@ _PREFIX = "customtools-tmp-"
 
 @contextmanager
 def scratch_folder(parent: Path | str | None = None) -> Iterator[str]:
-    """Make a folder in `parent` that only its owner can open, and remove it after the block."""
+    """Make a folder in `parent` that only its owner can open, and remove it after the block.
+
+    The default is this process's temp folder. A server passes its client's instead.
+    """
     parent = parent or tempfile.gettempdir()
     os.makedirs(parent, exist_ok=True)
     folder = os.path.join(os.path.realpath(parent), _PREFIX + os.urandom(6).hex())
