@@ -1,6 +1,5 @@
 """What this machine makes of the definitions. A missing program may be installed later, so these only warn."""
 
-import sys
 from collections.abc import Iterator
 
 from customtools_mcp.catalog.snapshot import Snapshot
@@ -24,7 +23,7 @@ def unmet_needs(snapshot: Snapshot, workspace: Workspace, host: Host) -> dict[st
 
 def missing_programs(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Diagnostic]:
     planner = snapshot.planner(workspace, host)
-    for document, path, definition in _in_service(snapshot):
+    for document, path, definition in in_service(snapshot):
         if planner.missing_needs(definition):  # It is simply not listed.
             continue
         try:
@@ -36,29 +35,7 @@ def missing_programs(snapshot: Snapshot, workspace: Workspace, host: Host) -> It
             yield document.diagnose(problem, path)
 
 
-def windows_limits(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Diagnostic]:
-    """Yield a warning for each kind of ordinary work that fails in the Windows sandbox."""
-    if sys.platform != "win32":
-        return
-    from customtools_mcp.sandbox.token_limits import limits
-
-    planner = snapshot.planner(workspace, host)
-    programs, places = {}, {}
-    for document, path, definition in _in_service(snapshot):
-        if planner.policies.mode_of(definition) not in ("read-only", "workspace-write-partial"):
-            continue
-        try:
-            programs[definition.tool.name] = planner.bare_invocation(definition).argv[0]
-        except Failure:  # `missing_programs` reports it.
-            continue
-        places[definition.tool.name] = document, path
-    for limit in limits(programs, host.environ):
-        document, path = places[limit.tool]
-        problem = Problem("SANDBOX_LIMIT", ("sandbox",), limit.message, limit.hint, severity="warning")
-        yield document.diagnose(problem, path)
-
-
-def _in_service(snapshot: Snapshot) -> Iterator[tuple[Document, KeyPath, Definition]]:
+def in_service(snapshot: Snapshot) -> Iterator[tuple[Document, KeyPath, Definition]]:
     for document in snapshot.documents.values():
         for declaration in document.declarations:
             definition = declaration.definition

@@ -15,7 +15,8 @@ from customtools_mcp.state.host import Host
 @options.as_json
 def check(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> None:
     """Report everything that is wrong with the definitions."""
-    from customtools_mcp.catalog.availability import missing_programs, windows_limits
+    from customtools_mcp.catalog.availability import missing_programs
+    from customtools_mcp.cli.windows_limits import windows_limits
     from customtools_mcp.definitions.diagnostics import errors_among
     from customtools_mcp.plans.workspace import Workspace
 

@@ -10,9 +10,10 @@ from typing import Literal, NamedTuple
 import anyio
 
 from customtools_mcp import NAME
-from customtools_mcp.catalog.availability import missing_programs, unmet_needs, windows_limits
+from customtools_mcp.catalog.availability import missing_programs, unmet_needs
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.cli.output import counted
+from customtools_mcp.cli.windows_limits import windows_limits
 from customtools_mcp.clients.survey import survey
 from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.failures import Failure
