@@ -13,7 +13,8 @@ CREDENTIAL = {"BENCH_TOKEN": "made-up-token-4c1d"}
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
-    config = bench.save({"tools": TOOLS, "use": ["files", "search"], "shells": {"bash": {}}})
+    unconfined = [tool | {"sandbox": "danger-full-access"} for tool in TOOLS]
+    config = bench.save({"tools": unconfined, "use": ["files", "search"], "shells": {"bash": {}}})
     stdio = bench.start(config, env=CREDENTIAL).connect()
     http = bench.start(config, env=CREDENTIAL, http=True).connect()
 

@@ -129,7 +129,8 @@ def _in_plain_bubblewrap(bench: Bench, script: str, expected: str) -> None:
 def _repositories(bench: Bench) -> Iterator[Figure]:
     for files in (0, bench.times(FILES)):
         _fill(bench.workspace, files)
-        client = bench.serve(tool("echo"), tool("confined", sandbox="inherit"), shells={"bash": {}}).connect()
+        unconfined = tool("echo", sandbox="danger-full-access")
+        client = bench.serve(unconfined, tool("confined", sandbox="inherit"), shells={"bash": {}}).connect()
         where = f"a repository of {files:,} files" if files else "a new repository"
         echo.call(client)
         yield Figure(f"First call in the shell's sandbox, in {where}", TIME, timed(echo.call, client, "confined")())
