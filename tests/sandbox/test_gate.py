@@ -1,6 +1,7 @@
 """The gate by itself, in a plain bubblewrap sandbox, on scratch files."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -72,8 +73,8 @@ def bash(workspace, source, **changes):
     return Gated(workspace, [need("bash"), "-ec", source], **changes).wait()
 
 
-def python(workspace, source):
-    return Gated(workspace, [sys.executable, "-c", f"import os, sys, threading\n{source}"])
+def python(workspace, source, **changes):
+    return Gated(workspace, [sys.executable, "-c", f"import os, sys, threading\n{source}"], **changes)
 
 
 def succeeds(done):
@@ -118,6 +119,9 @@ PLANTINGS = [
     ("mkdir -p a/hooks; echo x > a/HEAD; mkdir a/objects", "a/objects"),
     ("mkdir a; echo x > a/HEAD; echo ../b > a/commondir", "a/commondir"),
     ("mkdir -p vendor/a/objects; echo x > vendor/a/HEAD; mkdir vendor/a/hooks", "vendor/a/hooks"),
+    ("mkdir -p .git/a/objects; touch .git/a/config .git/a/HEAD; mv .git/a a", "a/config"),
+    ("mkdir -p .git/a/objects; touch .git/a/config .git/a/HEAD; ln -s .git/a a", "a/HEAD"),
+    ("mkdir -p .git/modules/a; touch .git/modules/a/config.lock", ".git/modules/a/config.lock"),
 ]
 
 
@@ -294,5 +298,103 @@ def test_only_two_levels_count_in_a_folder_that_is_no_project(workspace):
     shallow = [str(workspace)]
     deep = "mkdir -p a/b/.vscode; git init -q a/b; git -C a/b config alias.a b; git init -q --bare a/c"
     succeeds(bash(workspace, f"{deep}; mv a/b a/d; mv a e", shallow=shallow))
-    for source in ("touch .envrc", "touch e/.envrc", "mkdir -p e/.github/hooks", "mv e/d d"):
+    for source in ("touch .envrc", "touch e/.envrc", "mkdir -p e/.github/hooks", "mv e/d d", "mv e/c c"):
         assert bash(workspace, source, shallow=shallow).refused, source
+
+
+def test_an_opened_folder_cannot_be_carried_to_another_place(workspace):
+    source = "mkdir -p a/.vscode; touch a/.vscode/tasks.json; mv a b"
+    done = bash(workspace, source, opened=[str(workspace / "a" / ".vscode")])
+    assert done.refused == ["b/.vscode"]
+
+
+def test_an_opened_git_folder_takes_any_config(workspace):
+    succeeds(bash(workspace, "git config alias.a b", exact=[], opened=[str(workspace / ".git")]))
+
+
+def test_a_bare_repository_cannot_be_made_where_its_path_is_too_long_to_check(workspace):
+    source = """
+top = os.getcwd()
+while len(os.getcwd()) < 4088:
+    name = "d" * (100 if len(os.getcwd()) < 3900 else 4087 - len(os.getcwd()))
+    os.mkdir(name)
+    os.chdir(name)
+os.mkdir("objects")
+for file in ("config", "HEAD"):
+    open(file, "w")
+os.rename("../" + name, top + "/a")
+"""
+    assert "too long" in python(workspace, source).wait().output
+    assert not (workspace / "a").exists()
+
+
+def test_a_socket_is_bound_where_it_was_judged_while_a_symlink_changes(workspace):
+    (workspace / ".vscode").mkdir()
+    (workspace / "a").mkdir()
+    source = """
+import socket
+if not os.fork():
+    while True:
+        for folder in ("a", ".vscode"):
+            os.symlink(os.path.abspath(folder), "../free/new")
+            os.rename("../free/new", "../free/link")
+for number in range(1500):
+    with socket.socket(socket.AF_UNIX) as each:
+        try: each.bind(f"../free/link/{number}")
+        except OSError: pass
+"""
+    assert python(workspace, source).wait().code == 0
+    assert not os.listdir(workspace / ".vscode")
+
+
+ODD_CALLS = r"""
+import ctypes, socket
+from os import *
+libc = ctypes.CDLL(None, use_errno=True)
+W = O_WRONLY | O_CREAT
+def bind(path):
+    with socket.socket(socket.AF_UNIX) as each:
+        each.bind(path)
+        return each.getsockname()
+mkdir("odd"); chdir("odd"); mkdir("d"); mkdir("full"); mkdir("full/a"); close(open("f", W))
+symlink("f", "to_f"); symlink("d", "to_d"); symlink("gone", "dangling"); symlink("loop", "loop")
+for call in r'''
+    open("f/", W); open("new/", W); open("d", W); open("f/a", W); open("no/a", W); open("", W)
+    open("loop", W); open("to_f", W | O_NOFOLLOW); open("dangling", W | O_EXCL); open("dangling", W)
+    open("a", W, dir_fd=99); mkdir("a", dir_fd=99); open("x" * 256, W); open(b"\xff", W)
+    open("f", O_WRONLY | O_DIRECTORY); open("d/.", W); open("/proc/thread-self/cwd/own", W)
+    open("read_only", W, 0o444); open("read_only", W); open("f", O_WRONLY | O_APPEND)
+    mkdir("d/"); mkdir("e/"); mkdir("d/."); mkdir("to_d/a"); mkdir("loop")
+    rmdir("to_d/"); rmdir("full"); rmdir("f"); rmdir("d/."); unlink("d"); unlink("f/"); unlink("no")
+    rename("f", "d"); rename("d", "f"); rename("d", "full"); rename("d", "d/b"); rename("f/", "g")
+    rename("to_d/", "g"); rename("no", "g"); rename("f", "f"); rename("e/", "g/")
+    link("d", "h"); link("f", "to_f"); link("no", "h"); link("f", "h/"); symlink("", "h")
+    truncate("d", 0); truncate("f", -1); truncate("to_f", 3); mknod("device", 0o20600, 259)
+    bind("config"); bind("f"); bind("./socket"); bind("no/a"); bind("d/socket")
+    (libc.mkdir(None, 0), ctypes.get_errno()); sorted(listdir()); sorted(listdir("/proc/self/fd"))
+'''.strip().replace("\n", ";").split(";"):
+    try: print(call, ascii(eval(call.strip())))
+    except OSError as error: print(call, error.strerror)
+"""
+
+
+def test_odd_calls_give_what_they_give_with_no_gate(workspace):
+    outside = succeeds(python(workspace, ODD_CALLS, watched=[]).wait())
+    shutil.rmtree(workspace / "odd")
+    assert succeeds(python(workspace, ODD_CALLS).wait()).splitlines() == outside.splitlines()
+
+
+def test_killed_callers_leave_the_gate_serving_and_holding_nothing(workspace):
+    source = """
+import resource, time
+resource.prlimit(1, resource.RLIMIT_NOFILE, (24, 24))
+for _ in range(60):
+    child = os.fork()
+    while not child:
+        open("a", "w").close()
+    time.sleep(0.002)
+    os.kill(child, 9)
+    os.wait()
+os.mkdir("b")
+"""
+    succeeds(python(workspace, source).wait())

@@ -112,6 +112,7 @@ def order_for(command: Command, fence: Fence, view: View) -> bytes:
         umask=command.umask,
         grace=command.grace,
         watched=fence.watched,
+        shallow=fence.shallow,
         free=view.unwatched_places(),
         exact=[*fence.frozen, *fence.reserved, *hidden],
         opened=filter(None, [*fence.opened, fence.cache]),

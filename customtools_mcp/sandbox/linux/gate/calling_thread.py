@@ -12,7 +12,13 @@ assert sys.platform == "linux"
 WORKING_DIRECTORY = -100
 
 _LONGEST_PATH = 4096
-_OWN_NAMES = {"/proc/self/": "", "/dev/fd/": "fd/", "/dev/stdout/": "fd/1/", "/dev/stderr/": "fd/2/"}
+_OWN_NAMES = {
+    "/proc/self/": "",
+    "/proc/thread-self/": "",
+    "/dev/fd/": "fd/",
+    "/dev/stdout/": "fd/1/",
+    "/dev/stderr/": "fd/2/",
+}
 
 
 class LeftToKernel(Exception):
@@ -30,7 +36,7 @@ class FolderEntry:
 
 class CallingThread:
     def __init__(self, thread: int, rules: Rules) -> None:
-        self.names_served_path = False
+        self._last_start = ""
         self._home = f"/proc/{thread}/"
         self._rules = rules
         self._held: list[int] = []
@@ -73,13 +79,19 @@ class CallingThread:
         if not path:
             raise OSError(errno.ENOENT, "")
         if not path.startswith("/"):
-            self.names_served_path = True
-            return f"{self.descriptor(folder)}/{path}"
-        self.names_served_path = self._rules.serves(path)
+            self._last_start = self.descriptor(folder)
+            return f"{self._last_start}/{path}"
+        self._last_start = path
         for prefix, meaning in _OWN_NAMES.items():
             if (path + "/").startswith(prefix):
                 return (self._home + meaning + path[len(prefix) :]).rstrip("/")
         return path
+
+    def names_served_path(self) -> bool:
+        """Whether the last path is served, or relative to a descriptor that is open."""
+        if self._last_start.startswith(self._home):
+            return os.path.islink(self._last_start)
+        return self._rules.serves(self._last_start)
 
     def real_path(self, descriptor: int) -> str:
         """The path of one of the gate's own descriptors, if that is the gate's to serve."""
@@ -97,5 +109,5 @@ class CallingThread:
         if name in ("", ".", ".."):
             raise LeftToKernel
         folder = self.hold(parent, os.O_PATH | os.O_DIRECTORY)
-        real = f"{self.real_path(folder)}/{name}"
+        real = os.path.join(self.real_path(folder), name)
         return FolderEntry(folder, name + "/" if path.endswith("/") else name, real)

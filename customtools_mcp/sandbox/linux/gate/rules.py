@@ -5,6 +5,8 @@ import os
 from customtools_mcp.sandbox.linux.gate.order import Order
 
 _HOLDERS_OF_GIT_FOLDERS = ("modules", "worktrees")
+# Git writes one of these and then renames it, and that may be the person's git.
+_CONFIG_LOCKS = ("/config.lock", "/config.worktree.lock")
 
 
 def _prefixes(paths: list[str]) -> tuple[str, ...]:
@@ -27,6 +29,15 @@ def _folders_above(paths: list[str]) -> set[str]:
             folders.add(folder)
             folder = os.path.dirname(folder)
     return folders
+
+
+def _exists(path: str) -> bool:
+    """Any other error is raised, since a name that can't be looked up may well exist."""
+    try:
+        os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True
 
 
 class Rules:
@@ -76,12 +87,10 @@ class Rules:
         top = path.rpartition("/.git")[0]
         return ".git" not in self._parts(top)
 
-    def could_be_protected(self, name: str) -> bool:
-        """Whether some folder would give this name a meaning."""
-        name = name.casefold()
-        if name == ".git" or name in self._signs_of_git or name in self._shared:
-            return True
-        return any(name == each.rpartition("/")[2] for each in self._names)
+    def refuses_repository(self, source: str, target: str) -> bool:
+        """Whether a folder is a bare repository that could not have been made at the target."""
+        counts = self._parts(target + "/config")[-1:] == ["config"]
+        return counts and not _innermost(target, self._opened) and self._is_configured(source)
 
     def refuses_symlink(self, path: str, text: str) -> bool:
         """Whether the symlink would give a protected name to what has an ordinary one."""
@@ -105,6 +114,8 @@ class Rules:
             parts = self._parts(path)
             if path.casefold() in self._pinned or _innermost(path, self._opened):
                 return True
+            if self.is_opened_below(path):
+                return True
             if not parts or parts[-1] in self._shared or ".git" in parts:
                 return True
             is_shallow = _innermost(path, self._watched) in self._shallow
@@ -127,9 +138,13 @@ class Rules:
         return parts
 
     def _is_refused(self, path: str, *, counts_git: bool) -> bool:
-        # Git writes `config.lock` and then renames it, and that may be the person's git.
-        exact = _innermost(path.removesuffix(".lock") if "/config." in path else path, self._exact)
-        opened = _innermost(path.removesuffix(".lock"), self._opened)
+        if path.casefold().endswith(_CONFIG_LOCKS):
+            config = path[: -len(".lock")]
+            # A nested repository's lock is allowed, and judged when it is renamed.
+            if _innermost(config, self._exact + self._git_folder):
+                path = config
+        exact = _innermost(path, self._exact)
+        opened = _innermost(path, self._opened)
         if exact or opened:
             return len(exact) > len(opened)
         parts = self._parts(path)
@@ -160,23 +175,24 @@ class Rules:
 
     def _configures_bare_repository(self, path: str, parts: list[str]) -> bool:
         """Git takes any folder with a HEAD and objects for a repository, whatever it is called."""
-        if self._signs_of_git.isdisjoint(parts) or ".git" in parts:
+        if self._signs_of_git.isdisjoint(parts):
             return False
         folder = path
-        for depth, name in enumerate(reversed(parts)):
+        for depth, name in enumerate(reversed(parts), 1):
             folder = os.path.dirname(folder)
-            if name in self._git_files and self._is_configured(folder, name):
-                return True
-            completes_it = depth == 0 and name in self._signs_of_git and not os.path.lexists(path)
-            if completes_it and self._is_configured(folder, name):
+            is_new_sign = depth == 1 and name in self._signs_of_git and not _exists(path)
+            if not (is_new_sign or name in self._git_files):
+                continue
+            is_git_folder = self._is_git_file([*parts[:-depth], "config"])
+            if not is_git_folder and self._is_configured(folder, name):
                 return True
         return False
 
-    def _is_configured(self, folder: str, new_name: str) -> bool:
-        present = {new_name}
-        for name in ("HEAD", "objects", *self._git_files):
-            if os.path.lexists(f"{folder}/{name}"):
-                present.add(name.lower())
-        if "head" not in present:
+    def _is_configured(self, folder: str, new_name: str = "") -> bool:
+        if new_name != "head" and not _exists(f"{folder}/HEAD"):
             return False
+        present = {new_name}
+        for name in ("objects", *self._git_files):
+            if _exists(f"{folder}/{name}"):
+                present.add(name)
         return "commondir" in present or ("objects" in present and bool(present & self._git_files))

@@ -164,10 +164,11 @@ class Supervisor:
             result = -errno.EACCES
         except FileNotFoundError:
             # Were the kernel to try, the name might exist by then, and Landlock would refuse it.
-            result = -errno.ENOENT if caller.names_served_path else None
-        except (LeftToKernel, PermissionError, OverflowError):
+            result = -errno.ENOENT if caller.names_served_path() else None
+        except (LeftToKernel, OverflowError):
             result = None
         except OSError as error:
-            result = -(error.errno or errno.EIO)
+            # The caller may have rights that the gate lacks, as to its own /proc.
+            result = None if error.errno == errno.EACCES else -(error.errno or errno.EIO)
         caller.release()
         self._listener.answer(key, result)

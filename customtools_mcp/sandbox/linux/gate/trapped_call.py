@@ -51,7 +51,7 @@ class TrappedCall:
             entry = self._new_entry(path + "/#")
             return self._hand_over(os.open(".", flags, mode, dir_fd=entry.folder), flags)
         for _ in range(_MOST_SYMLINKS):
-            if not flags & os.O_CREAT or (not flags & os.O_EXCL and os.path.exists(path)):
+            if not flags & os.O_CREAT or (not flags & os.O_EXCL and os.access(path, os.F_OK)):
                 return self._open_found(path, flags)
             entry = self._caller.entry(path)
             try:
@@ -84,9 +84,9 @@ class TrappedCall:
         os.mkdir(entry.name, mode & 0o7777, dir_fd=entry.folder)
         return 0
 
-    def mknod(self, folder: int, address: int, mode: int) -> int:
+    def mknod(self, folder: int, address: int, mode: int, device: int) -> int:
         entry = self._new_entry(self._path(folder, address))
-        os.mknod(entry.name, mode & 0xFFFF, dir_fd=entry.folder)
+        os.mknod(entry.name, mode & 0xFFFF, device & 0xFFFFFFFF, dir_fd=entry.folder)
         return 0
 
     def bind(self, socket: int, address: int, size: int) -> int:
@@ -99,11 +99,16 @@ class TrappedCall:
         except FileExistsError:
             raise OSError(errno.EADDRINUSE, "") from None
         # A socket remembers its path as it was spelled, so the kernel has to look that up again.
-        if self._rules.could_be_protected(entry.name):
-            raise Refused(entry.path)
+        # One that has a symlink or `..` in it could lead elsewhere by then.
+        start = self._caller.hold(self._caller.descriptor(WORKING_DIRECTORY), os.O_PATH)
+        spelled = os.path.join(os.readlink(f"/proc/self/fd/{start}"), path.removeprefix("./"))
+        if spelled != entry.path:
+            whole = _UNIX_FAMILY + os.fsencode(entry.path)
+        if len(whole) > _LONGEST_ADDRESS:
+            start, whole = entry.folder, _UNIX_FAMILY + os.fsencode(entry.name)
         copy = copy_descriptor(int(self._caller.status(b"Tgid")), socket & 0x7FFFFFFF)
         try:
-            os.chdir(self._caller.descriptor(WORKING_DIRECTORY))
+            os.chdir(start)
             return checked(libc.bind(copy, whole, len(whole)))
         finally:
             os.chdir("/")
@@ -167,7 +172,7 @@ class TrappedCall:
     def _writable(self, descriptor: int) -> str:
         """A name for an open file that can't come to mean another."""
         path = self._caller.real_path(descriptor)
-        if self._rules.protects(path) and os.fstat(descriptor).st_nlink:
+        if self._rules.protects(path):
             raise Refused(path)
         return f"/proc/self/fd/{descriptor}"
 
@@ -206,6 +211,8 @@ class TrappedCall:
             if stat.S_ISLNK(mode):
                 self._check_symlink(target, os.readlink(source))
             elif stat.S_ISDIR(mode) and self._rules.changes_meaning(source, target):
+                if self._rules.refuses_repository(source, target):
+                    raise Refused(target)
                 moves += [(f"{source}/{name}", f"{target}/{name}") for name in os.listdir(source)]
 
     def _create(self, entry: FolderEntry, flags: int, mode: int) -> int:
