@@ -18,9 +18,9 @@ def site(project_class, tmp_path_factory):
         repository(site.workspace)
         write(site.home / ".netrc", "first")
         text = {"text": {"type": "string", "required": True}}
-        echo = tool("echo", executable="cat", parameters=text, args=[{"arg": "text", "stdin": True}])
+        echo = tool("echo", executable="cat", parameters=text, args=[{"arg": "text", "stdin": "raw"}])
         rooted = shell_like("rooted", writableRoots=["../outside"])
-        site.define(echo, rooted, shells={"bash": {}})
+        site.define(echo, rooted, shells={"bash": {"hide": ["private"]}})
         yield site
 
 
@@ -72,6 +72,18 @@ def test_a_secret_that_appeared_meanwhile_is_hidden(site, client, spare):
 def test_a_config_that_was_replaced_meanwhile_is_read_only(site, client, spare):
     git(site.workspace, "config", "a.b", "c")
     assert "Read-only file system" in client.call("bash", command="chmod 600 .git/config").text
+
+
+def test_a_hidden_file_that_the_person_deletes_is_not_made_again(site, client):
+    file = write(site.workspace / "private")
+    command = "touch waiting; while [ -e waiting ]; do sleep 0.02; done"
+    request = client.start_call("bash", {"command": command})
+    eventually((site.workspace / "waiting").exists)
+    file.unlink()
+    (site.workspace / "waiting").unlink()
+    client.result(request)
+    client.call("bash", command="sleep 0.2")
+    assert not file.exists()
 
 
 def test_one_that_was_killed_is_passed_over(client, spare):

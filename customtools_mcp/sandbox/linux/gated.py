@@ -50,6 +50,9 @@ class GatedSandbox:
             self._held = held.pop_all()
 
     def start_ahead(self) -> None:
+        # Bubblewrap would create what has been deleted since, to have something to cover.
+        if not self.mounts.are_in_place():
+            return
         stdin = b"" if self._blueprint.has_input else None
         self._waiting = Spawned(self._gate()._replace(stdin=stdin))
 

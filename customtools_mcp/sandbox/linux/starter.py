@@ -27,7 +27,9 @@ from customtools_mcp.state.host import Host
 
 log = logging.getLogger(__name__)
 
-_SPARE_DELAY_SECONDS = 0.001  # The result of the last call is sent first.
+# Starting a spare must slow neither a brief call nor the sending of a result.
+_BRIEF_CALL_SECONDS = 0.02
+_SENDING_SECONDS = 0.001
 
 
 class LinuxStarter(Starter):
@@ -74,13 +76,16 @@ class LinuxStarter(Starter):
 
         has_input = command.stdin is not None
         blueprint = Blueprint(launcher.program, start, view.mounts(), has_input, _lock_file(fence, host))
-        spare = None if command.terminal else self._take_spare(blueprint)
+        # No other call has this one's terminal or private files. Otherwise the next is likely the same.
+        is_usual = not (command.terminal or command.shown)
+        spare = self._take_spare(blueprint) if is_usual else None
         with closing(spare or GatedSandbox(blueprint)) as sandbox, kept_hidden(sandbox.mounts):
             gate = sandbox.run(command, order_for(command, fence, view))
+            if is_usual:
+                self._plan_a_spare(blueprint, _BRIEF_CALL_SECONDS)
             yield Confined(gate, sandbox.report)
-        # The next call is most likely to be like this one, unless this one had files of its own.
-        if not (command.terminal or command.shown):
-            self._plan_a_spare(blueprint)
+        if is_usual:
+            self._plan_a_spare(blueprint, _SENDING_SECONDS)
 
     def _take_spare(self, blueprint: Blueprint) -> GatedSandbox | None:
         spare = self._spare
@@ -89,11 +94,11 @@ class LinuxStarter(Starter):
         self._spare = None
         return spare
 
-    def _plan_a_spare(self, blueprint: Blueprint) -> None:
+    def _plan_a_spare(self, blueprint: Blueprint, delay: float) -> None:
         if self._spare_timer:
             self._spare_timer.cancel()
         loop = asyncio.get_running_loop()
-        self._spare_timer = loop.call_later(_SPARE_DELAY_SECONDS, self._start_a_spare, blueprint)
+        self._spare_timer = loop.call_later(delay, self._start_a_spare, blueprint)
 
     def _start_a_spare(self, blueprint: Blueprint) -> None:
         if self._spare and self._spare.fits(blueprint):
