@@ -30,6 +30,7 @@ _REMOUNT = str(Path(__file__).with_name("remount.py"))
 def kept_hidden(mounts: Mounts) -> Iterator[None]:
     """During the block, cover each hidden file again soon after it is replaced."""
     loop = asyncio.get_running_loop()
+    timer: asyncio.TimerHandle
 
     def look() -> None:
         nonlocal timer
