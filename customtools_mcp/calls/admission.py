@@ -1,6 +1,6 @@
 """All that stands between a call's arrival and its start: plan, acceptance, credentials, fence, approval and turn."""
 
-from customtools_mcp.calls import approval
+from customtools_mcp.calls import approval, checkout
 from customtools_mcp.calls.approval_preview import run_preview
 from customtools_mcp.calls.call import Call, Phase
 from customtools_mcp.calls.caller import Caller, Waiter
@@ -106,9 +106,9 @@ class Admission:
     async def _have_approved(self, call: Call, clearance: Clearance, caller: Caller) -> Request | None:
         """What a person approved, if the call needs that."""
         plan, unconfined_because = clearance.plan, clearance.unconfined_because
-        if not (plan.needs_approval or plan.escalation or unconfined_because):
-            return None
         preview = await self._preview(call, clearance)
+        if not (plan.needs_approval or plan.escalation or unconfined_because or (preview and preview.must_ask)):
+            return None
         request = approval.request_for(plan, unconfined_because, preview, clearance.secrets)
         await self._ask(call, request, caller)
 
@@ -136,6 +136,8 @@ class Admission:
             preview = await self._preview(call, clearance)
             if approval.digest_of(plan, clearance.unconfined_because, preview) != approved.digest:
                 raise _void("what would run, or what its preview shows, has changed since the user was asked")
+            if preview and preview.cleared:
+                return preview.cleared
         elif clearance.unconfined_because:
             raise _no_sandbox(call, clearance.unconfined_because)
         elif plan.needs_approval:
@@ -143,7 +145,8 @@ class Admission:
         return clearance
 
     async def _preview(self, call: Call, clearance: Clearance) -> approval.Preview | None:
-        if clearance.plan.approval_preview is None or clearance.unconfined_because:
+        has_preview = clearance.plan.approval_preview or checkout.is_checkout(clearance.plan)
+        if not has_preview or clearance.unconfined_because:
             return None
         return await run_preview(call, clearance, self._runner.sandbox, self._host)
 

@@ -190,8 +190,8 @@ class Acceptance:
                 shadowed.add(real_path(file))
         try:
             self._note_files()
-            for file in set(self._known_files()) - shadowed:
-                versions.forget_unlike(versions.tool_version(definition, file), self._accepted)
+            for known in set(self._known_files()) - shadowed:
+                versions.forget_unlike(versions.tool_version(definition, known), self._accepted)
         except (OSError, Refusal) as error:
             log.warning("the record of accepted definitions could not be saved: %s", error)
 

@@ -8,7 +8,7 @@ from customtools_mcp.definitions.schemas import model_schemas
 
 _schemas = cache(model_schemas)
 _TYPE_NAMES = {"string": "text", "object": "map"}
-_SHAPES = {"Choice": "`{arg: NAME}`", "Condition": "`{when: …}`"}
+_SHAPES = {"Choice": "`{arg: NAME}`", "Condition": "`{when: …}`", "SandboxSettings": "`{mode: …}`"}
 
 
 def key_table(model: str) -> str:
