@@ -1,5 +1,5 @@
 """Turn the programs, scripts and shell snippets a person declares in YAML into MCP tools."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 NAME = "customtools-mcp"
