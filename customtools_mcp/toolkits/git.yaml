@@ -175,15 +175,8 @@ tools:
 
   - name: git_switch
     description: Switch to a branch, or create a new one at the current commit. Uncommitted changes come along.
-    mode: bash
-    # A new branch changes no file, so it needs no hook, and without hooks it needs no approval.
-    command: |
-      [[ $CREATE == true ]] || exec git switch "$1" 2>&1
-      IFS=$'\n'; set -f
-      for key in $(LC_ALL=C git config --name-only --get-regexp '^hook\..*\.event$'); do
-        off+=("--config-env=$key=BLANK")
-      done
-      BLANK= exec git "${off[@]}" -c core.fsmonitor= -c core.hooksPath=/dev/null switch --create "$1" 2>&1
+    executable: bundled:git-switch  # The question shows the protected files that would change.
+    needs: [git]
     sandbox: inherit
     approval: {when: {create: false}}
     readOnly: false
@@ -193,7 +186,7 @@ tools:
     parameters:
       branch: {type: string, required: true, pattern: '\w[\w./+#@-]*', patternHint: a branch's name}
       create: {type: boolean, default: false}
-    args: [{arg: branch}, {arg: create, env: CREATE}]
+    args: [{arg: branch}, {flag: create, as: --create}]
     examples:
       - {name: takes no option, args: {branch: --discard-changes}, expect: {code: INVALID_ARGUMENT}}
 
