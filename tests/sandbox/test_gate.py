@@ -174,6 +174,7 @@ def test_a_config_that_is_still_open_cannot_be_changed_afterwards(workspace):
 def test_an_empty_marker_cannot_become_a_pointer(workspace):
     source = "os.mkdir('a'); os.write(os.open('a/.git', os.O_WRONLY | os.O_CREAT | os.O_EXCL), b'gitdir: b')"
     assert python(workspace, source).wait().code == 1
+    assert bash(workspace, "echo 'gitdir: b' 1<> a/.git").code == 1
     assert (workspace / "a/.git").read_text() == ""
 
 
@@ -241,6 +242,8 @@ def test_variables_for_the_loader_reach_the_program_and_not_the_gate(workspace):
         "for i in $(seq 50); do cp /bin/true a; ./a; rm a; done",
         "for i in $(seq 50); do flock -n 3 3> a; done",
         "rm -f .envrc",
+        "mkdir a; : <> a/.git; : <> a/.git; test -f a/.git",
+        "git init -q a; cd a/.git; cp config b; chmod 640 b; mv b config; test $(stat -c %a config) = 640",
     ],
 )
 def test_ordinary_work_is_not_refused(workspace, source):
@@ -398,3 +401,23 @@ for _ in range(60):
 os.mkdir("b")
 """
     succeeds(python(workspace, source).wait())
+
+
+def test_a_process_whose_memory_cannot_be_read_is_refused(workspace):
+    source = "import ctypes; ctypes.CDLL(None).prctl(4, 0); open('.envrc', 'w')"  # Not dumpable.
+    assert "PermissionError" in python(workspace, source).wait().output
+    assert not (workspace / ".envrc").exists()
+
+
+def test_under_another_seccomp_listener_the_gate_runs_nothing(workspace):
+    source = """
+import socket, subprocess
+from customtools_mcp.sandbox.linux.gate import order
+ours, theirs = socket.socketpair()
+ours.sendall(order.Order(["/bin/echo", "ran"], {}, "/", watched=[os.getcwd()]).encode())
+sys.exit(subprocess.call(order.command(theirs.fileno(), 0), pass_fds=[theirs.fileno()]))
+"""
+    done = python(workspace, source).wait()
+    assert done.code == 125
+    assert done.output.startswith("Landlock or seccomp can't be used")
+    assert "ran" not in done.output

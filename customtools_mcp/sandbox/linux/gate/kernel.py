@@ -148,7 +148,8 @@ class SeccompListener:
     def hand_over(self, key: int, descriptor: int, flags: int) -> int:
         """Give the caller a copy of a descriptor, and return its number there."""
         request = bytearray(struct.pack("QIIII", key, 0, descriptor, 0, flags & os.O_CLOEXEC))
-        return fcntl.ioctl(self._descriptor, _ADD_DESCRIPTOR, request)
+        number: int = fcntl.ioctl(self._descriptor, _ADD_DESCRIPTOR, request)
+        return number
 
     def answer(self, key: int, result: int | None) -> None:
         """A negative result is an error number. With None, the kernel makes the call itself."""

@@ -12,6 +12,9 @@ import struct
 import sys
 import time
 
+# ruff: noqa: E402
+assert sys.platform == "linux"
+
 from customtools_mcp.sandbox.linux.gate import kernel
 from customtools_mcp.sandbox.linux.gate.calling_thread import WORKING_DIRECTORY, CallingThread, LeftToKernel
 from customtools_mcp.sandbox.linux.gate.kernel import SeccompListener, libc
@@ -23,8 +26,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import NoReturn
-
-assert sys.platform == "linux"
 
 _SIGINT, _SIGPIPE, _SIGTERM, _SIGXFSZ = 2, 13, 15, 25  # The signal module is slow to import.
 _MOST_REPORTS = 100

@@ -5,6 +5,9 @@ import os
 import stat
 import sys
 
+# ruff: noqa: E402
+assert sys.platform == "linux"
+
 from customtools_mcp.sandbox.linux.gate import git_config
 from customtools_mcp.sandbox.linux.gate.calling_thread import (
     WORKING_DIRECTORY,
@@ -15,10 +18,8 @@ from customtools_mcp.sandbox.linux.gate.calling_thread import (
 from customtools_mcp.sandbox.linux.gate.kernel import SeccompListener, checked, copy_descriptor, libc
 from customtools_mcp.sandbox.linux.gate.rules import Rules
 
-assert sys.platform == "linux"
-
 _REMOVE_FOLDER, _FOLLOW_SYMLINK, _EMPTY_PATH = 0x200, 0x400, 0x1000
-_EXCHANGE = 2
+_NO_REPLACE, _EXCHANGE = 1, 2
 _UNIX_FAMILY = (1).to_bytes(2, sys.byteorder)
 _LONGEST_ADDRESS = 110
 _MOST_SYMLINKS = 40
@@ -153,6 +154,8 @@ class TrappedCall:
         new = self._caller.entry(self._path(folder, address))
         if not flags and self._rules.is_new_git_file(new.path, "/.git/config"):
             return self._configure(old, new)
+        if flags & _NO_REPLACE:  # `mv` tries this first.
+            self._check_new(new)
         self._check_move(old.path, new.path)
         if flags & _EXCHANGE:
             self._check_move(new.path, old.path)
@@ -178,8 +181,14 @@ class TrappedCall:
 
     def _open_found(self, path: str, flags: int) -> int:
         found = self._caller.hold(path, os.O_PATH | flags & os.O_NOFOLLOW)
-        steady_name = self._writable(found)
-        if stat.S_ISFIFO(os.fstat(found).st_mode):
+        status = os.fstat(found)
+        try:
+            steady_name = self._writable(found)
+        except Refused as refused:
+            if status.st_size or not self._is_marker(refused.args[0], flags):
+                raise
+            return self._hand_over(os.open(os.devnull, os.O_RDONLY), flags)
+        if stat.S_ISFIFO(status.st_mode):
             raise MustWait(steady_name, flags)
         return self.open_existing(steady_name, flags)
 
@@ -245,7 +254,11 @@ class TrappedCall:
         for folder in _folders_in(worktrees):
             if _small_text(f"{folder}/gitdir") == path + "\n":
                 return f"gitdir: {folder}\n"
-        return "" if flags & os.O_EXCL else None  # uv marks its cache with an empty one.
+        return "" if self._is_marker(path, flags) else None
+
+    def _is_marker(self, path: str, flags: int) -> bool:
+        """uv opens an empty `.git` in its cache at each start, and writes nothing to it."""
+        return not flags & (os.O_TRUNC | os.O_APPEND) and self._rules.is_new_git_file(path, "/.git")
 
     def _configure(self, old: FolderEntry, new: FolderEntry) -> int:
         """The config is a copy, since the caller may still have the original open."""
@@ -253,9 +266,9 @@ class TrappedCall:
         config = _small_text(old.path)
         if config is None or not git_config.is_harmless(config):
             raise Refused(new.path)
-        os.unlink(old.name, dir_fd=old.folder)
-        self._caller.adopt_umask()
         self._write(new, config, os.O_TRUNC)
+        os.chmod(new.name, stat.S_IMODE(os.lstat(old.path).st_mode), dir_fd=new.folder)
+        os.unlink(old.name, dir_fd=old.folder)
         return 0
 
     def _write(self, entry: FolderEntry, content: str, flags: int) -> None:
