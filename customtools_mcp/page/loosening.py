@@ -1,6 +1,6 @@
 """The ways in which a draft asks for less approval, or confines less, than what is saved.
 
-Only this warning gives the guard keys a direction. A change to one that has none here is always shown.
+Only this warning gives those guard keys a direction. A change to one that has none here is always shown.
 """
 
 import json
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.guard_keys import guards_of
-from customtools_mcp.definitions.model import Condition, Execution, Model, Tool
+from customtools_mcp.definitions.model import Condition, Execution, Guard, Model, Tool
 from customtools_mcp.definitions.shells import plain_shell
 from customtools_mcp.definitions.tree import KeyPath
 from customtools_mcp.plans.workspace import Workspace, is_within
@@ -87,17 +87,14 @@ def _looser_keys(old: Execution, new: Execution, *, is_confined: bool) -> Iterat
 def _guard_values(execution: Execution) -> dict[KeyPath, Any]:
     values: dict[KeyPath, Any] = {}
     for guard in guards_of(execution):
-        if guard.path[0] == "args":
-            values["args",] = (*values.get(("args",), ()), guard.value)
-        elif guard.path[0] not in ("sandbox", "parameters"):  # These are compared by their effect.
+        is_compared_by_effect = guard.path[0] in ("sandbox", "parameters")
+        if guard.kind in (Guard.APPROVAL, Guard.CONFINEMENT) and not is_compared_by_effect:
             values[guard.path] = guard.value
     return values
 
 
 def _is_looser(key: str | int, was: Any, now: Any, is_confined: bool) -> bool:
     """None stands for a key that is not there."""
-    if key == "enabled":  # Its switch is plain enough.
-        return False
     if key == "approval":
         return _asks_less(was, now)
     if key == "approvalPreview":
@@ -106,7 +103,7 @@ def _is_looser(key: str | int, was: Any, now: Any, is_confined: bool) -> bool:
         return was is False or (now is True and is_confined)
     if key == "hide":
         return _gains(now or (), was or ())
-    if key in ("writableRoots", "reveal", "passEnv", "credentials", "args"):
+    if key in ("writableRoots", "reveal"):
         return _gains(was or (), now or ())
     return True
 

@@ -98,10 +98,7 @@ def test_a_name_that_a_later_file_has_is_an_error(project):
 def test_a_list_in_other_keys_keeps_the_comments_of_its_items(typed, written, project, editor):
     head = "name: one\ndescription: One.\nexecutable: echo\npassEnv:\n"
     project.save(f"{head}  - A  # a\n  - B  # b\n  - C  # c\n")
-    draft = drafted(editor, {"index": 0, "otherKeys": {"": f"passEnv: {typed}"}})
-    warnings = editor.review(draft)["loosenings"]
-    assert len(warnings) == typed.count("X")  # One more secret is passed on.
-    editor.save(draft, seen=[each["id"] for each in warnings])
+    editor.save(drafted(editor, {"index": 0, "otherKeys": {"": f"passEnv: {typed}"}}), seen=[])
     assert project.config.read_text() == head + written
 
 

@@ -40,7 +40,6 @@ def loosened(editor, tools=(), settings=()):
         ({"sandbox": "inherit"}, WRITES, "sandbox"),
         ({"network": False}, {}, "network"),
         ({"sandbox": "inherit"}, {"sandbox": "inherit", "network": True}, "network"),
-        ({}, {"credentials": [{"env": "TOKEN", "ref": "TOKEN"}]}, "credentials"),
         (WRITES, {**WRITES, "writableRoots": ["/srv"]}, "writableRoots"),
         (WRITES, {**WRITES, "reveal": ["~/.ssh"]}, "reveal"),
         ({**WRITES, "hide": ["notes"]}, WRITES, "hide"),

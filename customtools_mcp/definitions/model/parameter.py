@@ -8,8 +8,8 @@ from pydantic.functional_validators import field_validator
 
 from customtools_mcp.definitions.model.base import (
     Count,
-    JsonSchema,
     Guard,
+    JsonSchema,
     Model,
     Pattern,
     Words,
