@@ -118,7 +118,7 @@ def test_pwsh_keeps_the_user_s_own_folders_once_they_exist(tuned):
 def test_by_default_it_is_confined_to_the_workspace_without_network(plain, shell, port):
     site, client = plain
     denied = client.call(shell.name, command=shell.write.format(site.folder / "extra/new"))
-    assert "[sandbox: file access denied under workspace-write mode: " in denied.text
+    assert "[sandbox: file access denied under workspace-write mode]" in denied.text
     assert os.listdir(site.folder / "extra") == []
     assert client.call(shell.name, command=shell.connect.format(port)).code == "PROCESS_EXIT"
 
@@ -176,7 +176,7 @@ def test_grace_ms_is_how_long_leftovers_get(hasty, backend):
 def test_approval_always_asks_and_an_approved_call_is_still_confined(strict, shell):
     site, client = strict
     reply = Question(client, shell.name, command=shell.write.format("approved")).answer(approve=True)
-    assert "[sandbox: file access denied under read-only mode: " in reply.text
+    assert "[sandbox: file access denied under read-only mode]" in reply.text
     assert not (site.workspace / "approved").exists()
 
 
@@ -185,6 +185,6 @@ def test_an_escalation_widens_only_as_far_as_it_asked(strict, shell):
     command = f"{shell.write.format(shell.name)}; {shell.write.format(site.outside / 'new')}"
     question = Question(client, shell.name, command=command, sandbox_permissions="workspace-write", justification="Fix")
     assert "sandbox: workspace-write, network off" in question.text
-    assert "[sandbox: file access denied under workspace-write mode: " in question.answer(approve=True).text
+    assert "[sandbox: file access denied under workspace-write mode]" in question.answer(approve=True).text
     assert (site.workspace / shell.name).exists()
     assert os.listdir(site.outside) == []
