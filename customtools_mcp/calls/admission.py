@@ -12,8 +12,8 @@ from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.guard_keys import adds_to_the_sandbox
 from customtools_mcp.definitions.versions import real_path
 from customtools_mcp.failures import Code, Failure
+from customtools_mcp.paths import is_within
 from customtools_mcp.plans.plan import Plan
-from customtools_mcp.plans.workspace import is_within
 from customtools_mcp.sandbox.fence import Unenforceable
 from customtools_mcp.state.approvals import Answer, Request
 from customtools_mcp.state.host import Host

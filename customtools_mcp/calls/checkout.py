@@ -9,11 +9,11 @@ from typing import Any
 from customtools_mcp.calls.approval import Preview
 from customtools_mcp.calls.clearance import Clearance
 from customtools_mcp.failures import Code, Failure, visible
+from customtools_mcp.paths import is_inside, steps_to
 from customtools_mcp.plans.plan import Plan
 from customtools_mcp.plans.programs import search_path
-from customtools_mcp.plans.protected import steps_to
 from customtools_mcp.sandbox import opening
-from customtools_mcp.sandbox.fence import Fence, is_inside
+from customtools_mcp.sandbox.fence import Fence
 
 # A person can't approve what they aren't shown, so a longer diff is refused and never cut.
 _LONGEST_DIFF = 60_000

@@ -17,7 +17,8 @@ from customtools_mcp.catalog.catalog import Catalog
 from customtools_mcp.catalog.changes import drops_a_guard, is_breaking
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.model import ServerSettings
-from customtools_mcp.definitions.sources import Contents, Sources, inode, links_and_target
+from customtools_mcp.definitions.sources import Contents, Sources, inode
+from customtools_mcp.paths import links_and_target
 
 MID_SAVE_SECONDS = 2.0
 CONFIRM_SECONDS = 0.15

@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from customtools_mcp.plans.repositories import Repository, read_small
+from customtools_mcp.paths import read_small
+from customtools_mcp.plans.repositories import Repository
 from customtools_mcp.state.accepted import Accepted
 
 

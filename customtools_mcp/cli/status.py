@@ -10,7 +10,7 @@ import click
 from customtools_mcp import NAME
 from customtools_mcp.cli import options
 from customtools_mcp.cli.output import counted, show, show_json, show_table, tell
-from customtools_mcp.state.files import entries_of
+from customtools_mcp.state.files import paths_matching
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.host import Host
 
@@ -50,7 +50,7 @@ def status(as_json: bool) -> None:
 def _mention_set_aside(folders: Folders) -> None:
     """Point at what the sandbox of 0.2.0 moved out of workspaces. It may be the person's own work."""
     folder = folders.state / "set-aside"
-    kept = entries_of(folder)
+    kept = paths_matching(folder)
     if kept:
         tell(
             f"An earlier version moved {counted(len(kept), 'item')} out of your projects, to {folder}. "

@@ -94,20 +94,5 @@ def inode(file: Path | str) -> int | None:
         return None
 
 
-def links_and_target(path: Path) -> list[Path]:
-    """Each symlink met on the way to `path`, then where it ends: changing any of them changes what is read."""
-    links: list[Path] = []
-    reached, remaining = Path(path.anchor), list(path.parts[1:])
-    while remaining:
-        step = Path(os.path.normpath(reached / remaining.pop(0)))
-        if os.path.islink(step) and len(links) < 40:
-            links.append(step)
-            onward = reached / os.readlink(step)
-            reached, remaining = Path(onward.anchor), [*onward.parts[1:], *remaining]
-        else:
-            reached = step
-    return [*links, reached]
-
-
 def _files_in(folder: Path) -> list[Path]:
     return sorted(file for file in folder.glob("*") if is_definitions_name(file.name) and not os.path.isdir(file))

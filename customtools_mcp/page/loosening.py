@@ -13,7 +13,8 @@ from customtools_mcp.definitions.guard_keys import guards_of
 from customtools_mcp.definitions.model import Condition, Execution, Guard, Model, Tool
 from customtools_mcp.definitions.shells import plain_shell
 from customtools_mcp.definitions.tree import KeyPath
-from customtools_mcp.plans.workspace import Workspace, is_within
+from customtools_mcp.paths import is_within
+from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.state.host import Host
 
 _MODES = ["read-only", "workspace-write", "workspace-write-partial", "danger-full-access", None]  # Narrowest first.

@@ -9,8 +9,7 @@ from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.model import Choice, Piece, Tool
 from customtools_mcp.definitions.slots import Slot
 from customtools_mcp.definitions.values import Scalar, Value, as_text, items_of, read_scalar
-from customtools_mcp.plans.path_guards import identity_of
-from customtools_mcp.plans.workspace import is_within
+from customtools_mcp.paths import identity_of, is_within
 
 
 def needs_approval(definition: Definition, values: Mapping[str, Value], cwd: str, base: str) -> bool:

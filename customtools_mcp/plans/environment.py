@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 from customtools_mcp.definitions.variables import is_proxy, looks_secret
-from customtools_mcp.plans.workspace import Workspace, is_within
+from customtools_mcp.paths import is_within
+from customtools_mcp.plans.workspace import Workspace
 
 # Nobody is there to read colours, page, edit or type a password.
 UNATTENDED = {

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from customtools_mcp.plans.protected import entries_of
-from customtools_mcp.plans.repositories import read_small
-from customtools_mcp.plans.workspace import is_within
+from customtools_mcp.paths import entries_of, is_within, read_small
 
 # Each key is a variable that can move a folder, and that folder's usual place in the home folder.
 _SECRETS = {

@@ -13,8 +13,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from customtools_mcp.definitions.reading import Unreadable, parse
-from customtools_mcp.plans.protected import DEPENDENCY_FOLDERS, entries_of, protected_in
-from customtools_mcp.plans.repositories import Repository, read_small
+from customtools_mcp.paths import entries_of, read_small
+from customtools_mcp.plans.protected import DEPENDENCY_FOLDERS, protected_in
+from customtools_mcp.plans.repositories import Repository
 
 # The words that may stand before a script: interpreters, launchers, options and assignments.
 _BEFORE_A_SCRIPT = re.compile(

@@ -7,11 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from customtools_mcp.definitions.sources import Sources, is_definitions_name
+from customtools_mcp.paths import ancestors, folded, identity_of, is_within, steps_to
 from customtools_mcp.plans import named_scripts, protected
 from customtools_mcp.plans.hidden import Visibility
-from customtools_mcp.plans.protected import ancestors, folded, steps_to
 from customtools_mcp.plans.repositories import OWN_FILES, Repository
-from customtools_mcp.plans.workspace import is_within
 
 _HOW_TO_OPEN = "The user can open it by naming it in this parameter's `roots`"
 
@@ -203,12 +202,3 @@ def _names_in(folder: str) -> list[str]:
     with suppress(OSError):
         return os.listdir(folder)
     return []
-
-
-def identity_of(path: str) -> tuple[int, int] | None:
-    """Return the device and inode, which all hard links to a file share."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return (status.st_dev, status.st_ino) if status.st_ino else None

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from customtools_mcp.definitions.model import Parameter, Tool
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.definitions.values import brief
+from customtools_mcp.paths import is_within
 from customtools_mcp.plans.hidden import Visibility
 from customtools_mcp.plans.path_guards import Protection, Secrecy
-from customtools_mcp.plans.workspace import Workspace, is_within
+from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.state.folders import Folders
 
 # An option, a response file, an editor's +command, a home folder, a URL or host:path, or awk's name=value.

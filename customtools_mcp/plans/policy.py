@@ -9,11 +9,11 @@ from typing import Literal, NamedTuple
 
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.model import Execution, SandboxMode, Tool
+from customtools_mcp.paths import is_within, steps_to
 from customtools_mcp.plans.hidden import Visibility, with_usual_secrets
 from customtools_mcp.plans.paths import Confiner, OffLimits
 from customtools_mcp.plans.programs import declared_files, search_path
-from customtools_mcp.plans.protected import steps_to
-from customtools_mcp.plans.workspace import Workspace, is_within
+from customtools_mcp.plans.workspace import Workspace
 from customtools_mcp.state.host import Host
 
 # "tool" states a mode of its own, "inherit" states that word, and "default" inherits unasked.

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.failures import Code, Failure
-from customtools_mcp.plans.workspace import is_within
+from customtools_mcp.paths import is_within
 
 _RUNNABLE_ON_WINDOWS = (".com", ".exe", ".bat", ".cmd")
 TOOLKIT_PREFIXES = ("project:", "bundled:")

@@ -1,13 +1,10 @@
 """What other programs later run, and so neither a confined program nor a writable `path` value may change."""
 
 import os
-import sys
-import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from pathlib import Path
 
-from customtools_mcp.definitions.sources import PROJECT_FOLDER, links_and_target
+from customtools_mcp.definitions.sources import PROJECT_FOLDER
+from customtools_mcp.paths import entries_of, folded
 from customtools_mcp.plans.repositories import OWN_FILES
 
 # The one list. A name counts in any folder. A repository's own files are found through `repositories`.
@@ -35,11 +32,6 @@ PROTECTED = (
 )
 # Packages ship their authors' editor settings, and nobody opens a project there.
 DEPENDENCY_FOLDERS = ("node_modules", "site-packages", "vendor", "deps", "_deps", "Pods", "checkouts")
-
-
-def folded(path: str) -> str:
-    """One spelling for the names that some file systems take to be the same."""
-    return unicodedata.normalize("NFC", path).casefold()
 
 
 _FOLDED = frozenset(map(folded, PROTECTED))
@@ -90,37 +82,3 @@ def with_their_links(paths: Iterable[str]) -> Iterator[str]:
     for path in paths:
         yield path
         yield from (entry.path for entry in entries_of(path) if entry.is_symlink())
-
-
-def ancestors(path: str) -> Iterator[str]:
-    """Nearest first."""
-    parent = os.path.dirname(path)
-    while parent != path:
-        yield parent
-        path, parent = parent, os.path.dirname(parent)
-
-
-def steps_to(path: str) -> list[str]:
-    """Each symlink on the way to an absolute path, then where it ends."""
-    if not _may_hold_a_link(path):
-        return [path]
-    *links, target = map(str, links_and_target(Path(path)))
-    if sys.platform == "win32":
-        target = os.path.realpath(target)  # Junctions and short names.
-    return [*links, target]
-
-
-def _may_hold_a_link(path: str) -> bool:
-    if sys.platform == "win32" or os.path.normpath(path) != path:
-        return os.path.realpath(path) != path
-    while len(path) > 1:  # This is asked often, and realpath takes several times as long.
-        if os.path.islink(path):
-            return True
-        path = path.rpartition(os.sep)[0]
-    return False
-
-
-def entries_of(folder: str) -> list[os.DirEntry[str]]:
-    with suppress(OSError), os.scandir(folder) as entries:
-        return list(entries)
-    return []

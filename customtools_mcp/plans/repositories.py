@@ -2,16 +2,15 @@
 
 import os
 import re
-import stat
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from customtools_mcp.paths import read_small
+
 # In a git folder. `commondir` says where the other three are to be read from.
 OWN_FILES = ("config", "config.worktree", "hooks", "commondir")
 
-_LARGEST_CONFIG = 1_000_000
-_WITHOUT_WAITING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _DEEPEST_INCLUDE = 10  # As in git.
 _SECTION = re.compile(r'\s*\[([\w.-]+)(?:\s+"(?:[^"\\]|\\.)*")?\]')
 _SETTING = re.compile(r"\s*([A-Za-z][\w-]*)\s*(?:=(.*)|[#;].*)?")
@@ -126,22 +125,6 @@ def _parse(text: str) -> tuple[tuple[str, str], ...]:
 def _unquoted(value: str) -> str:
     text = "".join(quoted or bare for quoted, bare in _VALUE_PART.findall(value))
     return re.sub(r"\\(.)", r"\1", text.strip())
-
-
-def read_small(file: str, most: int = _LARGEST_CONFIG) -> str:
-    """The start of a regular file, or nothing. A named pipe in its place must not hold the server up."""
-    try:
-        descriptor = os.open(file, _WITHOUT_WAITING)
-    except (OSError, ValueError):
-        return ""
-    try:
-        status = os.fstat(descriptor)
-        if not stat.S_ISREG(status.st_mode):
-            return ""
-        content = os.read(descriptor, min(status.st_size, most))
-    finally:
-        os.close(descriptor)
-    return content.decode("utf-8-sig", "surrogateescape")
 
 
 def _followed(folder: str, path: str) -> str:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from customtools_mcp.plans.workspace import is_within
+from customtools_mcp.paths import is_within
 
 _GLOB = "--glob="
 _NEVER = (".git", ".env", ".env.*")

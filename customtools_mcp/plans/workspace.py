@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from customtools_mcp.failures import Code, Failure
+from customtools_mcp.paths import is_within
 from customtools_mcp.state.host import Host
 
 
@@ -27,12 +28,6 @@ class Workspace(NamedTuple):
             message = f"the server was started in {self.path}, which is too wide to confine this tool to"
             raise Failure(Code.CWD_UNAVAILABLE, message, "Ask the user to pass --workspace DIR to the server.")
         return self.resolve(path)
-
-
-def is_within(path: str, folder: str) -> bool:
-    """Both must be absolute and resolved."""
-    path, folder = os.path.normcase(path), os.path.normcase(folder)
-    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
 def _is_where_desktop_clients_start(path: str, host: Host) -> bool:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from customtools_mcp.state.files import entries_of
+from customtools_mcp.state.files import paths_matching
 from customtools_mcp.state.folders import make_private_folder
 from customtools_mcp.state.locks import LockFile, take_over
 
@@ -43,7 +43,7 @@ def scratch_folder(parent: Path | str | None = None) -> Iterator[str]:
 
 def remove_abandoned(parent: Path | str, prefix: str = _PREFIX) -> None:
     """Remove the scratch folders in `parent` whose servers were killed."""
-    for folder in entries_of(os.path.realpath(parent), f"{prefix}*"):
+    for folder in paths_matching(os.path.realpath(parent), f"{prefix}*"):
         with suppress(OSError):
             if _is_our_folder(folder):
                 lock = take_over(f"{folder}.lock")

@@ -10,13 +10,13 @@ from functools import cached_property
 import anyio
 
 from customtools_mcp.failures import Failure
+from customtools_mcp.paths import is_inside, steps_to
 from customtools_mcp.plans.paths import OffLimits
 from customtools_mcp.plans.policy import EVERYWHERE, Policy
 from customtools_mcp.plans.programs import search_path
-from customtools_mcp.plans.protected import steps_to
 from customtools_mcp.process.child import Command
 from customtools_mcp.sandbox import caches, notices
-from customtools_mcp.sandbox.fence import Fence, Launcher, Unenforceable, is_inside
+from customtools_mcp.sandbox.fence import Fence, Launcher, Unenforceable
 from customtools_mcp.sandbox.fencing import fence_for
 from customtools_mcp.sandbox.selftest import Demands
 from customtools_mcp.sandbox.starter import Confined, Starter

@@ -8,11 +8,12 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from customtools_mcp.paths import is_inside
 from customtools_mcp.plans.modes.powershell import SOURCE_VARIABLE
 from customtools_mcp.plans.policy import Policy
 from customtools_mcp.process.child import Command
 from customtools_mcp.process.scratch import remove
-from customtools_mcp.sandbox.fence import Fence, is_inside
+from customtools_mcp.sandbox.fence import Fence
 from customtools_mcp.state.folders import Folders
 
 _UNUSED_SECONDS = 30 * 24 * 3600

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import customtools_mcp
-from customtools_mcp.plans import protected
+from customtools_mcp.paths import is_inside
 from customtools_mcp.plans.policy import Policy
 from customtools_mcp.plans.repositories import Repository
 
@@ -66,11 +66,3 @@ class Fence(NamedTuple):
             if is_inside(path, self.hidden) or not is_inside(path, self.writable):
                 access.setdefault(path, "read")
         return sorted(access.items())
-
-
-def is_inside(path: str, folders: Iterable[str]) -> bool:
-    # Elsewhere, resolving a path may leave its case and its accents as they were written.
-    if sys.platform != "linux":
-        path, folders = protected.folded(path), map(protected.folded, folders)
-    below = tuple(folder.rstrip(os.sep) + os.sep for folder in folders if folder)
-    return (path + os.sep).startswith(below)

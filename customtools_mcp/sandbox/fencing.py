@@ -5,13 +5,13 @@ import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
+from customtools_mcp.paths import ancestors, is_inside, steps_to
 from customtools_mcp.plans import named_scripts, protected
 from customtools_mcp.plans.paths import OffLimits
 from customtools_mcp.plans.policy import EVERYWHERE, Policy
-from customtools_mcp.plans.protected import ancestors, steps_to
 from customtools_mcp.plans.repositories import Repository, home_in
 from customtools_mcp.sandbox import caches
-from customtools_mcp.sandbox.fence import INSTALLATION, Fence, Launcher, Unenforceable, is_inside
+from customtools_mcp.sandbox.fence import INSTALLATION, Fence, Launcher, Unenforceable
 from customtools_mcp.sandbox.survey import Survey
 
 _UNTESTED = Launcher()

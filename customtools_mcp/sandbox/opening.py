@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from customtools_mcp.paths import ancestors, entries_of, is_inside
 from customtools_mcp.plans import protected
-from customtools_mcp.sandbox.fence import Fence, is_inside
+from customtools_mcp.sandbox.fence import Fence
 
 
 def is_protected(fence: Fence, file: str) -> bool:
@@ -14,7 +15,7 @@ def is_protected(fence: Fence, file: str) -> bool:
     if is_inside(file, exact) or any(is_inside(path, [file]) for path in exact):
         return True
     for root in fence.watched:
-        for path in (file, *protected.ancestors(file)):
+        for path in (file, *ancestors(file)):
             if path == root or not is_inside(path, [root]):
                 break
             is_named = protected.has_protected_name(path)
@@ -43,7 +44,7 @@ def _all_but(files: Sequence[str], path: str) -> Iterator[str]:
     if not _leads_to(path, files):
         yield path
     elif path not in files:
-        for entry in protected.entries_of(path):
+        for entry in entries_of(path):
             if not entry.is_symlink():
                 yield from _all_but(files, entry.path)
 

@@ -12,10 +12,11 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 
-from customtools_mcp.plans.protected import DEPENDENCY_FOLDERS, PROTECTED, ancestors, entries_of
+from customtools_mcp.paths import ancestors, entries_of, is_inside
+from customtools_mcp.plans.protected import DEPENDENCY_FOLDERS, PROTECTED
 from customtools_mcp.plans.repositories import OWN_FILES
 from customtools_mcp.process.child import Command
-from customtools_mcp.sandbox.fence import Access, Fence, Unenforceable, is_inside
+from customtools_mcp.sandbox.fence import Access, Fence, Unenforceable
 from customtools_mcp.sandbox.seatbelt_base import BASE, ON_A_TERMINAL, WITH_NETWORK
 from customtools_mcp.sandbox.variables import pointing_at
 

@@ -7,6 +7,7 @@ target, and the files that a nested repository's config names.
 import time
 from typing import NamedTuple
 
+from customtools_mcp.paths import entries_of
 from customtools_mcp.plans import protected
 
 _FRESH_SECONDS = 60  # A walk for each call would cost more than the call.
@@ -34,7 +35,7 @@ def _walk(root: str) -> Finds:
     waiting = [root]
     while waiting:
         folder = waiting.pop()
-        for entry in protected.entries_of(folder):
+        for entry in entries_of(folder):
             name = entry.name.lower()
             if name == ".git":
                 finds.repositories.append(folder)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from customtools_mcp.state.files import entries_of, locked, owner_only, write_atomically
+from customtools_mcp.state.files import locked, owner_only, paths_matching, write_atomically
 from customtools_mcp.state.folders import Folders
 
 _VERSIONS, _PATHS = "accepted", "served"
@@ -88,7 +88,7 @@ class Accepted:
                 write_atomically(self._folders.private(_PATHS) / _name_for(spelling), content, durable=False)
 
     def served_paths(self) -> list[Path]:
-        records = entries_of(self._folders.state / _PATHS, "[!.]*")
+        records = paths_matching(self._folders.state / _PATHS, "[!.]*")
         return sorted({Path(path) for record in records for path in _paths_in(record)[:1]})
 
     def _read(self, file: str) -> dict[str, History]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.accepted import Version
-from customtools_mcp.state.files import entries_of, write_atomically
+from customtools_mcp.state.files import paths_matching, write_atomically
 from customtools_mcp.state.folders import Folders
 
 LIFETIME_SECONDS = 600
@@ -95,5 +95,5 @@ def _is_fresh(file: Path) -> bool:
 
 
 def _request_files(folders: Folders) -> list[Path]:
-    files = filter(_is_fresh, entries_of(folders.state / _FOLDER, "*.request"))
+    files = filter(_is_fresh, paths_matching(folders.state / _FOLDER, "*.request"))
     return sorted(files, key=_modified, reverse=True)

@@ -55,7 +55,7 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Pat
     return target
 
 
-def entries_of(folder: Path | str, pattern: str = "*") -> list[Path]:
+def paths_matching(folder: Path | str, pattern: str = "*") -> list[Path]:
     """List a folder. Unlike with `Path.glob`, one that can't be opened is just empty."""
     try:
         names = os.listdir(folder)

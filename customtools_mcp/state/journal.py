@@ -8,7 +8,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from customtools_mcp.state.files import entries_of
+from customtools_mcp.state.files import paths_matching
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.locks import LockFile, take_over
 
@@ -57,7 +57,7 @@ class Journal:
 def abandoned_rows(folders: Folders) -> list[bytes]:
     """Return the unfinished rows in the journals of killed servers, and delete those journals."""
     rows = []
-    for path in entries_of(folders.state / _FOLDER):
+    for path in paths_matching(folders.state / _FOLDER):
         with suppress(OSError):
             rows += _take_rows(path)
     return rows

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from typing import Any, Self
 
-from customtools_mcp.state.files import entries_of, write_atomically
+from customtools_mcp.state.files import paths_matching, write_atomically
 from customtools_mcp.state.folders import Folders
 
 _FOLDER = "servers"
@@ -70,7 +70,7 @@ def running_servers(folders: Folders, *, wait: bool = True) -> list[dict[str, An
 
 def _read_statuses(folders: Folders) -> list[dict[str, Any]]:
     statuses = []
-    for file in entries_of(folders.state / _FOLDER, "*.json"):
+    for file in paths_matching(folders.state / _FOLDER, "*.json"):
         with suppress(OSError, ValueError, OverflowError, RecursionError):
             status = json.loads(file.read_bytes()) if file.is_file() else {}
             if not _has_shape(status, _PROCESS_SHAPE):

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from customtools_mcp.state.files import entries_of, write_atomically
+from customtools_mcp.state.files import paths_matching, write_atomically
 from customtools_mcp.state.folders import Folders
 
 BOX_SECONDS = 3600
@@ -37,7 +37,7 @@ def holds(file: str, tool: str | None, folders: Folders) -> bool:
 
 
 def current(folders: Folders) -> list[Grant]:
-    grants = map(_read, sorted(entries_of(folders.state / _FOLDER, "[!.]*")))
+    grants = map(_read, sorted(paths_matching(folders.state / _FOLDER, "[!.]*")))
     return list(filter(None, grants))
 
 

@@ -5,9 +5,10 @@ import sys
 import pytest
 
 from customtools_mcp.definitions.sources import Sources
+from customtools_mcp.paths import is_inside
 from customtools_mcp.plans.paths import OffLimits
 from customtools_mcp.plans.policy import Policy
-from customtools_mcp.sandbox.fence import Unenforceable, is_inside
+from customtools_mcp.sandbox.fence import Unenforceable
 from customtools_mcp.sandbox.fencing import fence_for
 from customtools_mcp.sandbox.survey import Survey
 from customtools_mcp.state.folders import Folders

@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 assert sys.platform == "linux"
 
+from customtools_mcp.paths import is_inside
 from customtools_mcp.plans.protected import DEPENDENCY_FOLDERS, PROTECTED
 from customtools_mcp.plans.repositories import OWN_FILES
 from customtools_mcp.process.child import Command
 from customtools_mcp.process.posix import Spawned
-from customtools_mcp.sandbox.fence import Fence, is_inside
+from customtools_mcp.sandbox.fence import Fence
 from customtools_mcp.sandbox.linux.gate import order
 from customtools_mcp.sandbox.linux.mounts import Mount, Mounts, View
 from customtools_mcp.sandbox.starter import Report
