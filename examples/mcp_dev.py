@@ -13,9 +13,9 @@ from typing import Any
 from mcp.server import MCPServer
 
 from customtools_mcp.definitions.sources import Sources
-from customtools_mcp.plans.workspace import Workspace
-from customtools_mcp.server.options import Options
-from customtools_mcp.server.stdio import serve_stdio
+from customtools_mcp.policy.workspace import Workspace
+from customtools_mcp.server.serve_options import Options
+from customtools_mcp.server.stdio.alone import serve_stdio
 from customtools_mcp.state.host import Host
 
 

@@ -14,7 +14,7 @@ from customtools_mcp.calls.clearance import Clearance
 from customtools_mcp.catalog.acceptance import Change
 from customtools_mcp.failures import Code, Failure, visible
 from customtools_mcp.plans.plan import Plan
-from customtools_mcp.results.redaction import Secrets
+from customtools_mcp.results.redaction.redactor import Secrets
 from customtools_mcp.state import approvals
 from customtools_mcp.state.approvals import Answer, Request
 from customtools_mcp.state.folders import Folders

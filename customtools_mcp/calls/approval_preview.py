@@ -10,7 +10,7 @@ from customtools_mcp.calls import checkout
 from customtools_mcp.calls.approval import Preview
 from customtools_mcp.calls.call import Call, Phase
 from customtools_mcp.calls.clearance import Clearance
-from customtools_mcp.calls.running import Run
+from customtools_mcp.calls.run import Run
 from customtools_mcp.definitions.model import Output
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.modes.cmd import batch_program_quoting

@@ -11,7 +11,7 @@ from customtools_mcp.calls.clearance import Clearance
 from customtools_mcp.failures import Code, Failure, visible
 from customtools_mcp.paths import is_inside, steps_to
 from customtools_mcp.plans.plan import Plan
-from customtools_mcp.plans.programs import search_path
+from customtools_mcp.policy.programs import search_path
 from customtools_mcp.sandbox import opening
 from customtools_mcp.sandbox.fence import Fence
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from customtools_mcp.plans.plan import Plan
-from customtools_mcp.results.redaction import Secrets
+from customtools_mcp.results.redaction.redactor import Secrets
 from customtools_mcp.sandbox.fence import Fence
 
 

@@ -9,7 +9,7 @@ from customtools_mcp.calls.call import Phase
 from customtools_mcp.calls.caller import Waiter
 from customtools_mcp.calls.jobs import Jobs, pages, waits
 from customtools_mcp.calls.jobs.job import Job, Reader
-from customtools_mcp.calls.running import Run
+from customtools_mcp.calls.run import Run
 from customtools_mcp.calls.turns import Turns
 from customtools_mcp.failures import Code, Failure, failure_from
 from customtools_mcp.results.result import Result

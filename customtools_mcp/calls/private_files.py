@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from customtools_mcp.process import scratch
-from customtools_mcp.state.files import owner_only
 from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.writing import owner_only
 
 _FOLDER = "calls"
 

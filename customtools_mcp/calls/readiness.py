@@ -3,7 +3,7 @@
 import anyio
 import anyio.lowlevel
 
-from customtools_mcp.calls.news import News
+from customtools_mcp.calls.activity import News
 from customtools_mcp.process.child import Child
 from customtools_mcp.results.capture import Capture
 from customtools_mcp.results.searching import Lookout, Regex

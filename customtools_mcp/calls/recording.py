@@ -11,10 +11,10 @@ from typing import Any
 from customtools_mcp.calls.call import Call
 from customtools_mcp.definitions.values import compact_json
 from customtools_mcp.failures import Code
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.process.event_loop import when_idle
 from customtools_mcp.results.outcome import Outcome
-from customtools_mcp.results.redaction import Secrets
+from customtools_mcp.results.redaction.redactor import Secrets
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.history import History
 from customtools_mcp.state.journal import Journal

@@ -17,9 +17,9 @@ from customtools_mcp.catalog.catalog import Catalog
 from customtools_mcp.catalog.changes import is_breaking
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.failures import Code, Failure
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.results.outcome import Outcome
-from customtools_mcp.results.redaction import Secrets
+from customtools_mcp.results.redaction.redactor import Secrets
 from customtools_mcp.sandbox.backend import Sandbox
 from customtools_mcp.state.host import Host
 

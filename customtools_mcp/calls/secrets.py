@@ -9,8 +9,8 @@ from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.variables import looks_secret
 from customtools_mcp.failures import Code, Failure, Refusal
 from customtools_mcp.plans.environment import spelled
-from customtools_mcp.results.recognition import Findings
-from customtools_mcp.results.redaction import Secrets
+from customtools_mcp.results.redaction.recognition import Findings
+from customtools_mcp.results.redaction.redactor import Secrets
 from customtools_mcp.state.credentials import CredentialsFile, Dotenv, from_keyring
 
 _UNLOCK_SECONDS = 60  # A keyring or a password manager may be asking the user to unlock it.

@@ -14,9 +14,9 @@ from customtools_mcp.calls.call import Call, Phase
 from customtools_mcp.calls.caller import Waiter
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.plan import Plan
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state.folders import Folders
-from customtools_mcp.state.turns import SharedTurn
+from customtools_mcp.state.shared_turns import SharedTurn
 
 MAX_WAITING = 256
 MAX_JOBS = 16

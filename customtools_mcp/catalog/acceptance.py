@@ -21,7 +21,7 @@ from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.definitions.versions import NO_FACTS, SAFEGUARDS, Facts, real_path
 from customtools_mcp.failures import Code, Failure, Refusal, visible
 from customtools_mcp.paths import is_within, links_and_target
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state import trusted_edits
 from customtools_mcp.state.accepted import Accepted, Version
 from customtools_mcp.state.folders import Folders

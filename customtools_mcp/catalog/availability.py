@@ -7,8 +7,8 @@ from customtools_mcp.definitions.diagnostics import Diagnostic, Problem
 from customtools_mcp.definitions.documents import Definition, Document
 from customtools_mcp.definitions.tree import KeyPath
 from customtools_mcp.failures import Code, Failure
-from customtools_mcp.plans.programs import NotFound
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.programs import NotFound
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state.host import Host
 
 

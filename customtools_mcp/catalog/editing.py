@@ -6,8 +6,8 @@ from pathlib import Path
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.documents import Declaration, Document
 from customtools_mcp.definitions.edits.drafts import Operation, Set
-from customtools_mcp.definitions.edits.files import Stale, appending, edit_file, removing
 from customtools_mcp.definitions.edits.overrides import leaving_out, overriding, using
+from customtools_mcp.definitions.edits.saving import Stale, appending, edit_file, removing
 from customtools_mcp.definitions.tree import Node
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.folders import Folders

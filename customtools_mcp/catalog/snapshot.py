@@ -16,7 +16,7 @@ from customtools_mcp.definitions.shells import SHELLS, plain_shell, shell_as_too
 from customtools_mcp.definitions.sources import Contents, Sources
 from customtools_mcp.definitions.variables import mentioned
 from customtools_mcp.failures import Code, Failure, Refusal
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state.host import Host
 
 if TYPE_CHECKING:  # A launch lists the tools before it needs either.
@@ -217,9 +217,9 @@ class Snapshot:
                 yield stand_in
 
     def planner(self, workspace: Workspace, host: Host) -> "Planner":
-        from customtools_mcp.plans.paths import OffLimits
         from customtools_mcp.plans.planner import Planner
-        from customtools_mcp.plans.policy import Policies, ServerSandbox
+        from customtools_mcp.policy.confinement import Policies, ServerSandbox
+        from customtools_mcp.policy.path_values import OffLimits
 
         off_limits = OffLimits(self.sources, self.credentials_files, host.folders)
         stating = [file for file, given in self.settings_by_file.items() if "sandbox" in given]

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from customtools_mcp.paths import read_small
-from customtools_mcp.plans.repositories import Repository
+from customtools_mcp.policy.repositories import Repository
 from customtools_mcp.state.accepted import Accepted
 
 

@@ -18,7 +18,7 @@ COMMANDS = {
     "Try tools": {"preview": "preview", "test": "preview"},
     "Change tools": {"add": "edit", "enable": "edit", "disable": "edit", "remove": "edit"},
     "Watch servers": {"status": "status", "history": "status", "daemon": "daemon"},
-    "Grant access": {"approve": "access", "trust": "trust", "credential": "access", "token": "access"},
+    "Grant access": {"approve": "approving", "trust": "trust", "credential": "approving", "token": "approving"},
     "Set up your shell": {"completion": "completion"},
 }
 MODULES = {command: module for section in COMMANDS.values() for command, module in section.items()}

@@ -11,19 +11,19 @@ from customtools_mcp import NAME
 from customtools_mcp.catalog.editing import add_tools, file_for, use_toolkits
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.cli import options
-from customtools_mcp.cli.output import confirm, has_terminal, tell
+from customtools_mcp.cli.printing import confirm, has_terminal, tell
 from customtools_mcp.definitions.diagnostics import errors_among, report
 from customtools_mcp.definitions.documents import Declaration, Definition, Document
 from customtools_mcp.definitions.edits.additions import BASE64_PREFIX, read_addition, relative_files
 from customtools_mcp.definitions.edits.drafts import Set, draft, to_node
-from customtools_mcp.definitions.edits.files import with_its_comments
 from customtools_mcp.definitions.edits.overrides import toolkits_in
 from customtools_mcp.definitions.edits.rendering import Style
+from customtools_mcp.definitions.edits.saving import with_its_comments
 from customtools_mcp.definitions.sources import MAX_FILE_BYTES, Sources, read_file
 from customtools_mcp.definitions.tree import Map, Node
 from customtools_mcp.definitions.use import toolkit_tools
 from customtools_mcp.failures import Refusal
-from customtools_mcp.plans.programs import on_path
+from customtools_mcp.policy.programs import on_path
 from customtools_mcp.projects.importing import import_tasks
 from customtools_mcp.state.host import Host
 from customtools_mcp.toolkits import toolkit_files

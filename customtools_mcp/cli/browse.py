@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from customtools_mcp.cli import options, output
-from customtools_mcp.cli.output import counted, show_json, show_table, tell
+from customtools_mcp.cli import options, printing
+from customtools_mcp.cli.printing import counted, show_json, show_table, tell
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.host import Host
 
@@ -22,7 +22,7 @@ def list_tools(config: tuple[Path, ...], workspace: Path | None, as_json: bool) 
     """List the declared tools."""
     from customtools_mcp.catalog.availability import unmet_needs
     from customtools_mcp.definitions.diagnostics import errors_among
-    from customtools_mcp.plans.workspace import Workspace
+    from customtools_mcp.policy.workspace import Workspace
 
     snapshot = options.load(config, workspace)
     host = Host.current()
@@ -96,10 +96,10 @@ def show(name: str, config: tuple[Path, ...], as_json: bool) -> None:
         show_json({**listed(tool), "file": str(definition.file), "definition": written})
         return
     source = f"the {definition.origin.toolkit} toolkit, used by " if definition.origin else ""
-    output.show(f"# {source}{definition.file}", colour="bright_black")
+    printing.show(f"# {source}{definition.file}", colour="bright_black")
     if not definition.shell:
-        output.show(f"# {usage_line(shape_of(tool, definition.slots))}", colour="bright_black")
-    output.show(Style().block(to_node(written)))
+        printing.show(f"# {usage_line(shape_of(tool, definition.slots))}", colour="bright_black")
+    printing.show(Style().block(to_node(written)))
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp export git_log | customtools-mcp add - --config team.yaml\n")

@@ -7,12 +7,12 @@ from typing import TypeVar
 import anyio
 import click
 
-from customtools_mcp.calls.connection import Connection
+from customtools_mcp.calls.pipeline import Connection
 from customtools_mcp.calls.runner import Runner
 from customtools_mcp.catalog.catalog import Catalog
 from customtools_mcp.catalog.snapshot import Snapshot
-from customtools_mcp.cli.output import confirm, has_terminal, show, show_json, tell
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.cli.printing import confirm, has_terminal, show, show_json, tell
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.process.event_loop import run_until_signalled
 from customtools_mcp.results.result import Result
 from customtools_mcp.state.approvals import Answer, Request

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from customtools_mcp.cli import options
-from customtools_mcp.cli.output import counted, show, show_json, tell
+from customtools_mcp.cli.printing import counted, show, show_json, tell
 from customtools_mcp.state.host import Host
 
 
@@ -18,7 +18,7 @@ def check(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> No
     from customtools_mcp.catalog.availability import missing_programs
     from customtools_mcp.cli.windows_limits import windows_limits
     from customtools_mcp.definitions.diagnostics import errors_among
-    from customtools_mcp.plans.workspace import Workspace
+    from customtools_mcp.policy.workspace import Workspace
 
     snapshot = options.load(config, workspace)
     host = Host.current()

@@ -6,7 +6,7 @@ import sys
 import click
 
 from customtools_mcp.cli import options
-from customtools_mcp.cli.output import counted, show_json, tell
+from customtools_mcp.cli.printing import counted, show_json, tell
 from customtools_mcp.state.host import Host
 
 

@@ -12,17 +12,17 @@ import anyio
 from customtools_mcp import NAME
 from customtools_mcp.catalog.availability import missing_programs, unmet_needs
 from customtools_mcp.catalog.snapshot import Snapshot
-from customtools_mcp.cli.output import counted
+from customtools_mcp.cli.printing import counted
 from customtools_mcp.cli.windows_limits import windows_limits
-from customtools_mcp.clients.survey import survey
+from customtools_mcp.clients.standings import survey
 from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.failures import Failure
 from customtools_mcp.plans.modes.bash import find_bash
 from customtools_mcp.plans.modes.cmd import find_cmd
 from customtools_mcp.plans.modes.powershell import find_powershell
-from customtools_mcp.plans.policy import Policy
-from customtools_mcp.plans.programs import on_path, search_path
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.confinement import Policy
+from customtools_mcp.policy.programs import on_path, search_path
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.sandbox.backend import BACKEND, Sandbox
 from customtools_mcp.sandbox.fence import Unenforceable
 from customtools_mcp.state.host import Host

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from customtools_mcp.cli import options
-from customtools_mcp.cli.output import show, show_json
+from customtools_mcp.cli.printing import show, show_json
 from customtools_mcp.state.host import Host
 
 _COLOURS = {"ok": "green", "note": None, "warning": "yellow", "error": "red"}
@@ -18,7 +18,7 @@ _COLOURS = {"ok": "green", "note": None, "warning": "yellow", "error": "red"}
 def doctor(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> None:
     """Check the config, state folder, shells, sandbox, PATH and clients."""
     from customtools_mcp.cli.diagnosis import examine
-    from customtools_mcp.plans.workspace import Workspace
+    from customtools_mcp.policy.workspace import Workspace
 
     host = Host.current()
     snapshot = options.load(config, workspace)

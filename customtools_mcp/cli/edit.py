@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from customtools_mcp.cli import options
-from customtools_mcp.cli.output import show_table, tell
+from customtools_mcp.cli.printing import show_table, tell
 from customtools_mcp.definitions.sources import PROJECT_FOLDER
 from customtools_mcp.state.host import Host
 from customtools_mcp.toolkits import summary_of, toolkit_files

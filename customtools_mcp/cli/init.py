@@ -9,7 +9,7 @@ import click
 
 from customtools_mcp import NAME
 from customtools_mcp.cli import options
-from customtools_mcp.cli.output import tell
+from customtools_mcp.cli.printing import tell
 from customtools_mcp.definitions.sources import PROJECT_FOLDER, Sources, read_file
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.host import Host
@@ -51,7 +51,7 @@ def _init_project(config: tuple[Path, ...], given: Path | None, host: Host) -> N
     from customtools_mcp.catalog.availability import missing_programs
     from customtools_mcp.catalog.snapshot import Snapshot
     from customtools_mcp.cli import starters
-    from customtools_mcp.plans.workspace import Workspace
+    from customtools_mcp.policy.workspace import Workspace
 
     workspace = Workspace.choose(given, host)
     folder = Path(workspace.path)
@@ -85,7 +85,7 @@ def _write(file: Path, text: str, host: Host, *, is_shared: bool) -> None:
     from customtools_mcp.definitions.reading import parse
     from customtools_mcp.definitions.schemas import file_schema
     from customtools_mcp.definitions.tree import to_json
-    from customtools_mcp.state.files import locked, write_atomically
+    from customtools_mcp.state.writing import locked, write_atomically
 
     if file.suffix.lower() == ".json":
         text = json.dumps({"$schema": f"./{SCHEMA_FILE}", **to_json(parse(text).root)}, indent=2) + "\n"

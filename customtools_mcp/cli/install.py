@@ -8,7 +8,7 @@ import click
 
 from customtools_mcp import NAME
 from customtools_mcp.cli import options
-from customtools_mcp.cli.output import show, tell
+from customtools_mcp.cli.printing import show, tell
 from customtools_mcp.cli.serve import DEFAULT_PORT, parse_address
 from customtools_mcp.clients.known import CLIENTS, ENTRY_NAME, KnownClient
 from customtools_mcp.definitions.sources import Sources, project_definitions

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from customtools_mcp.cli.output import tell
+from customtools_mcp.cli.printing import tell
 from customtools_mcp.definitions.sources import FIRST_FILE, Sources, project_definitions
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.host import Host

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from customtools_mcp.cli import options
-from customtools_mcp.cli.output import show_json, show_table, tell
+from customtools_mcp.cli.printing import show_json, show_table, tell
 from customtools_mcp.failures import Failure
 from customtools_mcp.state.host import Host
 
@@ -39,8 +39,8 @@ def preview(
 
     JSON holds the call's arguments; - reads them from stdin.
     """
-    from customtools_mcp.calls.preview import facts_of_call
-    from customtools_mcp.plans.workspace import Workspace
+    from customtools_mcp.cli.call_facts import facts_of_call
+    from customtools_mcp.policy.workspace import Workspace
 
     host = Host.current()
     try:
@@ -84,7 +84,7 @@ def test(
     JSON holds the call's arguments; - reads them from stdin.
     """
     from customtools_mcp.cli.calling import call_once
-    from customtools_mcp.plans.workspace import Workspace
+    from customtools_mcp.policy.workspace import Workspace
 
     host = Host.current()
     if name is None:

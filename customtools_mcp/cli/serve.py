@@ -7,11 +7,11 @@ import click
 
 from customtools_mcp import NAME
 from customtools_mcp.cli import options
-from customtools_mcp.cli.output import tell
+from customtools_mcp.cli.printing import tell
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.failures import Refusal
-from customtools_mcp.plans.workspace import Workspace
-from customtools_mcp.server.options import Options
+from customtools_mcp.policy.workspace import Workspace
+from customtools_mcp.server.serve_options import Options
 from customtools_mcp.state.host import Host
 
 DEFAULT_PORT = 8765
@@ -68,7 +68,7 @@ def serve(
         return
     if no_auth or allow_host:
         raise click.UsageError("--no-auth and --allow-host go with --http")
-    from customtools_mcp.server.stdio import serve_stdio
+    from customtools_mcp.server.stdio.alone import serve_stdio
 
     if os.isatty(0):
         tell("Serving MCP on stdio, and waiting for a client. `customtools-mcp install` sets one up; Ctrl+C stops.")
@@ -113,7 +113,7 @@ def _serve_http(chosen: Options, address: str, no_auth: bool, allowed_hosts: tup
         raise click.UsageError(f"--no-auth is refused on {interface}: anyone who can reach it could run your tools")
     token = None if no_auth else bearer_token(chosen.host)
     with listen(interface, port) as listener:
-        from customtools_mcp.server.http import PATH, serve_http
+        from customtools_mcp.server.http.application import PATH, serve_http
 
         here = authority(interface, listener.getsockname()[1])
         url = f"http://{here}{PATH}"

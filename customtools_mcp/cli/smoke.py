@@ -6,15 +6,15 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from customtools_mcp import NAME
-from customtools_mcp.calls.connection import Connection
-from customtools_mcp.calls.smoke import shortfalls
+from customtools_mcp.calls.pipeline import Connection
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.cli.calling import call_from_terminal, connected
-from customtools_mcp.cli.output import counted, show, show_json, tell
+from customtools_mcp.cli.expectations import shortfalls
+from customtools_mcp.cli.printing import counted, show, show_json, tell
 from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.definitions.model import Example, Expectation
 from customtools_mcp.failures import Code, visible
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state.host import Host
 
 _COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow"}

@@ -3,13 +3,13 @@
 import sys
 from pathlib import Path
 
-from customtools_mcp.cli.output import tell
+from customtools_mcp.cli.printing import tell
 from customtools_mcp.definitions.edits.drafts import to_node
 from customtools_mcp.definitions.edits.rendering import Style
 from customtools_mcp.failures import Refusal
-from customtools_mcp.plans.programs import on_path
+from customtools_mcp.policy.programs import on_path
+from customtools_mcp.projects.detection import fitting_toolkits
 from customtools_mcp.projects.importing import import_tasks, task_files_in
-from customtools_mcp.projects.survey import fitting_toolkits
 from customtools_mcp.state.host import Host
 
 # A dot-file, or a config folder would read it as definitions.

@@ -9,10 +9,10 @@ import click
 
 from customtools_mcp import NAME
 from customtools_mcp.cli import options
-from customtools_mcp.cli.output import counted, show, show_json, show_table, tell
-from customtools_mcp.state.files import paths_matching
+from customtools_mcp.cli.printing import counted, show, show_json, show_table, tell
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.host import Host
+from customtools_mcp.state.writing import paths_matching
 
 _MOST_NAMES = 40
 _ARGUMENTS_WIDTH = 100

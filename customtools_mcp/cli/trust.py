@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from customtools_mcp.cli import options
-from customtools_mcp.cli.output import confirm, counted, has_terminal, tell
+from customtools_mcp.cli.printing import confirm, counted, has_terminal, tell
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.host import Host

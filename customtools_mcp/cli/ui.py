@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from customtools_mcp.cli import options
-from customtools_mcp.cli.output import show, tell
+from customtools_mcp.cli.printing import show, tell
 from customtools_mcp.state.host import Host
 
 
@@ -31,8 +31,8 @@ def ui(config: tuple[Path, ...], workspace: Path | None, port: int, no_open: boo
     import webbrowser
 
     from customtools_mcp.definitions.sources import Sources
-    from customtools_mcp.page.serving import serve_page
-    from customtools_mcp.plans.workspace import Workspace
+    from customtools_mcp.page.web_server import serve_page
+    from customtools_mcp.policy.workspace import Workspace
 
     def announce(url: str) -> None:
         show(url)

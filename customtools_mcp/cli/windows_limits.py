@@ -7,7 +7,7 @@ from customtools_mcp.catalog.availability import in_service
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.diagnostics import Diagnostic, Problem
 from customtools_mcp.failures import Failure
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state.host import Host
 
 
@@ -15,7 +15,7 @@ def windows_limits(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iter
     """Yield a warning for each kind of ordinary work that fails in the Windows sandbox."""
     if sys.platform != "win32":
         return
-    from customtools_mcp.sandbox.token_limits import limits
+    from customtools_mcp.sandbox.windows.token_limits import limits
 
     planner = snapshot.planner(workspace, host)
     programs, places = {}, {}

@@ -13,9 +13,9 @@ from customtools_mcp.clients.entries import ServerEntry
 from customtools_mcp.clients.known import ENTRY_NAME, KnownClient
 from customtools_mcp.clients.receipts import ReceiptFile
 from customtools_mcp.failures import Refusal
-from customtools_mcp.state.files import locked, write_atomically
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.host import Host
+from customtools_mcp.state.writing import locked, write_atomically
 
 
 class Syntax(Protocol):

@@ -10,8 +10,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from customtools_mcp.state.files import write_atomically
 from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.writing import write_atomically
 
 
 class Receipt(NamedTuple):

@@ -11,7 +11,7 @@ import anyio
 
 from customtools_mcp import NAME
 from customtools_mcp.daemon.frames import READ_BYTES, Message, framed, unframed
-from customtools_mcp.state.files import write_atomically
+from customtools_mcp.state.writing import write_atomically
 
 assert sys.platform == "win32"
 

@@ -15,12 +15,12 @@ from customtools_mcp.daemon.frames import Message
 from customtools_mcp.daemon.listener import Listener, Visitor
 from customtools_mcp.installation import installation
 from customtools_mcp.process.event_loop import run_until_signalled
-from customtools_mcp.server.conversation import converse
 from customtools_mcp.server.log_writer import LogWriter
-from customtools_mcp.server.options import Options
-from customtools_mcp.server.services import Services
+from customtools_mcp.server.serve_options import Options
+from customtools_mcp.server.service_pool import Services
 from customtools_mcp.server.session import Session
-from customtools_mcp.server.wire import Wire
+from customtools_mcp.server.stdio.conversation import converse
+from customtools_mcp.server.stdio.wire import Wire
 from customtools_mcp.state.host import Host
 
 IDLE_SECONDS = 3600

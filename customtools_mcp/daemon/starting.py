@@ -10,8 +10,8 @@ from customtools_mcp.daemon import address
 from customtools_mcp.daemon.front import PATIENCE_SECONDS, Link
 from customtools_mcp.detached import start_detached
 from customtools_mcp.failures import Refusal
-from customtools_mcp.state.files import locked, owner_only
 from customtools_mcp.state.host import Host
+from customtools_mcp.state.writing import locked, owner_only
 
 READY = "ready"
 LOG_NAME = "daemon.log"

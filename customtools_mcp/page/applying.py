@@ -7,7 +7,7 @@ from pathlib import Path
 from customtools_mcp.definitions.diagnostics import Problem, Source
 from customtools_mcp.definitions.documents import Document, has_settings, tool_nodes
 from customtools_mcp.definitions.edits.drafts import Operation, Set, draft
-from customtools_mcp.definitions.edits.files import appending, removing, with_its_comments
+from customtools_mcp.definitions.edits.saving import appending, removing, with_its_comments
 from customtools_mcp.definitions.reading import Unreadable, parse
 from customtools_mcp.definitions.tree import Map, Node, is_null
 from customtools_mcp.failures import Refusal

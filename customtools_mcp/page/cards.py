@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from customtools_mcp.definitions.documents import Document
-from customtools_mcp.definitions.edits.files import with_its_comments
 from customtools_mcp.definitions.edits.rendering import Style
+from customtools_mcp.definitions.edits.saving import with_its_comments
 from customtools_mcp.definitions.rules import judge
 from customtools_mcp.definitions.tree import Map, Node, Seq, child, is_null, to_json
 from customtools_mcp.page.applying import (

@@ -10,7 +10,7 @@ from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.diagnostics import Diagnostic
 from customtools_mcp.definitions.documents import Document, read_document
 from customtools_mcp.definitions.edits.drafts import Set
-from customtools_mcp.definitions.edits.files import edit_file, revision_of
+from customtools_mcp.definitions.edits.saving import edit_file, revision_of
 from customtools_mcp.definitions.sources import Sources, is_definitions_name, read_file
 from customtools_mcp.failures import Refusal
 from customtools_mcp.page.activity import Waiting, latest_calls, troubled_tools
@@ -21,7 +21,7 @@ from customtools_mcp.page.draft import Changes, Draft
 from customtools_mcp.page.review import Review
 from customtools_mcp.page.storage import Preferences, Storage
 from customtools_mcp.page.transfer import export_text
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state.host import Host
 
 

@@ -14,7 +14,7 @@ from customtools_mcp.definitions.model import Condition, Execution, Guard, Model
 from customtools_mcp.definitions.shells import plain_shell
 from customtools_mcp.definitions.tree import KeyPath
 from customtools_mcp.paths import is_within
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state.host import Host
 
 _MODES = ["read-only", "workspace-write", "workspace-write-partial", "danger-full-access", None]  # Narrowest first.

@@ -17,7 +17,7 @@ from customtools_mcp.page.applying import SETTINGS, Card, apply, tools_of
 from customtools_mcp.page.draft import Changes
 from customtools_mcp.page.loosening import Loosening, loosenings
 from customtools_mcp.page.shared_values import spreading_edits
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state.host import Host
 
 

@@ -12,7 +12,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from customtools_mcp.definitions.edits.files import Stale
+from customtools_mcp.definitions.edits.saving import Stale
 from customtools_mcp.failures import Refusal
 from customtools_mcp.page.access import Access
 from customtools_mcp.page.editor import Editor

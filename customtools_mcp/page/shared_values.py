@@ -6,8 +6,8 @@ from customtools_mcp.definitions.diagnostics import Problem
 from customtools_mcp.definitions.documents import Document, tool_nodes
 from customtools_mcp.definitions.edits.anchors import holds_an_anchor, spreads
 from customtools_mcp.definitions.edits.drafts import Operation
-from customtools_mcp.definitions.edits.files import removing
 from customtools_mcp.definitions.edits.merging import differences
+from customtools_mcp.definitions.edits.saving import removing
 from customtools_mcp.definitions.edits.splicing import splice
 from customtools_mcp.definitions.tree import KeyPath
 from customtools_mcp.failures import Refusal

@@ -11,8 +11,8 @@ from pydantic import BaseModel, ValidationError
 
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.page.draft import Draft
-from customtools_mcp.state.files import write_atomically
 from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.writing import write_atomically
 
 
 class Preferences(BaseModel):

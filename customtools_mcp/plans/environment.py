@@ -9,7 +9,7 @@ from functools import cache
 
 from customtools_mcp.definitions.variables import is_proxy, looks_secret
 from customtools_mcp.paths import is_within
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 
 # Nobody is there to read colours, page, edit or type a password.
 UNATTENDED = {

@@ -9,7 +9,7 @@ from customtools_mcp.definitions.arguments import check_not_pattern
 from customtools_mcp.definitions.model import Parameter, Piece
 from customtools_mcp.definitions.slots import Slot, misreading
 from customtools_mcp.definitions.values import Scalar, Value, as_text, compact_json, items_of
-from customtools_mcp.plans.private_files import CredentialRef, Placeholder, PrivateFile
+from customtools_mcp.plans.file_pieces import CredentialRef, Placeholder, PrivateFile
 
 Confine = Callable[[str, Parameter], str]
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from customtools_mcp.definitions.model import Tool
-from customtools_mcp.plans.policy import Policy
-from customtools_mcp.plans.private_files import CredentialRef, Placeholder, PrivateFile
+from customtools_mcp.plans.file_pieces import CredentialRef, Placeholder, PrivateFile
+from customtools_mcp.policy.confinement import Policy
 
 # Stands in argv for the batch file, which gets its name only when the call starts.
 BATCH_FILE = "<batch file>"

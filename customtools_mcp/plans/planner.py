@@ -20,12 +20,12 @@ from customtools_mcp.plans import conditions
 from customtools_mcp.plans.environment import Inheritance, spelled
 from customtools_mcp.plans.filling import Filled, fill
 from customtools_mcp.plans.modes import MODES, cmd
-from customtools_mcp.plans.paths import OffLimits
 from customtools_mcp.plans.plan import Invocation, Plan
-from customtools_mcp.plans.policy import Policies
-from customtools_mcp.plans.programs import TOOLKIT_PREFIXES, NotFound, is_installed, locate, places_of
 from customtools_mcp.plans.shell_calls import specialise
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.confinement import Policies
+from customtools_mcp.policy.path_values import OffLimits
+from customtools_mcp.policy.programs import TOOLKIT_PREFIXES, NotFound, is_installed, locate, places_of
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state.host import Host
 
 _NOT_FROM_THE_SANDBOX = (
@@ -178,12 +178,12 @@ class Planner:
     def _invoke(self, definition: Definition, args: list[str], cwd: str, environment: _Environment) -> Invocation:
         tool = definition.tool
         if tool.mode == "executable" and str(tool.executable).startswith(TOOLKIT_PREFIXES):
-            from customtools_mcp.plans import toolkit_programs
+            from customtools_mcp.toolkit_programs.lookup import Lookup, resolve
 
             hidden = partial(self.policies.hidden, definition)
             may_look_in = partial(self.policies.may_look_in, definition)
-            lookup = toolkit_programs.Lookup(args, cwd, environment.whole, hidden, may_look_in)
-            definition, found = toolkit_programs.resolve(definition, lookup)
+            lookup = Lookup(args, cwd, environment.whole, hidden, may_look_in)
+            definition, found = resolve(definition, lookup)
             environment.set(found.variables)
             self._make_path_safe(definition, environment)
             args = found.args

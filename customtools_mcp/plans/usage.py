@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 from customtools_mcp.definitions.model import Choice, Piece, Tool
 from customtools_mcp.definitions.slots import Slot
 from customtools_mcp.definitions.values import items_of
+from customtools_mcp.plans.file_pieces import CredentialRef
 from customtools_mcp.plans.modes import MODES
-from customtools_mcp.plans.private_files import CredentialRef
 
 _OUTSIDE_ARGV = ("env", "stdin", "cwd")
 

@@ -10,7 +10,7 @@ import threading
 from contextlib import suppress
 from functools import cache
 
-from customtools_mcp.process import drain, family, guardian, tree, tripwire
+from customtools_mcp.process import drain, family, guardian, stopping, tripwire
 from customtools_mcp.process.child import Child, Command, Sink
 
 assert sys.platform != "win32"
@@ -207,10 +207,10 @@ class PosixChild(Child):
         return self.exited.is_set()
 
     def _group_lives(self) -> bool:
-        return tree.group_lives(self._popen.pid)
+        return stopping.group_lives(self._popen.pid)
 
     async def _end_tree(self, *, daemons_too: bool) -> None:
-        await tree.end(self._popen.pid, self._marker if daemons_too else None, self._grace)
+        await stopping.end(self._popen.pid, self._marker if daemons_too else None, self._grace)
 
     async def _release(self) -> None:
         self._close_stdin()

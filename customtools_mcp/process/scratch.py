@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from customtools_mcp.state.files import paths_matching
 from customtools_mcp.state.folders import make_private_folder
 from customtools_mcp.state.locks import LockFile, take_over
+from customtools_mcp.state.writing import paths_matching
 
 _PREFIX = "customtools-tmp-"
 

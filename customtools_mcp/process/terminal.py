@@ -5,7 +5,7 @@ import sys
 import termios
 
 from customtools_mcp.failures import Code, Failure
-from customtools_mcp.process import family, posix, tree
+from customtools_mcp.process import family, posix, stopping
 from customtools_mcp.process.child import CTRL_C, Command, unread_input
 
 assert sys.platform != "win32"
@@ -77,7 +77,7 @@ class TerminalChild(posix.PosixChild):
             return super()._group_lives()
 
     async def _end_tree(self, *, daemons_too: bool) -> None:
-        await tree.end(self._popen.pid, self._marker, self._grace)
+        await stopping.end(self._popen.pid, self._marker, self._grace)
 
 
 def _edits_lines(terminal: int) -> bool:

@@ -10,7 +10,7 @@ from customtools_mcp.results.backlog import Backlog
 from customtools_mcp.results.characters import decoded, first_boundary, whole_length, without_nul
 from customtools_mcp.results.cleaning import Cleaner, Cleaning, clean
 from customtools_mcp.results.filters import Filters
-from customtools_mcp.results.redaction import Redactor, Secrets
+from customtools_mcp.results.redaction.redactor import Redactor, Secrets
 from customtools_mcp.results.store import Store
 
 MOST_STDERR_SHOWN = 10_000

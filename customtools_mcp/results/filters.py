@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from customtools_mcp.results.cleaning import Cleaning
-from customtools_mcp.results.redaction import Redactor
+from customtools_mcp.results.redaction.redactor import Redactor
 
 
 class Filters(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.results.capture import Capture
 from customtools_mcp.results.output_file import OutputFile
-from customtools_mcp.results.redaction import NO_SECRETS, Secrets
+from customtools_mcp.results.redaction.redactor import NO_SECRETS, Secrets
 
 
 @dataclass

@@ -17,7 +17,7 @@ from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.plan import Plan
 from customtools_mcp.results import media
 from customtools_mcp.results.capture import Capture
-from customtools_mcp.results.redaction import Secrets
+from customtools_mcp.results.redaction.redactor import Secrets
 from customtools_mcp.results.result import Block
 
 _SNIFFED_BYTES = 8192

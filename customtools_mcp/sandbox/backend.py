@@ -11,24 +11,24 @@ import anyio
 
 from customtools_mcp.failures import Failure
 from customtools_mcp.paths import is_inside, steps_to
-from customtools_mcp.plans.paths import OffLimits
-from customtools_mcp.plans.policy import EVERYWHERE, Policy
-from customtools_mcp.plans.programs import search_path
+from customtools_mcp.policy.confinement import EVERYWHERE, Policy
+from customtools_mcp.policy.path_values import OffLimits
+from customtools_mcp.policy.programs import search_path
 from customtools_mcp.process.child import Command
 from customtools_mcp.sandbox import caches, notices
+from customtools_mcp.sandbox.confined_variables import without_proxies, without_tracking
 from customtools_mcp.sandbox.fence import Fence, Launcher, Unenforceable
 from customtools_mcp.sandbox.fencing import fence_for
+from customtools_mcp.sandbox.nested_paths import Survey
 from customtools_mcp.sandbox.selftest import Demands
 from customtools_mcp.sandbox.starter import Confined, Starter
-from customtools_mcp.sandbox.survey import Survey
-from customtools_mcp.sandbox.variables import without_proxies, without_tracking
 from customtools_mcp.state.host import Host
 
 # Each has a NAME, the DENIALS that programs print when it stops a write, `launcher` and `wrap`.
 if sys.platform == "darwin":
-    from customtools_mcp.sandbox import seatbelt as _backend
+    from customtools_mcp.sandbox.macos import seatbelt as _backend
 elif sys.platform == "win32":
-    from customtools_mcp.sandbox import restricted_token as _backend
+    from customtools_mcp.sandbox.windows import restricted_token as _backend
 else:
     from customtools_mcp.sandbox.linux import bubblewrap as _backend
 BACKEND = _backend
@@ -54,7 +54,7 @@ class Sandbox:
     @cached_property
     def _starter(self) -> Starter:
         if sys.platform == "linux":
-            from customtools_mcp.sandbox.linux.starter import LinuxStarter
+            from customtools_mcp.sandbox.linux.bubblewrap_starter import LinuxStarter
 
             return LinuxStarter()
         return Starter(BACKEND.wrap)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from customtools_mcp.paths import is_inside
 from customtools_mcp.plans.modes.powershell import SOURCE_VARIABLE
-from customtools_mcp.plans.policy import Policy
+from customtools_mcp.policy.confinement import Policy
 from customtools_mcp.process.child import Command
 from customtools_mcp.process.scratch import remove
 from customtools_mcp.sandbox.fence import Fence

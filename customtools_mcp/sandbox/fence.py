@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 import customtools_mcp
 from customtools_mcp.paths import is_inside
-from customtools_mcp.plans.policy import Policy
-from customtools_mcp.plans.repositories import Repository
+from customtools_mcp.policy.confinement import Policy
+from customtools_mcp.policy.repositories import Repository
 
 Access = Literal["write", "read", "none"]
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from customtools_mcp.paths import ancestors, is_inside, steps_to
-from customtools_mcp.plans import named_scripts, protected
-from customtools_mcp.plans.paths import OffLimits
-from customtools_mcp.plans.policy import EVERYWHERE, Policy
-from customtools_mcp.plans.repositories import Repository, home_in
+from customtools_mcp.policy import named_scripts, protected
+from customtools_mcp.policy.confinement import EVERYWHERE, Policy
+from customtools_mcp.policy.path_values import OffLimits
+from customtools_mcp.policy.repositories import Repository, home_in
 from customtools_mcp.sandbox import caches
 from customtools_mcp.sandbox.fence import INSTALLATION, Fence, Launcher, Unenforceable
-from customtools_mcp.sandbox.survey import Survey
+from customtools_mcp.sandbox.nested_paths import Survey
 
 _UNTESTED = Launcher()
 

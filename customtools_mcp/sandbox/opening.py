@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from customtools_mcp.paths import ancestors, entries_of, is_inside
-from customtools_mcp.plans import protected
+from customtools_mcp.policy import protected
 from customtools_mcp.sandbox.fence import Fence
 
 

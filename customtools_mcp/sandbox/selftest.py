@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from customtools_mcp.plans.policy import Policy
+from customtools_mcp.policy.confinement import Policy
 from customtools_mcp.process.child import Command
 from customtools_mcp.process.scratch import scratch_folder
 from customtools_mcp.sandbox.fence import INSTALLATION, Fence, Unenforceable

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from customtools_mcp.calls.caller import Caller, Deferred
-from customtools_mcp.calls.connection import Connection
+from customtools_mcp.calls.pipeline import Connection
 from customtools_mcp.definitions.arguments import read_arguments, refuse_if_any
 from customtools_mcp.definitions.diagnostics import nearest
 from customtools_mcp.definitions.values import brief

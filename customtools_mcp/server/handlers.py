@@ -26,7 +26,7 @@ from customtools_mcp.results.wording import mark_bare_json
 from customtools_mcp.server import card
 from customtools_mcp.server.dispatch import UnknownTool
 from customtools_mcp.server.elicitation import InputRequired, McpCaller, OpenQuestions
-from customtools_mcp.server.offer import NOT_CACHEABLE
+from customtools_mcp.server.listing import NOT_CACHEABLE
 from customtools_mcp.server.roots import Roots
 from customtools_mcp.server.session import Session
 

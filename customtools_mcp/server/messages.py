@@ -17,7 +17,7 @@ from mcp_types import (
 from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError
 
-from customtools_mcp.server.wire import TOO_LARGE, Oversized
+from customtools_mcp.server.stdio.wire import TOO_LARGE, Oversized
 
 BATCHING_REVISION = "2025-03-26"  # No revision before or since has batches.
 

@@ -3,9 +3,9 @@
 import os
 
 from customtools_mcp.definitions.sources import Contents
-from customtools_mcp.server.needs import Stamps, still_hold
-from customtools_mcp.server.offer import Offer
-from customtools_mcp.server.options import Options
+from customtools_mcp.server.listing import Offer
+from customtools_mcp.server.missing_programs import Stamps, still_hold
+from customtools_mcp.server.serve_options import Options
 from customtools_mcp.state import listings
 
 

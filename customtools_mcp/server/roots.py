@@ -13,7 +13,7 @@ from mcp_types import CallToolRequestParams, ListRootsRequest, ListRootsResult
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.server.elicitation import InputRequired
 from customtools_mcp.server.session import Session
 

@@ -9,20 +9,20 @@ from typing import NamedTuple
 import anyio
 
 from customtools_mcp import __version__
-from customtools_mcp.calls.connection import Connection
+from customtools_mcp.calls.pipeline import Connection
 from customtools_mcp.calls.runner import Runner
 from customtools_mcp.catalog.catalog import Catalog
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.catalog.watcher import POLL_SECONDS, Watcher
 from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.definitions.shells import CmdShell
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.process.scratch import remove_abandoned
-from customtools_mcp.server.listing import offer_of
+from customtools_mcp.server.listing import Offer
+from customtools_mcp.server.listing_maker import offer_of
 from customtools_mcp.server.logs import Log, logging_to
-from customtools_mcp.server.offer import Offer
-from customtools_mcp.server.options import Options
-from customtools_mcp.server.status import status_of
+from customtools_mcp.server.serve_options import Options
+from customtools_mcp.server.service_status import status_of
 from customtools_mcp.server.tool_listing import listed
 from customtools_mcp.state.folders import TEMP
 from customtools_mcp.state.host import Host

@@ -6,19 +6,19 @@ from contextlib import ExitStack, asynccontextmanager
 
 import anyio
 
-from customtools_mcp.calls.connection import Connection
+from customtools_mcp.calls.pipeline import Connection
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.catalog.watcher import POLL_SECONDS
 from customtools_mcp.definitions.diagnostics import errors_among
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.server.dispatch import Dispatcher
+from customtools_mcp.server.listing import Offer
 from customtools_mcp.server.logs import Log, logging_to
-from customtools_mcp.server.needs import MissingPrograms, still_hold
-from customtools_mcp.server.offer import Offer
-from customtools_mcp.server.options import Options
+from customtools_mcp.server.missing_programs import MissingPrograms, still_hold
 from customtools_mcp.server.remembered import remember_offer
+from customtools_mcp.server.serve_options import Options
 from customtools_mcp.server.service import Service
-from customtools_mcp.server.services import Services
+from customtools_mcp.server.service_pool import Services
 
 _MOST_LOGGED_ERRORS = 20
 

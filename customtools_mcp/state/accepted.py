@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from customtools_mcp.state.files import locked, owner_only, paths_matching, write_atomically
 from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.writing import locked, owner_only, paths_matching, write_atomically
 
 _VERSIONS, _PATHS = "accepted", "served"
 

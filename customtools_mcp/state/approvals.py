@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.accepted import Version
-from customtools_mcp.state.files import paths_matching, write_atomically
 from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.writing import paths_matching, write_atomically
 
 LIFETIME_SECONDS = 600
 MAX_REQUESTS = 64

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from customtools_mcp.failures import Refusal
-from customtools_mcp.state.files import locked
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.journal import abandoned_rows
+from customtools_mcp.state.writing import locked
 
 MAX_FILE_BYTES = 4_000_000
 _NAMES = ("history.jsonl", "history.1.jsonl")  # Newest first.

@@ -8,9 +8,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from customtools_mcp.state.files import paths_matching
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.locks import LockFile, take_over
+from customtools_mcp.state.writing import paths_matching
 
 _FOLDER = "running"
 _MOST_ENDED_LINES = 1000

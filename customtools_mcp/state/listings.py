@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from customtools_mcp.installation import installation
-from customtools_mcp.state.files import write_atomically
 from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.writing import write_atomically
 
 _FOLDER = "listings"
 _MOST_KEPT = 64

@@ -6,8 +6,8 @@ import time
 from contextlib import suppress
 from typing import Any, Self
 
-from customtools_mcp.state.files import paths_matching, write_atomically
 from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.writing import paths_matching, write_atomically
 
 _FOLDER = "servers"
 _START_WAIT_SECONDS = 30

@@ -2,8 +2,8 @@
 
 import secrets
 
-from customtools_mcp.state.files import locked, write_atomically
 from customtools_mcp.state.host import Host
+from customtools_mcp.state.writing import locked, write_atomically
 
 
 def bearer_token(host: Host) -> str:

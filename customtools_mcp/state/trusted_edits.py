@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from customtools_mcp.state.files import paths_matching, write_atomically
 from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.writing import paths_matching, write_atomically
 
 BOX_SECONDS = 3600
 BOX_TITLE = "Also let this file's edits through for an hour"

@@ -13,7 +13,7 @@ from customtools_mcp.catalog.acceptance import waiting_under
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.page.draft import Draft
 from customtools_mcp.page.editor import Editor
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state import trusted_edits
 from customtools_mcp.state.accepted import Accepted
 from customtools_mcp.state.folders import Folders

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from customtools_mcp.state.files import write_atomically
+from customtools_mcp.state.writing import write_atomically
 from tests.support.definitions import load
 from tests.support.project import COMMAND, python_tool, tool
 from tests.support.terminal import answer_at_terminal

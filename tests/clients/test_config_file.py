@@ -8,7 +8,7 @@ import tomllib
 import pytest
 
 from customtools_mcp.clients.known import CLIENTS
-from customtools_mcp.clients.survey import survey
+from customtools_mcp.clients.standings import survey
 from customtools_mcp.state.host import Host
 from tests.clients.reading import installed_entry, user_file
 

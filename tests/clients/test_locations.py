@@ -4,8 +4,8 @@ import pytest
 
 from customtools_mcp.clients import locations
 from customtools_mcp.clients.known import CLIENTS
-from customtools_mcp.plans.hidden import usual_secrets
-from customtools_mcp.plans.protected import has_protected_name
+from customtools_mcp.policy.hidden import usual_secrets
+from customtools_mcp.policy.protected import has_protected_name
 from customtools_mcp.state.host import Host
 from tests.clients.reading import user_file
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from customtools_mcp.definitions.edits.drafts import Delete, Insert, Move, Set, draft
-from customtools_mcp.definitions.edits.files import (
+from customtools_mcp.definitions.edits.saving import (
     Stale,
     appending,
     edit_file,

@@ -20,7 +20,7 @@ from customtools_mcp.definitions.schemas import export, file_schema
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.definitions.tree import to_json
 from customtools_mcp.server.builtins.authoring import EXAMPLES
-from customtools_mcp.server.listing import offer_of
+from customtools_mcp.server.listing_maker import offer_of
 from customtools_mcp.server.tool_listing import listed
 from customtools_mcp.toolkits import toolkit_files
 from tests.support.definitions import load, only_tool

@@ -2,7 +2,7 @@ import pytest
 
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.page.editor import Editor
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state.host import Host
 from tests.page.ui import Ui
 from tests.page.visitor import Visitor

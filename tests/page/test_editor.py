@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from customtools_mcp.definitions.edits.files import Stale
+from customtools_mcp.definitions.edits.saving import Stale
 from customtools_mcp.definitions.reading import parse
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.definitions.tree import to_json
 from customtools_mcp.failures import Refusal
 from customtools_mcp.page.draft import Draft
 from customtools_mcp.page.editor import Editor
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state.host import Host
 
 ONE = "{name: one, description: One., executable: echo}"

@@ -12,8 +12,8 @@ from customtools_mcp.definitions.schemas import export
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.failures import Failure
 from customtools_mcp.plans.usage import shape_of, usage_line
-from customtools_mcp.plans.workspace import Workspace
-from customtools_mcp.server.listing import listed
+from customtools_mcp.policy.workspace import Workspace
+from customtools_mcp.server.listing_maker import listed
 from customtools_mcp.state.host import Host
 from tests.support.definitions import only_tool
 from tests.support.project import tool

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from customtools_mcp.plans.named_scripts import run_by_settings
+from customtools_mcp.policy.named_scripts import run_by_settings
 from tests.sandbox.harness import write
 
 PRE_COMMIT = ".pre-commit-config.yaml"

@@ -10,8 +10,8 @@ from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.clients.known import CLIENTS
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.failures import Failure
-from customtools_mcp.plans.protected import PROTECTED
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.protected import PROTECTED
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state.host import Host
 from tests.sandbox.harness import git, repository, write
 from tests.support.project import tool

@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 
 from customtools_mcp.definitions.tree import to_json
-from customtools_mcp.projects.survey import fitting_toolkits
+from customtools_mcp.projects.detection import fitting_toolkits
 from tests.support.definitions import load
 from tests.toolkits.shop import SHOP, write
 

@@ -8,7 +8,7 @@ import pytest
 
 from customtools_mcp.failures import Failure
 from customtools_mcp.results.output_file import OutputFile
-from customtools_mcp.results.redaction import NO_SECRETS
+from customtools_mcp.results.redaction.redactor import NO_SECRETS
 from tests.results.pictures import PNG
 from tests.support.project import python_tool
 

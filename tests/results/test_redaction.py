@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from customtools_mcp.results.redaction import Redactor, Secrets
+from customtools_mcp.results.redaction.redactor import Redactor, Secrets
 from customtools_mcp.results.result import Result
 from tests.support.programs import need
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from customtools_mcp.results.terminal import Screen
+from customtools_mcp.results.screen import Screen
 
 
 def shown(*chunks):

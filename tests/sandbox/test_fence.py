@@ -6,11 +6,11 @@ import pytest
 
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.paths import is_inside
-from customtools_mcp.plans.paths import OffLimits
-from customtools_mcp.plans.policy import Policy
+from customtools_mcp.policy.confinement import Policy
+from customtools_mcp.policy.path_values import OffLimits
 from customtools_mcp.sandbox.fence import Unenforceable
 from customtools_mcp.sandbox.fencing import fence_for
-from customtools_mcp.sandbox.survey import Survey
+from customtools_mcp.sandbox.nested_paths import Survey
 from customtools_mcp.state.folders import Folders
 
 pytestmark = pytest.mark.posix

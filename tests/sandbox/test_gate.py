@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from customtools_mcp.plans.protected import DEPENDENCY_FOLDERS, PROTECTED
-from customtools_mcp.plans.repositories import OWN_FILES
+from customtools_mcp.policy.protected import DEPENDENCY_FOLDERS, PROTECTED
+from customtools_mcp.policy.repositories import OWN_FILES
 from tests.sandbox.harness import git, repository, write
 from tests.support.programs import need, need_bubblewrap
 

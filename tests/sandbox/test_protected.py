@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from customtools_mcp.clients.known import CLIENTS
-from customtools_mcp.plans.protected import PROTECTED
+from customtools_mcp.policy.protected import PROTECTED
 from tests.sandbox.harness import git, introduce_author, repository, server_process, shell_like, write
 from tests.support.waiting import eventually, is_alive
 

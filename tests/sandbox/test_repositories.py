@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from customtools_mcp.plans.repositories import Repository, settings_in
+from customtools_mcp.policy.repositories import Repository, settings_in
 from tests.sandbox.harness import git, repository, write
 
 pytestmark = pytest.mark.posix

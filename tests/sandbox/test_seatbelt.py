@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from customtools_mcp.plans.protected import PROTECTED
-from customtools_mcp.plans.repositories import Repository
+from customtools_mcp.policy.protected import PROTECTED
+from customtools_mcp.policy.repositories import Repository
 from customtools_mcp.process.child import Command
-from customtools_mcp.sandbox import seatbelt
 from customtools_mcp.sandbox.fence import Fence
+from customtools_mcp.sandbox.macos import seatbelt
 
 pytestmark = pytest.mark.posix
 

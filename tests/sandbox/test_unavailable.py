@@ -10,7 +10,7 @@ from pathlib import Path
 import anyio
 import pytest
 
-from customtools_mcp.plans.policy import Policy
+from customtools_mcp.policy.confinement import Policy
 from customtools_mcp.sandbox.backend import Sandbox
 from customtools_mcp.sandbox.fence import Unenforceable
 from customtools_mcp.state.host import Host

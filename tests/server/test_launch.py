@@ -10,7 +10,8 @@ import pytest
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
 import customtools_mcp
-from customtools_mcp.server import card, early
+from customtools_mcp.server import card
+from customtools_mcp.server.stdio import early
 from tests.support.openings import OPENINGS
 from tests.support.project import python_tool
 from tests.support.raw_client import LEGACY, MODERN

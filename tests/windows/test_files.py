@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from customtools_mcp.state.files import write_atomically
+from customtools_mcp.state.writing import write_atomically
 from tests.sandbox.harness import server_process
 from tests.support.project import tool
 from tests.support.waiting import eventually

@@ -6,7 +6,7 @@ from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.modes.bash import find_bash
 from customtools_mcp.plans.modes.cmd import find_cmd
 from customtools_mcp.plans.modes.powershell import find_powershell
-from customtools_mcp.plans.programs import on_path
+from customtools_mcp.policy.programs import on_path
 
 pytestmark = pytest.mark.windows
 

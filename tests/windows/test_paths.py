@@ -7,7 +7,7 @@ import pytest
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.failures import Code, Failure
-from customtools_mcp.plans.workspace import Workspace
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state.host import Host
 from tests.support.project import argv_tool
 

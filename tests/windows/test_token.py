@@ -7,13 +7,13 @@ import sys
 import pytest
 
 from customtools_mcp.definitions.sources import Sources
-from customtools_mcp.plans.paths import OffLimits
-from customtools_mcp.plans.policy import Policy
+from customtools_mcp.policy.confinement import Policy
+from customtools_mcp.policy.path_values import OffLimits
 from customtools_mcp.process.child import Command
-from customtools_mcp.sandbox import restricted_token
 from customtools_mcp.sandbox.fence import Fence
 from customtools_mcp.sandbox.fencing import fence_for
-from customtools_mcp.sandbox.survey import Survey
+from customtools_mcp.sandbox.nested_paths import Survey
+from customtools_mcp.sandbox.windows import restricted_token
 from customtools_mcp.state.folders import Folders
 from tests.sandbox.harness import CAN_ASK, Question
 from tests.support.project import tool

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from customtools_mcp.sandbox import token_limits
+from customtools_mcp.sandbox.windows import token_limits
 
 pytestmark = pytest.mark.windows
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from customtools_mcp.calls.jobs.job import Job, Reader
-from customtools_mcp.calls.running import Run
+from customtools_mcp.calls.run import Run
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.results.outcome import Outcome
 

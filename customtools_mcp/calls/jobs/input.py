@@ -8,7 +8,7 @@ from customtools_mcp.calls.caller import Caller, Waiter
 from customtools_mcp.calls.jobs import pages
 from customtools_mcp.calls.jobs.job import Job
 from customtools_mcp.calls.jobs.waits import Reply
-from customtools_mcp.calls.running import Run
+from customtools_mcp.calls.run import Run
 from customtools_mcp.definitions.variables import looks_secret
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.environment import spelled
@@ -18,7 +18,7 @@ from customtools_mcp.state.approvals import Request
 from customtools_mcp.state.host import Host
 
 if TYPE_CHECKING:
-    from customtools_mcp.calls.connection import Connection
+    from customtools_mcp.calls.pipeline import Connection
 
 _KEY_NAMES = {"^C": CTRL_C, "^D": CTRL_D}
 

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Any, TypeAlias
 
-from customtools_mcp.calls.running import Run
+from customtools_mcp.calls.run import Run
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.results.outcome import Outcome
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from customtools_mcp.definitions.documents import Document, has_settings, tool_nodes
 from customtools_mcp.definitions.edits.drafts import Delete, Insert, Operation, Set
-from customtools_mcp.definitions.edits.files import with_its_comments
+from customtools_mcp.definitions.edits.saving import with_its_comments
 from customtools_mcp.definitions.tree import KeyPath, Map, Seq, child, is_null
 from customtools_mcp.definitions.use import names_in
 

@@ -7,7 +7,16 @@ from pydantic import ValidationError
 
 from customtools_mcp.definitions.diagnostics import Problem, nearest
 from customtools_mcp.definitions.model import Tool
-from customtools_mcp.definitions.rules import commands, guards, habits, output, parameters, pieces, structure, tools
+from customtools_mcp.definitions.rules import (
+    commands,
+    guards,
+    habits,
+    output_keys,
+    parameters,
+    pieces,
+    structure,
+    tools,
+)
 from customtools_mcp.definitions.slots import Slot, compile_slots
 from customtools_mcp.definitions.tree import Map, Node
 
@@ -31,8 +40,8 @@ _RULES: _Rules = [
     (tools.program_has_no_arguments, _PROGRAM_KEYS),
     (tools.job_is_coherent, set()),
     (tools.lock_is_coherent, set()),
-    (output.is_coherent, {"output"}),
-    (output.file_is_a_path, {"output", "parameters"}),
+    (output_keys.is_coherent, {"output"}),
+    (output_keys.file_is_a_path, {"output", "parameters"}),
     (guards.confinement_is_coherent, {"sandbox", "network"}),
     (guards.approval_is_coherent, {"approval", "parameters"}),
     (parameters.limits_fit_types, set()),

@@ -10,7 +10,7 @@ from customtools_mcp.definitions.model import Tool
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.modes.cmd import batch_program_quoting
 from customtools_mcp.plans.plan import Invocation
-from customtools_mcp.plans.programs import NotFound, first_found, locate, on_path, runnable, search_path
+from customtools_mcp.policy.programs import NotFound, first_found, locate, on_path, runnable, search_path
 
 # Here `bash` is the WSL launcher or its Store alias, which would run the command in another operating system.
 _NOT_A_REAL_BASH = re.compile(r"(?i)\\(?:system32|sysnative|syswow64|windowsapps)$")

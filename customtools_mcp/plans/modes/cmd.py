@@ -15,7 +15,7 @@ from customtools_mcp.definitions.shells import CmdShell
 from customtools_mcp.definitions.values import brief
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.plan import BATCH_FILE, Batch, Invocation, Quoting
-from customtools_mcp.plans.programs import first_found, locate, runnable
+from customtools_mcp.policy.programs import first_found, locate, runnable
 
 MAX_COMMAND_LINE = 8191
 

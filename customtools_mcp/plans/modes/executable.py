@@ -7,7 +7,7 @@ from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.model import Tool
 from customtools_mcp.plans.modes.cmd import batch_program_quoting
 from customtools_mcp.plans.plan import Invocation
-from customtools_mcp.plans.programs import locate
+from customtools_mcp.policy.programs import locate
 
 
 def lead(tool: Tool) -> list[str]:

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.model import Tool
 from customtools_mcp.plans.plan import Invocation
-from customtools_mcp.plans.programs import first_found, locate
+from customtools_mcp.policy.programs import first_found, locate
 
 SOURCE_VARIABLE = "CUSTOMTOOLS_SOURCE"
 _POLICY_VARIABLE = "PSEXECUTIONPOLICYPREFERENCE"

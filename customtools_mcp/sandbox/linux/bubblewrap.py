@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 
 assert sys.platform == "linux"
 
-from customtools_mcp.plans.programs import on_path
+from customtools_mcp.policy.programs import on_path
 from customtools_mcp.process.child import Command
+from customtools_mcp.sandbox.confined_variables import pointing_at
 from customtools_mcp.sandbox.fence import Fence, Unenforceable
 from customtools_mcp.sandbox.linux.mounts import View
-from customtools_mcp.sandbox.variables import pointing_at
 
 NAME = "bubblewrap"
 DENIALS = re.compile(rb"Read-only file system|EROFS|Device or resource busy")

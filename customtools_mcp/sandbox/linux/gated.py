@@ -12,15 +12,15 @@ from typing import NamedTuple
 assert sys.platform == "linux"
 
 from customtools_mcp.paths import is_inside
-from customtools_mcp.plans.protected import DEPENDENCY_FOLDERS, PROTECTED
-from customtools_mcp.plans.repositories import OWN_FILES
+from customtools_mcp.policy.protected import DEPENDENCY_FOLDERS, PROTECTED
+from customtools_mcp.policy.repositories import OWN_FILES
 from customtools_mcp.process.child import Command
 from customtools_mcp.process.posix import Spawned
+from customtools_mcp.sandbox.confined_variables import pointing_at
 from customtools_mcp.sandbox.fence import Fence
 from customtools_mcp.sandbox.linux.gate import order
 from customtools_mcp.sandbox.linux.mounts import Mount, Mounts, View
 from customtools_mcp.sandbox.starter import Report
-from customtools_mcp.sandbox.variables import pointing_at
 
 _MOST_REPORTED_BYTES = 1 << 20
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 assert sys.platform == "linux"
 
 from customtools_mcp.paths import ancestors, is_inside
-from customtools_mcp.plans.programs import search_path
+from customtools_mcp.policy.programs import search_path
 from customtools_mcp.process.child import Command
 from customtools_mcp.sandbox.fence import INSTALLATION, Access, Fence
 from customtools_mcp.sandbox.linux import sockets

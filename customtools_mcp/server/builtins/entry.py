@@ -9,7 +9,7 @@ from customtools_mcp.results.result import Result
 
 if TYPE_CHECKING:
     from customtools_mcp.calls.caller import Caller
-    from customtools_mcp.calls.connection import Connection
+    from customtools_mcp.calls.pipeline import Connection
 
 Condition: TypeAlias = Callable[[Snapshot], bool]
 

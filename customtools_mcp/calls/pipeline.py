@@ -1,0 +1,108 @@
+"""The pipeline of one client's calls: admit each, run it or make it a job, and word its result."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from customtools_mcp.calls.admission import Admission
+from customtools_mcp.calls.call import Call
+from customtools_mcp.calls.caller import Caller, Deferred, Waiter
+from customtools_mcp.calls.run import Run
+from customtools_mcp.calls.runner import Runner
+from customtools_mcp.catalog.snapshot import Entry
+from customtools_mcp.failures import Failure, failure_from
+from customtools_mcp.plans.planner import Planner
+from customtools_mcp.results.outcome import Outcome
+from customtools_mcp.results.redaction.redactor import Secrets
+from customtools_mcp.results.result import Result
+from customtools_mcp.results.wording import refused, result_of
+from customtools_mcp.state.host import Host
+
+
+class Connection:
+    def __init__(self, runner: Runner, host: Host, *, trust_edits: bool) -> None:
+        self.runner = runner
+        self.host = host
+        self._admission = Admission(runner, host, trust_edits=trust_edits)
+
+    @classmethod
+    @contextmanager
+    def open(cls, runner: Runner, host: Host, *, trust_edits: bool) -> Iterator["Connection"]:
+        """Open a connection whose calls use this host's variables. Its jobs outlive the block."""
+        connection = cls(runner, host, trust_edits=trust_edits)
+        try:
+            with runner.catalog.subscribe(connection._admission.adopt):
+                yield connection
+        finally:
+            runner.jobs.forget(connection)
+
+    @property
+    def planner(self) -> Planner:
+        return self._admission.planner
+
+    def secrets(self) -> Secrets:
+        """Return the secrets to hide in anything that doesn't belong to one call."""
+        return self._admission.vault.secrets()
+
+    async def call(self, name: str, arguments: Mapping[str, object], caller: Caller) -> Result:
+        """Call a tool that is in the snapshot. This raises only Deferred and cancellation."""
+        runner, waiter = self.runner, Waiter(caller)
+        entry = runner.snapshot.entries[name]
+        try:
+            call = Call(entry.usable(name), arguments)
+        except Failure as failure:
+            return refused(failure)
+        notices = _notices_about(name, entry)
+
+        run = None
+        runner.begin(call)
+        try:
+            clearance = await self._admission.admit(call, caller, waiter)
+            runner.starting(call, clearance.secrets)
+            run = Run(call, clearance, runner.sandbox, self.host)
+            run.notices[:0] = notices
+            job_notice = await self._run(run, waiter)
+            if job_notice:
+                return job_notice
+        except Deferred:
+            runner.end(call, None)
+            raise
+        except Exception as error:
+            call.stop(failure_from(error))
+        except BaseException:
+            call.cancel()
+            self._end(call, self._outcome(call, run, notices), is_kept=False)
+            raise
+        outcome = self._outcome(call, run, notices)
+        result = result_of(outcome, call.definition.tool)
+        self._end(call, outcome, is_kept=result.job_id is not None)
+        return result
+
+    async def _run(self, run: Run, waiter: Waiter) -> Result | None:
+        """Return when the program has ended, or with a notice when it has become a job."""
+        handover = self.runner.handover
+        if handover and handover.is_for(run):
+            return await handover.run(run, waiter, self._end_job, self)
+        await run.to_end(waiter, has_timeout=True, has_company=self.runner.has_company)
+        return None
+
+    def _outcome(self, call: Call, run: Run | None, notices: list[str]) -> Outcome:
+        if run:
+            return run.outcome()
+        return Outcome(call.id, call.failure, duration_ms=call.elapsed_ms, notices=notices, secrets=self.secrets())
+
+    def _end_job(self, run: Run) -> None:
+        self._end(run.call, run.outcome(), is_kept=True)
+
+    def _end(self, call: Call, outcome: Outcome, *, is_kept: bool) -> None:
+        self.runner.end(call, outcome)
+        if is_kept:
+            self.runner.jobs.keep(call.name, outcome, self)
+        elif outcome.capture:
+            outcome.capture.discard()
+
+
+def _notices_about(name: str, entry: Entry) -> list[str]:
+    if not entry.errors:
+        return []
+    why = entry.errors[0].headline()
+    return [f"[this is the last good version of {name}; its file has an error: {why}]"]

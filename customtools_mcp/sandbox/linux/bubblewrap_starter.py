@@ -1,0 +1,141 @@
+"""Starting programs in bubblewrap: under the gate if they can write, and on a shared loopback."""
+
+# ruff: noqa: E402
+import asyncio
+import hashlib
+import logging
+import os
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+
+assert sys.platform == "linux"
+
+from customtools_mcp.policy.programs import on_path
+from customtools_mcp.process.child import Command
+from customtools_mcp.sandbox.fence import Fence, Launcher, Unenforceable
+from customtools_mcp.sandbox.linux import bubblewrap
+from customtools_mcp.sandbox.linux.gated import Blueprint, GatedSandbox, gate_command, order_for
+from customtools_mcp.sandbox.linux.hidden_files import kept_hidden
+from customtools_mcp.sandbox.linux.loopback import Loopback
+from customtools_mcp.sandbox.linux.mounts import Mounts, View
+from customtools_mcp.sandbox.selftest import Demands, prove, prove_names_are_refused
+from customtools_mcp.sandbox.starter import Confined, Starter
+from customtools_mcp.state.host import Host
+
+log = logging.getLogger(__name__)
+
+# Starting a spare must slow neither a brief call nor the sending of a result.
+_BRIEF_CALL_SECONDS = 0.02
+_SENDING_SECONDS = 0.001
+
+
+class LinuxStarter(Starter):
+    def __init__(self) -> None:
+        super().__init__(bubblewrap.wrap)
+        self._loopback = Loopback()
+        self._spare: GatedSandbox | None = None
+        self._spare_timer: asyncio.TimerHandle | None = None
+
+    def prove(self, program: str, demands: Demands, host: Host) -> Launcher:
+        nsenter = on_path("nsenter", host.environ) if demands.cuts_network else None
+        if nsenter and self._can_share_loopback(Launcher(program, nsenter), demands, host):
+            launcher = Launcher(program, nsenter)
+        else:
+            launcher = super().prove(program, demands, host)
+        if demands.opens_folders:
+            try:
+                _prove_the_gate(program, host)
+            except (Unenforceable, OSError) as error:
+                log.warning("the sandbox is partial, since its gate failed: %s", error)
+                return launcher._replace(partial_because=f"the gate failed its self-test: {error}")
+        return launcher
+
+    def _can_share_loopback(self, launcher: Launcher, demands: Demands, host: Host) -> bool:
+        try:
+            entrance = self._loopback.entrance(launcher)
+            prove(partial(bubblewrap.wrap, launcher.program, entrance=entrance), demands, host)
+        except (Unenforceable, OSError):
+            return False
+        return True
+
+    @contextmanager
+    def confining(self, command: Command, fence: Fence, host: Host) -> Iterator[Confined]:
+        launcher = fence.launcher
+        entrance = self._loopback.entrance(launcher) if launcher.nsenter else []
+        start = bubblewrap.namespaces(launcher.program, fence, entrance)
+        view = View(command, fence, self._temp_folder_in(str(host.folders.private("temp"))))
+        if not fence.is_gated:
+            with closing(Mounts(view.mounts())) as mounts, kept_hidden(mounts):
+                options = [*start, *mounts.options(launcher.program)]
+                wrapped = bubblewrap.running(command, options, view.temp)
+                yield Confined(wrapped._replace(descriptors=mounts.inherited))
+            return
+
+        has_input = command.stdin is not None
+        blueprint = Blueprint(launcher.program, start, view.mounts(), has_input, _lock_file(fence, host))
+        # No other call has this one's terminal or private files. Otherwise the next is likely the same.
+        is_usual = not (command.terminal or command.shown)
+        spare = self._take_spare(blueprint) if is_usual else None
+        with closing(spare or GatedSandbox(blueprint)) as sandbox, kept_hidden(sandbox.mounts):
+            gate = sandbox.run(command, order_for(command, fence, view))
+            if is_usual:
+                self._plan_a_spare(blueprint, _BRIEF_CALL_SECONDS)
+            yield Confined(gate, sandbox.report)
+        if is_usual:
+            self._plan_a_spare(blueprint, _SENDING_SECONDS)
+
+    def _take_spare(self, blueprint: Blueprint) -> GatedSandbox | None:
+        spare = self._spare
+        if spare is None or not spare.fits(blueprint):
+            return None
+        self._spare = None
+        return spare
+
+    def _plan_a_spare(self, blueprint: Blueprint, delay: float) -> None:
+        if self._spare_timer:
+            self._spare_timer.cancel()
+        loop = asyncio.get_running_loop()
+        self._spare_timer = loop.call_later(delay, self._start_a_spare, blueprint)
+
+    def _start_a_spare(self, blueprint: Blueprint) -> None:
+        if self._spare and self._spare.fits(blueprint):
+            return
+        self._drop_the_spare()
+        try:
+            self._spare = GatedSandbox(blueprint)
+            self._spare.start_ahead()
+        except (OSError, RuntimeError):  # The next call starts its own, and reports what is wrong.
+            self._drop_the_spare()
+
+    def _drop_the_spare(self) -> None:
+        if self._spare:
+            self._spare.close()
+            self._spare = None
+
+    def close(self) -> None:
+        if self._spare_timer:
+            self._spare_timer.cancel()
+        self._drop_the_spare()
+        self._loopback.close()
+        super().close()
+
+
+def _lock_file(fence: Fence, host: Host) -> str:
+    name = hashlib.sha256(os.fsencode(fence.policy.workspace)).hexdigest()[:16]
+    return os.path.join(host.folders.private("gates"), f"{name}.lock")
+
+
+def _prove_the_gate(bwrap: str, host: Host) -> None:
+    ours, theirs = socket.socketpair()
+    with ours, theirs, open(os.memfd_create("lock"), "rb") as lock:
+
+        def wrap(command: Command, fence: Fence, scratch: str) -> Command:
+            view = View(command, fence, scratch)
+            ours.sendall(order_for(command, fence, view))
+            options = [*bubblewrap.namespaces(bwrap, fence), *view.options()]
+            return gate_command(options, theirs.fileno(), lock.fileno())
+
+        prove_names_are_refused(wrap, host)

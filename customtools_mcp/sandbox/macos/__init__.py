@@ -1,0 +1,1 @@
+"""The macOS sandbox, made with Seatbelt."""

@@ -1,0 +1,1 @@
+"""The Windows sandbox, made with a write-restricted token."""

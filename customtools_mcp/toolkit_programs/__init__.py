@@ -1,0 +1,1 @@
+"""Which program stands behind a toolkit's tool, and with which arguments."""
