@@ -3,7 +3,7 @@
 import anyio
 
 
-class News:
+class Activity:
     def __init__(self) -> None:
         self.count = 0
         self._next: anyio.Event | None = None  # Made for the first who waits.
@@ -15,7 +15,7 @@ class News:
             self._next = None
 
     async def after(self, count: int) -> None:
-        """Return once there has been news since `count` was read."""
+        """Return once there has been activity since `count` was read."""
         if self.count == count:
             self._next = self._next or anyio.Event()
             await self._next.wait()

@@ -4,7 +4,7 @@ from customtools_mcp.calls import approval, checkout
 from customtools_mcp.calls.approval_preview import run_preview
 from customtools_mcp.calls.call import Call, Phase
 from customtools_mcp.calls.caller import Caller, Waiter
-from customtools_mcp.calls.clearance import Clearance
+from customtools_mcp.calls.prepared_call import PreparedCall
 from customtools_mcp.calls.runner import Runner
 from customtools_mcp.calls.secrets import Vault
 from customtools_mcp.catalog.acceptance import Change
@@ -33,28 +33,28 @@ class Admission:
         self.planner = snapshot.planner(self._runner.workspace, self._host)
         self.vault.learn(snapshot.credential_refs, snapshot.credentials_files)
 
-    async def admit(self, call: Call, caller: Caller, waiter: Waiter) -> Clearance:
+    async def admit(self, call: Call, caller: Caller, waiter: Waiter) -> PreparedCall:
         """Return once the call may start. It then holds a turn."""
         plan = self.planner.plan(call.definition, call.arguments)
         changes = [] if self._trust_edits else self._runner.acceptance.changes_for(call.definition)
         self._runner.turns.join(call, plan)
 
-        clearance, approved = Clearance(plan, self.vault.secrets()), None
+        prepared, approved = PreparedCall(plan, self.vault.secrets()), None
         if changes or plan.tool.credential_refs or plan.policy or plan.escalation or plan.needs_approval:
             with call.stoppable():
                 if changes:
                     plan = await self._have_accepted(call, plan, changes, caller)
-                clearance = await self._equipped(call, plan)
-                approved = await self._have_approved(call, clearance, caller)
+                prepared = await self._equipped(call, plan)
+                approved = await self._have_approved(call, prepared, caller)
             call.raise_if_stopped()
 
         call.enter(Phase.QUEUED)
         has_waited = await self._runner.turns.take(call, waiter)
         if has_waited or approved:
             with call.stoppable():
-                clearance = await self._checked_again(call, clearance, approved)
+                prepared = await self._checked_again(call, prepared, approved)
         call.raise_if_stopped()
-        return clearance
+        return prepared
 
     async def _have_accepted(self, call: Call, plan: Plan, changes: list[Change], caller: Caller) -> Plan:
         """Nothing of a changed definition may act before this, not even its `approvalPreview`."""
@@ -88,12 +88,12 @@ class Admission:
         except Unenforceable:
             return False
 
-    async def _equipped(self, call: Call, plan: Plan) -> Clearance:
+    async def _equipped(self, call: Call, plan: Plan) -> PreparedCall:
         credentials = await self.vault.resolve(call.definition)
-        return await self._fenced(call, Clearance(plan, self.vault.secrets(credentials), None, credentials))
+        return await self._fenced(call, PreparedCall(plan, self.vault.secrets(credentials), None, credentials))
 
-    async def _fenced(self, call: Call, clearance: Clearance) -> Clearance:
-        policy, fence, unconfined_because = clearance.plan.policy, None, None
+    async def _fenced(self, call: Call, prepared: PreparedCall) -> PreparedCall:
+        policy, fence, unconfined_because = prepared.plan.policy, None, None
         try:
             if policy:
                 fence = await self._runner.sandbox.fence(policy, self.planner.off_limits, self._host)
@@ -101,15 +101,15 @@ class Admission:
             if not (policy and policy.may_ask):
                 raise _no_sandbox(call, str(reason)) from None
             unconfined_because = str(reason)
-        return clearance._replace(fence=fence, unconfined_because=unconfined_because)
+        return prepared._replace(fence=fence, unconfined_because=unconfined_because)
 
-    async def _have_approved(self, call: Call, clearance: Clearance, caller: Caller) -> Request | None:
+    async def _have_approved(self, call: Call, prepared: PreparedCall, caller: Caller) -> Request | None:
         """What a person approved, if the call needs that."""
-        plan, unconfined_because = clearance.plan, clearance.unconfined_because
-        preview = await self._preview(call, clearance)
+        plan, unconfined_because = prepared.plan, prepared.unconfined_because
+        preview = await self._preview(call, prepared)
         if not (plan.needs_approval or plan.escalation or unconfined_because or (preview and preview.must_ask)):
             return None
-        request = approval.request_for(plan, unconfined_because, preview, clearance.secrets)
+        request = approval.request_for(plan, unconfined_because, preview, prepared.secrets)
         await self._ask(call, request, caller)
 
         # A person takes time, and what they saw must still be what the file says.
@@ -126,29 +126,29 @@ class Admission:
         call.enter(Phase.CLEARING)
         return answer
 
-    async def _checked_again(self, call: Call, clearance: Clearance, approved: Request | None) -> Clearance:
+    async def _checked_again(self, call: Call, prepared: PreparedCall, approved: Request | None) -> PreparedCall:
         """While it waited, another call may have put a symlink where one of its paths leads, or staged a file."""
         plan = self.planner.plan(call.definition, call.arguments)
-        if clearance.plan.policy and not plan.policy:
+        if prepared.plan.policy and not plan.policy:
             raise _void("the sandbox that it would have run in has gone from the definitions")
-        clearance = await self._fenced(call, clearance._replace(plan=plan))
+        prepared = await self._fenced(call, prepared._replace(plan=plan))
         if approved:
-            preview = await self._preview(call, clearance)
-            if approval.digest_of(plan, clearance.unconfined_because, preview) != approved.digest:
+            preview = await self._preview(call, prepared)
+            if approval.digest_of(plan, prepared.unconfined_because, preview) != approved.digest:
                 raise _void("what would run, or what its preview shows, has changed since the user was asked")
             if preview and preview.cleared:
                 return preview.cleared
-        elif clearance.unconfined_because:
-            raise _no_sandbox(call, clearance.unconfined_because)
+        elif prepared.unconfined_because:
+            raise _no_sandbox(call, prepared.unconfined_because)
         elif plan.needs_approval:
             raise _void("while it waited, one of its values came to need approval")
-        return clearance
+        return prepared
 
-    async def _preview(self, call: Call, clearance: Clearance) -> approval.Preview | None:
-        has_preview = clearance.plan.approval_preview or checkout.is_checkout(clearance.plan)
-        if not has_preview or clearance.unconfined_because:
+    async def _preview(self, call: Call, prepared: PreparedCall) -> approval.Preview | None:
+        has_preview = prepared.plan.approval_preview or checkout.is_checkout(prepared.plan)
+        if not has_preview or prepared.unconfined_because:
             return None
-        return await run_preview(call, clearance, self._runner.sandbox, self._host)
+        return await run_preview(call, prepared, self._runner.sandbox, self._host)
 
 
 def _void(why: str) -> Failure:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import anyio
 
 from customtools_mcp.calls.caller import Caller, Unanswered
-from customtools_mcp.calls.clearance import Clearance
+from customtools_mcp.calls.prepared_call import PreparedCall
 from customtools_mcp.catalog.acceptance import Change
 from customtools_mcp.failures import Code, Failure, visible
 from customtools_mcp.plans.plan import Plan
@@ -41,7 +41,7 @@ class Preview(NamedTuple):
 
     shown: str
     digest: str  # Of all of it.
-    cleared: Clearance | None = None  # What a yes gives, where that is more than the call had.
+    cleared: PreparedCall | None = None  # What a yes gives, where that is more than the call had.
     must_ask: bool = False  # Even if its tool doesn't.
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from customtools_mcp.calls import checkout
 from customtools_mcp.calls.approval import Preview
 from customtools_mcp.calls.call import Call, Phase
-from customtools_mcp.calls.clearance import Clearance
+from customtools_mcp.calls.prepared_call import PreparedCall
 from customtools_mcp.calls.run import Run
 from customtools_mcp.definitions.model import Output
 from customtools_mcp.failures import Code, Failure
@@ -24,19 +24,19 @@ _MOST_SHOWN_BYTES = 6000
 _BLOCK_BYTES = 1 << 20
 
 
-async def run_preview(call: Call, clearance: Clearance, sandbox: Sandbox, host: Host) -> Preview:
-    if checkout.is_checkout(clearance.plan):
-        return await checkout.preview(clearance, partial(_output_of_step, call, sandbox, host))
-    argv = clearance.plan.approval_preview
+async def run_preview(call: Call, prepared: PreparedCall, sandbox: Sandbox, host: Host) -> Preview:
+    if checkout.is_checkout(prepared.plan):
+        return await checkout.preview(prepared, partial(_output_of_step, call, sandbox, host))
+    argv = prepared.plan.approval_preview
     assert argv is not None
-    plan = _plan_of_preview(clearance.plan, argv)._replace(stdin=None)
-    async with _finished(call, clearance._replace(plan=plan), sandbox, host) as (capture, exit_code):
+    plan = _plan_of_preview(prepared.plan, argv)._replace(stdin=None)
+    async with _finished(call, prepared._replace(plan=plan), sandbox, host) as (capture, exit_code):
         return _preview_of(capture, exit_code)
 
 
-async def _output_of_step(call: Call, sandbox: Sandbox, host: Host, clearance: Clearance) -> bytes:
-    plan = _plan_of_preview(clearance.plan, clearance.plan.invocation.argv)
-    async with _finished(call, clearance._replace(plan=plan), sandbox, host) as (capture, exit_code):
+async def _output_of_step(call: Call, sandbox: Sandbox, host: Host, prepared: PreparedCall) -> bytes:
+    plan = _plan_of_preview(prepared.plan, prepared.plan.invocation.argv)
+    async with _finished(call, prepared._replace(plan=plan), sandbox, host) as (capture, exit_code):
         if exit_code:
             reason = decoded(capture.stderr.store.tail(1000)).strip()
             raise Failure(Code.INVALID_ARGUMENT, reason, "Nothing was changed.")
@@ -45,12 +45,12 @@ async def _output_of_step(call: Call, sandbox: Sandbox, host: Host, clearance: C
 
 @asynccontextmanager
 async def _finished(
-    call: Call, clearance: Clearance, sandbox: Sandbox, host: Host
+    call: Call, prepared: PreparedCall, sandbox: Sandbox, host: Host
 ) -> AsyncIterator[tuple[Capture, int | None]]:
     """Runs the plan to its end. What it printed is kept until the block ends."""
-    own_call = Call(replace(call.definition, tool=clearance.plan.tool), {})
+    own_call = Call(replace(call.definition, tool=prepared.plan.tool), {})
     own_call.enter(Phase.QUEUED)
-    run = Run(own_call, clearance, sandbox, host)
+    run = Run(own_call, prepared, sandbox, host)
     try:
         await run.to_end(None, has_timeout=True, has_company=True)
         outcome = run.outcome()

@@ -1,4 +1,4 @@
-"""What a `git_switch` would do to protected files, and the clearance that a yes to that gives."""
+"""What a `git_switch` would do to protected files, and the prepared call that a yes to that gives."""
 
 import hashlib
 import json
@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from customtools_mcp.calls.approval import Preview
-from customtools_mcp.calls.clearance import Clearance
+from customtools_mcp.calls.prepared_call import PreparedCall
 from customtools_mcp.failures import Code, Failure, visible
 from customtools_mcp.paths import is_inside, steps_to
 from customtools_mcp.plans.plan import Plan
@@ -19,21 +19,21 @@ from customtools_mcp.sandbox.fence import Fence
 _LONGEST_DIFF = 60_000
 
 # Runs the call's own program within its fence, and gives what it printed.
-Step = Callable[[Clearance], Awaitable[bytes]]
+Step = Callable[[PreparedCall], Awaitable[bytes]]
 
 
 def is_checkout(plan: Plan) -> bool:
     return plan.tool.executable == "bundled:git-switch" and not plan.values.get("create")
 
 
-async def preview(clearance: Clearance, run: Step) -> Preview:
-    changes = json.loads(await run(_with_request(clearance, step="changes")))
+async def preview(prepared: PreparedCall, run: Step) -> Preview:
+    changes = json.loads(await run(_with_request(prepared, step="changes")))
     top, commit = os.path.realpath(changes["top"]), changes["commit"]
-    paths = _protected_among(changes["paths"], top, clearance.fence)
+    paths = _protected_among(changes["paths"], top, prepared.fence)
     lines = [f"To commit {commit[:12]}. Files that differ: {len(changes['paths'])}."]
     digests: dict[str, str] = {}
     if paths:
-        diff = json.loads(await run(_with_request(clearance, step="diff", commit=commit, paths=paths)))
+        diff = json.loads(await run(_with_request(prepared, step="diff", commit=commit, paths=paths)))
         digests = diff["digests"]
         lines.append(f"A yes lets it write these protected files, and no hook runs: {', '.join(map(visible, paths))}")
         lines += diff["lines"]
@@ -41,7 +41,7 @@ async def preview(clearance: Clearance, run: Step) -> Preview:
     if len(shown) > _LONGEST_DIFF:
         raise _only_by_hand("its changes to protected files are too long for a question")
 
-    cleared = _with_request(clearance, commit=commit, digests=digests, is_confined=bool(clearance.fence))
+    cleared = _with_request(prepared, commit=commit, digests=digests, is_confined=bool(prepared.fence))
     if cleared.fence and paths:
         files = [os.path.join(top, *path.split("/")) for path in paths]
         fence = opening.with_opened(cleared.fence, files)
@@ -67,11 +67,11 @@ def _protected_among(paths: list[str], top: str, fence: Fence | None) -> list[st
     return found
 
 
-def _with_request(clearance: Clearance, **request: Any) -> Clearance:
-    plan = clearance.plan._replace(stdin=json.dumps(request).encode())
-    if clearance.fence and (request.get("step") or request.get("digests")):
-        plan = plan._replace(env={**plan.env, "PATH": _trusted_path(plan, clearance.fence)})
-    return clearance._replace(plan=plan)
+def _with_request(prepared: PreparedCall, **request: Any) -> PreparedCall:
+    plan = prepared.plan._replace(stdin=json.dumps(request).encode())
+    if prepared.fence and (request.get("step") or request.get("digests")):
+        plan = plan._replace(env={**plan.env, "PATH": _trusted_path(plan, prepared.fence)})
+    return prepared._replace(plan=plan)
 
 
 def _trusted_path(plan: Plan, fence: Fence) -> str:

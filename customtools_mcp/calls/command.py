@@ -5,7 +5,7 @@ import stat
 from contextlib import ExitStack
 from pathlib import Path
 
-from customtools_mcp.calls.clearance import Clearance
+from customtools_mcp.calls.prepared_call import PreparedCall
 from customtools_mcp.calls.private_files import private_files
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.environment import spelled
@@ -14,9 +14,9 @@ from customtools_mcp.process.scratch import scratch_folder
 from customtools_mcp.state.host import Host
 
 
-def command_for(clearance: Clearance, host: Host, leftovers: ExitStack) -> Command:
+def command_for(prepared: PreparedCall, host: Host, leftovers: ExitStack) -> Command:
     """Adds the credentials and writes the files. Closing `leftovers` removes those."""
-    plan, credentials = clearance.plan, clearance.credentials
+    plan, credentials = prepared.plan, prepared.credentials
     invocation = plan.invocation
     env = plan.env
     if credentials:

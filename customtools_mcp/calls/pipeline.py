@@ -56,9 +56,9 @@ class Connection:
         run = None
         runner.begin(call)
         try:
-            clearance = await self._admission.admit(call, caller, waiter)
-            runner.starting(call, clearance.secrets)
-            run = Run(call, clearance, runner.sandbox, self.host)
+            prepared = await self._admission.admit(call, caller, waiter)
+            runner.starting(call, prepared.secrets)
+            run = Run(call, prepared, runner.sandbox, self.host)
             run.notices[:0] = notices
             job_notice = await self._run(run, waiter)
             if job_notice:

@@ -3,17 +3,17 @@
 import anyio
 import anyio.lowlevel
 
-from customtools_mcp.calls.activity import News
+from customtools_mcp.calls.activity import Activity
 from customtools_mcp.process.child import Child
 from customtools_mcp.results.capture import Capture
 from customtools_mcp.results.searching import Lookout, Regex
 
 
-async def becomes_ready(child: Child, capture: Capture, news: News, ready_when: str) -> bool:
+async def becomes_ready(child: Child, capture: Capture, activity: Activity, ready_when: str) -> bool:
     """Return at the first match in either stream, or with False when the program exits."""
 
     async def watch() -> None:
-        await _first_match(capture, news, Regex(ready_when))
+        await _first_match(capture, activity, Regex(ready_when))
         watching.cancel_scope.cancel()
 
     async with anyio.create_task_group() as watching:
@@ -24,11 +24,11 @@ async def becomes_ready(child: Child, capture: Capture, news: News, ready_when: 
     return not child.has_exited()
 
 
-async def _first_match(capture: Capture, news: News, finder: Regex) -> None:
+async def _first_match(capture: Capture, activity: Activity, finder: Regex) -> None:
     lookouts = {each: Lookout(each.store, finder) for each in (capture.stdout, capture.stderr)}
     while True:
-        heard = news.count
+        heard = activity.count
         for stream, lookout in lookouts.items():
             if await lookout.look(stream.unfinished_line()) is not None:
                 return
-        await news.after(heard)
+        await activity.after(heard)

@@ -1,4 +1,4 @@
-"""From a clearance to a program that has run: starting it, watching it, and judging how it ended."""
+"""From a prepared call to a program that has run: starting it, watching it, and judging how it ended."""
 
 import math
 import signal
@@ -10,11 +10,11 @@ from functools import cached_property, partial
 import anyio
 
 from customtools_mcp import process
-from customtools_mcp.calls.activity import News
+from customtools_mcp.calls.activity import Activity
 from customtools_mcp.calls.call import Call, Phase
 from customtools_mcp.calls.caller import Waiter
-from customtools_mcp.calls.clearance import Clearance
 from customtools_mcp.calls.command import command_for
+from customtools_mcp.calls.prepared_call import PreparedCall
 from customtools_mcp.calls.readiness import becomes_ready
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.process.child import Child, Command, Sink
@@ -32,13 +32,13 @@ _DENIAL_BYTES = 8192  # How much of each stream's end the sandbox reads for sign
 
 
 class Run:
-    def __init__(self, call: Call, clearance: Clearance, sandbox: Sandbox, host: Host) -> None:
+    def __init__(self, call: Call, prepared: PreparedCall, sandbox: Sandbox, host: Host) -> None:
         self.call = call
-        self.plan = clearance.plan
+        self.plan = prepared.plan
         self.capture: Capture | None = None  # Once its program has started.
-        self.notices = list(clearance.notices)
-        self.news = News()
-        self._clearance = clearance
+        self.notices = list(prepared.notices)
+        self.activity = Activity()
+        self._prepared = prepared
         self._sandbox = sandbox
         self.host = host
         self._child: Child | None = None
@@ -52,7 +52,7 @@ class Run:
     def was_approved(self) -> bool:
         """Whether a person had to allow this very run."""
         plan = self.plan
-        return plan.needs_approval or bool(plan.escalation or self._clearance.unconfined_because)
+        return plan.needs_approval or bool(plan.escalation or self._prepared.unconfined_because)
 
     @cached_property
     def keyboard(self) -> anyio.Lock:
@@ -73,12 +73,12 @@ class Run:
             signal=self._signal,
             duration_ms=self.call.elapsed_ms,
             notices=self.notices + self._refusals_so_far(),
-            secrets=self._clearance.secrets,
+            secrets=self._prepared.secrets,
             file=self._output_file,
         )
 
     def _refusals_so_far(self) -> list[str]:
-        fence, refused = self._clearance.fence, self._report().refused_paths
+        fence, refused = self._prepared.fence, self._report().refused_paths
         return denial(fence, refused) if fence and refused else []
 
     async def to_end(
@@ -109,9 +109,9 @@ class Run:
                     self._add_closing_notices(self.capture)
 
     def _command(self, leftovers: ExitStack, *, on_terminal: bool) -> Command:
-        fence = self._clearance.fence
+        fence = self._prepared.fence
         try:
-            command = command_for(self._clearance, self.host, leftovers)
+            command = command_for(self._prepared, self.host, leftovers)
             if on_terminal:
                 command = process.on_terminal(command)
             if fence:
@@ -128,7 +128,7 @@ class Run:
         plan = self.plan
         capture = Capture(
             plan.tool,
-            self._clearance.secrets,
+            self._prepared.secrets,
             background=plan.background,
             on_limit=partial(_stop_for_overflow, weakref.ref(self.call)),
             cleaner=Screen if command.terminal else None,
@@ -143,7 +143,7 @@ class Run:
 
     def _tell(self, sink: Sink, data: bytes) -> None:
         sink(data)
-        self.news.tell()
+        self.activity.tell()
 
     async def _supervise(self, child: Child, capture: Capture, waiter: Waiter | None, *, has_timeout: bool) -> bool:
         """True if the program ended by itself. Otherwise it is about to be stopped."""
@@ -153,7 +153,7 @@ class Run:
                 if waiter is None:
                     await child.exited.wait()
                 elif self.plan.background and tool.ready_when is not None:
-                    self._ends_at_ready = await becomes_ready(child, capture, self.news, tool.ready_when)
+                    self._ends_at_ready = await becomes_ready(child, capture, self.activity, tool.ready_when)
                 else:
                     await waiter.wait(child.exited.wait, capture.latest_line)
             if self._ends_at_ready:
@@ -175,7 +175,7 @@ class Run:
     async def _settle(self, child: Child) -> None:
         """Deal with what the program left running. Nothing may outlive its fence."""
         tool = self.plan.tool
-        may_keep = tool.keep_children and self._clearance.fence is None
+        may_keep = tool.keep_children and self._prepared.fence is None
         if child.left_nothing() or (may_keep and child.returncode in tool.success_codes):
             child.spare()
             return
@@ -200,7 +200,7 @@ class Run:
             call.stop(Failure(Code.PROCESS_EXIT, f"{call.name} exited with code {returncode}"))
 
     def _add_closing_notices(self, capture: Capture) -> None:
-        failure, fence = self.call.failure, self._clearance.fence
+        failure, fence = self.call.failure, self._prepared.fence
         report, self._report = self._report(), Report
         if report.stopped_leftovers:
             self._note_leftovers()

@@ -28,13 +28,13 @@ from customtools_mcp.sandbox.fence import Unenforceable
 from customtools_mcp.state.host import Host
 
 
-class Finding(NamedTuple):
+class Checkup(NamedTuple):
     level: Literal["ok", "note", "warning", "error"]
     topic: str
     text: str
 
 
-def examine(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Finding]:
+def examine(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Checkup]:
     yield from _config(snapshot, workspace, host)
     yield _state(host)
     yield from _shells(host)
@@ -43,44 +43,44 @@ def examine(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Fi
     yield from _clients(workspace, host)
 
 
-def _config(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Finding]:
+def _config(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Checkup]:
     for file, document in snapshot.documents.items():
         if file.exists():
-            yield Finding("ok", "config", f"{file}: {counted(len(document.declarations), 'tool')}")
+            yield Checkup("ok", "config", f"{file}: {counted(len(document.declarations), 'tool')}")
         else:
-            yield Finding("note", "config", f"{file} doesn't exist yet; `{NAME} init` writes it")
+            yield Checkup("note", "config", f"{file} doesn't exist yet; `{NAME} init` writes it")
     for error in errors_among(snapshot.diagnostics):
-        yield Finding("error", "config", error.headline())
+        yield Checkup("error", "config", error.headline())
     for warning in missing_programs(snapshot, workspace, host):
-        yield Finding("warning", "config", warning.headline())
+        yield Checkup("warning", "config", warning.headline())
     for warning in windows_limits(snapshot, workspace, host):
-        yield Finding("warning", "config", warning.headline())
+        yield Checkup("warning", "config", warning.headline())
     for name, programs in unmet_needs(snapshot, workspace, host).items():
         needed = ", ".join(programs)
-        yield Finding("note", "config", f"{name} is not listed, since it needs {needed}")
+        yield Checkup("note", "config", f"{name} is not listed, since it needs {needed}")
     if workspace.is_boundary:
-        yield Finding("ok", "workspace", workspace.path)
+        yield Checkup("ok", "workspace", workspace.path)
     else:
         text = f"{workspace.path} is too wide to confine tools to; pass --workspace"
-        yield Finding("note", "workspace", text)
+        yield Checkup("note", "workspace", text)
 
 
-def _state(host: Host) -> Finding:
+def _state(host: Host) -> Checkup:
     problem = host.folders.write_problem()
     if problem:
-        return Finding("error", "state", problem)
-    return Finding("ok", "state", str(host.folders.state))
+        return Checkup("error", "state", problem)
+    return Checkup("ok", "state", str(host.folders.state))
 
 
-def _shells(host: Host) -> Iterator[Finding]:
+def _shells(host: Host) -> Iterator[Checkup]:
     for name, find in {"bash": find_bash, "pwsh": find_powershell, "cmd": find_cmd}.items():
         try:
-            yield Finding("ok", name, find(host.environ))
+            yield Checkup("ok", name, find(host.environ))
         except Failure:
-            yield Finding("note", name, "not installed")
+            yield Checkup("note", name, "not installed")
 
 
-def _sandbox(snapshot: Snapshot, workspace: Workspace, host: Host) -> Finding:
+def _sandbox(snapshot: Snapshot, workspace: Workspace, host: Host) -> Checkup:
     writable = (workspace.path,) if workspace.is_boundary else ()
     policy = Policy("workspace-write", network=sys.platform == "win32", writable=writable)
     try:
@@ -89,33 +89,33 @@ def _sandbox(snapshot: Snapshot, workspace: Workspace, host: Host) -> Finding:
     except Unenforceable as reason:
         policies = snapshot.planner(workspace, host).policies
         is_needed = any(map(policies.mode_of, snapshot.served.values()))
-        return Finding("error" if is_needed else "note", "sandbox", str(reason))
+        return Checkup("error" if is_needed else "note", "sandbox", str(reason))
     if launcher.partial_because:
         text = f"partial, so it protects only paths that exist: {launcher.partial_because}"
-        return Finding("warning", "sandbox", text)
-    return Finding("ok", "sandbox", f"{BACKEND.NAME} passed the self-test")
+        return Checkup("warning", "sandbox", text)
+    return Checkup("ok", "sandbox", f"{BACKEND.NAME} passed the self-test")
 
 
-def _path(host: Host) -> Iterator[Finding]:
-    yield Finding("ok", "PATH", os.pathsep.join(search_path(host.environ)))
+def _path(host: Host) -> Iterator[Checkup]:
+    yield Checkup("ok", "PATH", os.pathsep.join(search_path(host.environ)))
     for folder in host.environ.get("PATH", "").split(os.pathsep):
         if folder and not os.path.isabs(folder.strip('"')):
             text = f"{folder} is relative, so programs are not looked up there"
-            yield Finding("note", "PATH", text)
+            yield Checkup("note", "PATH", text)
     if not on_path(NAME, host.environ):
         text = f"{NAME} is not on it, which project entries and proposed lines need"
-        yield Finding("warning", "PATH", text)
+        yield Checkup("warning", "PATH", text)
 
 
-def _clients(workspace: Workspace, host: Host) -> Iterator[Finding]:
+def _clients(workspace: Workspace, host: Host) -> Iterator[Checkup]:
     standings = survey(host, Path(workspace.path))
     for standing in standings:
         if standing.problem:
-            yield Finding("warning", standing.client, standing.problem)
+            yield Checkup("warning", standing.client, standing.problem)
         elif standing.installed:
-            yield Finding("ok", standing.client, f"installed in {standing.file}")
+            yield Checkup("ok", standing.client, f"installed in {standing.file}")
     reported = {each.client for each in standings if each.installed or each.problem}
     others = dict.fromkeys(each.client for each in standings if each.client not in reported)
     if others:
         text = f"`{NAME} install CLIENT` adds the server to {', '.join(others)}"
-        yield Finding("note", "clients", text)
+        yield Checkup("note", "clients", text)

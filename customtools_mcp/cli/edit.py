@@ -108,7 +108,7 @@ def _known_toolkits(names: tuple[str, ...]) -> tuple[str, ...]:
 @options.tool_name
 @options.config
 def enable(name: str, config: tuple[Path, ...]) -> None:
-    """Offer a disabled tool again."""
+    """Listing a disabled tool again."""
     from customtools_mcp.catalog.editing import set_enabled
 
     file = set_enabled(options.load(config), name, Host.current().folders, enabled=True)

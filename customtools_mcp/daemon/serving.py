@@ -17,7 +17,7 @@ from customtools_mcp.installation import installation
 from customtools_mcp.process.event_loop import run_until_signalled
 from customtools_mcp.server.log_writer import LogWriter
 from customtools_mcp.server.serve_options import Options
-from customtools_mcp.server.service_pool import Services
+from customtools_mcp.server.service_pool import ServicePool
 from customtools_mcp.server.session import Session
 from customtools_mcp.server.stdio.conversation import converse
 from customtools_mcp.server.stdio.wire import Wire
@@ -41,7 +41,7 @@ def serve_fronts(listener: Listener, identity: str, host: Host, parse: Parser) -
     async def serve() -> None:
         # Each service's watcher keeps a thread, and on Windows so does each front.
         anyio.to_thread.current_default_thread_limiter().total_tokens = math.inf
-        async with Services.open(host, "shared", most_idle=_MOST_IDLE_SERVICES) as services:
+        async with ServicePool.open(host, "shared", most_idle=_MOST_IDLE_SERVICES) as services:
             await Daemon(listener, identity, services, host, parse).run()
 
     _allow_more_descriptors()
@@ -49,7 +49,7 @@ def serve_fronts(listener: Listener, identity: str, host: Host, parse: Parser) -
 
 
 class Daemon:
-    def __init__(self, listener: Listener, identity: str, services: Services, host: Host, parse: Parser) -> None:
+    def __init__(self, listener: Listener, identity: str, services: ServicePool, host: Host, parse: Parser) -> None:
         self._listener = listener
         self._identity = identity
         self._services = services

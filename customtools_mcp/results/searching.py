@@ -35,7 +35,7 @@ class Finder(Protocol):
         """Yield the first match in each line."""
 
 
-class Text:
+class PlainText:
     def __init__(self, text: str) -> None:
         self._needle = text.encode()
 

@@ -19,7 +19,7 @@ from customtools_mcp.sandbox import caches, notices
 from customtools_mcp.sandbox.confined_variables import without_proxies, without_tracking
 from customtools_mcp.sandbox.fence import Fence, Launcher, Unenforceable
 from customtools_mcp.sandbox.fencing import fence_for
-from customtools_mcp.sandbox.nested_paths import Survey
+from customtools_mcp.sandbox.nested_paths import NestedPaths
 from customtools_mcp.sandbox.selftest import Demands
 from customtools_mcp.sandbox.starter import Confined, Starter
 from customtools_mcp.state.host import Host
@@ -48,7 +48,7 @@ class Sandbox:
         self._failed: dict[tuple[str, Demands], tuple[float, str]] = {}
         self._testing = anyio.Lock()
         self._first_targets: dict[str, str] = {}
-        self._survey = Survey()
+        self._survey = NestedPaths()
         self._caches = caches.Caches()
 
     @cached_property

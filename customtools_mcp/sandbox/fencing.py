@@ -12,7 +12,7 @@ from customtools_mcp.policy.path_values import OffLimits
 from customtools_mcp.policy.repositories import Repository, home_in
 from customtools_mcp.sandbox import caches
 from customtools_mcp.sandbox.fence import INSTALLATION, Fence, Launcher, Unenforceable
-from customtools_mcp.sandbox.nested_paths import Survey
+from customtools_mcp.sandbox.nested_paths import NestedPaths
 
 _UNTESTED = Launcher()
 
@@ -21,7 +21,7 @@ def fence_for(
     policy: Policy,
     off_limits: OffLimits,
     environ: Mapping[str, str],
-    survey: Survey,
+    survey: NestedPaths,
     launcher: Launcher = _UNTESTED,
 ) -> Fence:
     state = str(off_limits.folders.state)
@@ -189,7 +189,7 @@ class _Draft:
             if is_inside(path, self._writable):
                 self._protect(path)
 
-    def guard_what_is_nested(self, environ: Mapping[str, str], survey: Survey, *, has_gate: bool) -> None:
+    def guard_what_is_nested(self, environ: Mapping[str, str], survey: NestedPaths, *, has_gate: bool) -> None:
         """The gate knows nested names and repositories by itself, but not what they lead to."""
         for root in set(self._watched).difference(self._shallow):
             finds = survey.below(root)

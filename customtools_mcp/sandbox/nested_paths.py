@@ -18,7 +18,7 @@ class Finds(NamedTuple):
     repositories: list[str]  # The top folder of each.
 
 
-class Survey:
+class NestedPaths:
     def __init__(self) -> None:
         self._walks: dict[str, tuple[float, Finds]] = {}
 

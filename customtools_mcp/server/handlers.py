@@ -83,10 +83,10 @@ class Handlers:
         # The SDK offers no public way to hear that a session has ended.
         ctx.session._connection.exit_stack.callback(self._greeted.discard, ctx.session)
         capabilities = (ctx.params or {})["capabilities"]
-        return result | self._session.offer.introduction(capabilities, is_modern=False)
+        return result | self._session.listing.introduction(capabilities, is_modern=False)
 
     async def _discover(self, ctx: Context, _params: RequestParams) -> Data:
-        introduction = self._session.offer.introduction(_capabilities(ctx), is_modern=True)
+        introduction = self._session.listing.introduction(_capabilities(ctx), is_modern=True)
         return {"supportedVersions": list(MODERN_PROTOCOL_VERSIONS), **introduction, **NOT_CACHEABLE}
 
     async def _listen(self, ctx: Context, params: SubscriptionsListenRequestParams) -> SubscriptionsListenResult:
@@ -99,7 +99,7 @@ class Handlers:
 
     async def _list_tools(self, ctx: Context, params: PaginatedRequestParams) -> Data:
         _refuse_cursor(params)
-        return self._session.offer.tool_list(_capabilities(ctx)) | NOT_CACHEABLE
+        return self._session.listing.tool_list(_capabilities(ctx)) | NOT_CACHEABLE
 
     async def _call_tool(self, ctx: Context, params: CallToolRequestParams) -> Data:
         self._questions.refuse_if_forged(params.request_state)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from customtools_mcp.server import card
 
 
-class Offer(NamedTuple):
+class Listing(NamedTuple):
     tools: list[dict[str, Any]]
     instructions: str | None
 

@@ -6,19 +6,19 @@ from typing import Any
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.input_schema import input_schema
 from customtools_mcp.server.builtins import Builtin, offered
-from customtools_mcp.server.listing import Offer
+from customtools_mcp.server.listing import Listing
 from customtools_mcp.server.tool_listing import listed
 
 _DEFERRED = "The user's own tools are not listed: find them with custom_tools_search."
 _MOST_NAMED = 40
 
 
-def offer_of(snapshot: Snapshot, without: Collection[str] = ()) -> Offer:
+def listing_of(snapshot: Snapshot, without: Collection[str] = ()) -> Listing:
     served = {name: each for name, each in snapshot.served.items() if name not in without}
     is_deferred = snapshot.settings.defer_loading
     tools = [listed(each.tool) for each in served.values() if each.shell or not is_deferred]
     tools += [_listed_builtin(name, builtin) for name, builtin in offered(snapshot).items()]
-    return Offer(tools, _instructions(snapshot, list(served)))
+    return Listing(tools, _instructions(snapshot, list(served)))
 
 
 def _instructions(snapshot: Snapshot, names: list[str]) -> str | None:

@@ -1,25 +1,25 @@
-"""Keeping an offer for the next launch, which can then answer without parsing anything."""
+"""Keeping a listing for the next launch, which can then answer without parsing anything."""
 
 import os
 
 from customtools_mcp.definitions.sources import Contents
-from customtools_mcp.server.listing import Offer
+from customtools_mcp.server.listing import Listing
 from customtools_mcp.server.missing_programs import Stamps, still_hold
 from customtools_mcp.server.serve_options import Options
 from customtools_mcp.state import listings
 
 
-def recall_offer(contents: Contents, options: Options) -> Offer | None:
+def recall_listing(contents: Contents, options: Options) -> Listing | None:
     for key in _keys(contents, options):
         match listings.recall(key, options.host.folders):
             case [list(tools), (str() | None) as instructions, dict(stamps)] if still_hold(stamps):
-                return Offer(tools, instructions)
+                return Listing(tools, instructions)
     return None
 
 
-def remember_offer(offer: Offer, stamps: Stamps, contents: Contents, options: Options) -> None:
+def remember_listing(listing: Listing, stamps: Stamps, contents: Contents, options: Options) -> None:
     anywhere, only_here = _keys(contents, options)
-    listings.remember(only_here if stamps else anywhere, [*offer, stamps], options.host.folders)
+    listings.remember(only_here if stamps else anywhere, [*listing, stamps], options.host.folders)
 
 
 def _keys(contents: Contents, options: Options) -> tuple[str, str]:

@@ -18,8 +18,8 @@ from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.definitions.shells import CmdShell
 from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.process.scratch import remove_abandoned
-from customtools_mcp.server.listing import Offer
-from customtools_mcp.server.listing_maker import offer_of
+from customtools_mcp.server.listing import Listing
+from customtools_mcp.server.listing_maker import listing_of
 from customtools_mcp.server.logs import Log, logging_to
 from customtools_mcp.server.serve_options import Options
 from customtools_mcp.server.service_status import status_of
@@ -49,7 +49,7 @@ class Service:
         self._watcher = Watcher(runner.catalog)
         self._clients: list[Client] = []
         self._latest: Connection | None = None  # Its secrets stay hidden when no client is left.
-        self._offers: dict[frozenset[str], Offer] = {}
+        self._offers: dict[frozenset[str], Listing] = {}
         self._log = Log(self.hide, self._write_log)
         self._last_fault = ""
         self._status_changed = anyio.Event()
@@ -121,13 +121,13 @@ class Service:
         with self._reporting_faults():
             await self._watcher.look()
 
-    def offer(self, lacking: frozenset[str]) -> Offer:
+    def listing(self, lacking: frozenset[str]) -> Listing:
         if lacking not in self._offers:
             snapshot = self.runner.snapshot
             try:
-                self._offers[lacking] = offer_of(snapshot, lacking)
+                self._offers[lacking] = listing_of(snapshot, lacking)
             except Exception:
-                self._offers[lacking] = offer_of(snapshot, lacking.union(_unlistable(snapshot)))
+                self._offers[lacking] = listing_of(snapshot, lacking.union(_unlistable(snapshot)))
         return self._offers[lacking]
 
     def hide(self, text: str) -> str:

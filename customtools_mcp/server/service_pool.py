@@ -23,7 +23,7 @@ Loader = Callable[[], Snapshot]
 log = logging.getLogger(__name__)
 
 
-class Services:
+class ServicePool:
     def __init__(self, host: Host, transport: str, most_idle: int, tasks: TaskGroup) -> None:
         self._stderr = LogWriter(2)
         self.log = Log(self._hide, self._stderr.write)
@@ -36,7 +36,7 @@ class Services:
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, host: Host, transport: str, *, most_idle: int = 0) -> AsyncIterator["Services"]:
+    async def open(cls, host: Host, transport: str, *, most_idle: int = 0) -> AsyncIterator["ServicePool"]:
         """No service outlives the block. It keeps `most_idle` of those without a client or a running job."""
         tasks = anyio.create_task_group()
         services = cls(host, transport, most_idle, tasks)

@@ -12,13 +12,13 @@ from customtools_mcp.catalog.watcher import POLL_SECONDS
 from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.server.dispatch import Dispatcher
-from customtools_mcp.server.listing import Offer
+from customtools_mcp.server.listing import Listing
 from customtools_mcp.server.logs import Log, logging_to
 from customtools_mcp.server.missing_programs import MissingPrograms, still_hold
-from customtools_mcp.server.remembered import remember_offer
+from customtools_mcp.server.remembered import remember_listing
 from customtools_mcp.server.serve_options import Options
 from customtools_mcp.server.service import Service
-from customtools_mcp.server.service_pool import Services
+from customtools_mcp.server.service_pool import ServicePool
 
 _MOST_LOGGED_ERRORS = 20
 
@@ -30,14 +30,14 @@ class Session:
     connection: Connection
     dispatcher: Dispatcher
 
-    def __init__(self, services: Services, options: Options, write_log: Callable[[str], None]) -> None:
+    def __init__(self, services: ServicePool, options: Options, write_log: Callable[[str], None]) -> None:
         self.options = options
         self._services = services
         self._write_log = write_log
         self._log = Log(self._hide, self._write)
         self._place = ExitStack()
         self._scope = anyio.CancelScope()
-        self._offer = Offer([], None)
+        self._listing = Listing([], None)
         self._needs = MissingPrograms(frozenset(), {})
         self._list_changed = anyio.Event()
         self._remembers = False
@@ -45,7 +45,7 @@ class Session:
     @classmethod
     @asynccontextmanager
     async def open(
-        cls, services: Services, options: Options, write_log: Callable[[str], None], *, told: Offer | None = None
+        cls, services: ServicePool, options: Options, write_log: Callable[[str], None], *, told: Listing | None = None
     ) -> AsyncIterator["Session"]:
         """`told` is what the launch has answered with. The block is cancelled if the service fails."""
         session = cls(services, options, write_log)
@@ -60,9 +60,9 @@ class Session:
             services.tidy()
 
     @property
-    def offer(self) -> Offer:
+    def listing(self) -> Listing:
         self._notice_programs()
-        return self._offer
+        return self._listing
 
     async def move_to(self, workspace: Workspace) -> None:
         await self._join(self.options._replace(workspace=workspace))
@@ -90,40 +90,40 @@ class Session:
         self.dispatcher = Dispatcher(connection)
         self._adopt(service.runner.snapshot)
 
-    def _start_from(self, told: Offer | None) -> None:
+    def _start_from(self, told: Listing | None) -> None:
         self._remembers = told is not None
-        if told is None or told.tools == self._offer.tools:
+        if told is None or told.tools == self._listing.tools:
             self._list_changed = anyio.Event()
         else:
             self._list_changed.set()
-        if told != self._offer:
+        if told != self._listing:
             self._remember()
 
     def _adopt(self, snapshot: Snapshot) -> None:
         with logging_to(self._log):
             _log_errors(snapshot)
-            self._make_offer()
+            self._make_listing()
 
     def _notice_programs(self) -> None:
         if not still_hold(self._needs.stamps):
-            self._make_offer()
+            self._make_listing()
 
-    def _make_offer(self) -> None:
-        before = self._offer
+    def _make_listing(self) -> None:
+        before = self._listing
         try:
             self._needs = MissingPrograms.of(self.service.runner.snapshot, self.options)
-            self._offer = self.service.offer(self._needs.lacking)
+            self._listing = self.service.listing(self._needs.lacking)
             self._remember()
         except Exception:
             log.exception("an internal error; the tool list stays as it was")
-        if before.tools != self._offer.tools:
+        if before.tools != self._listing.tools:
             self._list_changed.set()
 
     def _remember(self) -> None:
         snapshot = self.service.runner.snapshot
-        # With errors, the offer also depends on earlier versions.
+        # With errors, the listing also depends on earlier versions.
         if self._remembers and not errors_among(snapshot.diagnostics):
-            remember_offer(self._offer, self._needs.stamps, snapshot.contents, self.options)
+            remember_listing(self._listing, self._needs.stamps, snapshot.contents, self.options)
 
     def _hide(self, text: str) -> str:
         return self.connection.secrets().hide(text)

@@ -24,7 +24,7 @@ class Version(NamedTuple):
 
 
 @dataclass
-class History:
+class AcceptedFacts:
     """What has been accepted of one subject."""
 
     held: list[str] = field(default_factory=list)  # The facts that need no yes, oldest first.
@@ -36,12 +36,12 @@ class Accepted:
 
     def __init__(self, folders: Folders) -> None:
         self._folders = folders
-        self._histories: dict[str, dict[str, History]] = {}  # By file and subject.
+        self._histories: dict[str, dict[str, AcceptedFacts]] = {}  # By file and subject.
 
-    def history(self, file: str, subject: str) -> History:
+    def history(self, file: str, subject: str) -> AcceptedFacts:
         if file not in self._histories:
             self._histories[file] = self._read(file)
-        return self._histories[file].get(subject) or History()
+        return self._histories[file].get(subject) or AcceptedFacts()
 
     def refresh(self) -> None:
         """Look again at what other processes have accepted."""
@@ -91,8 +91,8 @@ class Accepted:
         records = paths_matching(self._folders.state / _PATHS, "[!.]*")
         return sorted({Path(path) for record in records for path in _paths_in(record)[:1]})
 
-    def _read(self, file: str) -> dict[str, History]:
-        histories: dict[str, History] = {}
+    def _read(self, file: str) -> dict[str, AcceptedFacts]:
+        histories: dict[str, AcceptedFacts] = {}
         try:
             lines = self.log_of(file).read_bytes().splitlines()
         except OSError:
@@ -100,7 +100,7 @@ class Accepted:
         for line in lines:
             try:
                 subject, facts = json.loads(line)
-                history = histories.setdefault(subject, History())
+                history = histories.setdefault(subject, AcceptedFacts())
                 if facts is None:
                     history.held.clear()
                 elif isinstance(json.loads(facts), dict):

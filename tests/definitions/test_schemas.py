@@ -20,7 +20,7 @@ from customtools_mcp.definitions.schemas import export, file_schema
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.definitions.tree import to_json
 from customtools_mcp.server.builtins.authoring import EXAMPLES
-from customtools_mcp.server.listing_maker import offer_of
+from customtools_mcp.server.listing_maker import listing_of
 from customtools_mcp.server.tool_listing import listed
 from customtools_mcp.toolkits import toolkit_files
 from tests.support.definitions import load, only_tool
@@ -211,7 +211,7 @@ def test_an_output_pattern_that_javascript_cannot_compile_is_not_published():
 def test_without_instructions_the_model_is_told_what_there_is(project):
     def instructions(*tools, **settings):
         project.define(*tools, **settings)
-        return offer_of(Snapshot.load(Sources((project.config,)))).instructions
+        return listing_of(Snapshot.load(Sources((project.config,)))).instructions
 
     tools = [tool(f"t{number}", executable="ls") for number in range(42)]
     assert "t38, t39 and 2 more." in instructions(*tools)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from customtools_mcp.results.paging import read_page, tail_offset
-from customtools_mcp.results.searching import Lookout, Regex, Text, search
+from customtools_mcp.results.searching import Lookout, PlainText, Regex, search
 from customtools_mcp.results.store import Store
 
 writes = st.lists(st.text("aé€😀\n", max_size=12).map(str.encode), max_size=12)
@@ -84,7 +84,7 @@ def test_a_lookout_finds_a_match_as_soon_as_it_is_written_however_it_was_cut(chu
             break
 
 
-finders = pytest.mark.parametrize("finder", [Text("needle"), Regex("ne+dle")], ids=["text", "regex"])
+finders = pytest.mark.parametrize("finder", [PlainText("needle"), Regex("ne+dle")], ids=["text", "regex"])
 
 
 @finders

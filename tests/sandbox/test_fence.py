@@ -10,7 +10,7 @@ from customtools_mcp.policy.confinement import Policy
 from customtools_mcp.policy.path_values import OffLimits
 from customtools_mcp.sandbox.fence import Unenforceable
 from customtools_mcp.sandbox.fencing import fence_for
-from customtools_mcp.sandbox.nested_paths import Survey
+from customtools_mcp.sandbox.nested_paths import NestedPaths
 from customtools_mcp.state.folders import Folders
 
 pytestmark = pytest.mark.posix
@@ -35,7 +35,7 @@ def file_at(path):
 
 def fence(roots, *configs, workspace=""):
     policy = Policy("workspace-write", False, tuple(map(str, roots)), workspace=str(workspace))
-    return fence_for(policy, OffLimits(Sources(configs), (), Folders.current()), {}, Survey())
+    return fence_for(policy, OffLimits(Sources(configs), (), Folders.current()), {}, NestedPaths())
 
 
 def texts(*paths):

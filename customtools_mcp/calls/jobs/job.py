@@ -57,7 +57,7 @@ class Job:
 
     def finish(self, outcome: Outcome) -> None:
         assert self.run is not None
-        self.run.news.tell()
+        self.run.activity.tell()
         self.run = None
         self._outcome = outcome
 

@@ -34,11 +34,11 @@ async def for_match(job: Job, finder: Finder, offset: int, seconds: float, waite
         nonlocal match
         while True:
             run = job.run
-            heard = run.news.count if run else 0
+            heard = run.activity.count if run else 0
             match = await lookout.look(*(stream.unfinished_line() for stream in streams))
             if match is not None or run is None:
                 return
-            await run.news.after(heard)
+            await run.activity.after(heard)
 
     await _wait(job, watch, seconds, waiter)
     return match
@@ -62,13 +62,13 @@ class Reply:
 
     async def _listen(self) -> None:
         while self._job.run:
-            news = self._job.run.news
-            if news.count != self._heard:
-                self._heard = news.count
+            activity = self._job.run.activity
+            if activity.count != self._heard:
+                self._heard = activity.count
                 self._quiet_at = anyio.current_time() + self._patience()
             with anyio.CancelScope(deadline=self._quiet_at):
-                await news.after(self._heard)
-            if news.count == self._heard:
+                await activity.after(self._heard)
+            if activity.count == self._heard:
                 return
 
     def _patience(self) -> float:

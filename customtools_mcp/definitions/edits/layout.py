@@ -11,7 +11,7 @@ _UP_TO_DASH = re.compile(r"(?:\s|#[^\r\n]*|[&!]\S*)*+")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 
 
-class Entry(NamedTuple):
+class LaidOutEntry(NamedTuple):
     """A key with its value, a list's item with its dash, or a merge. In a block, it runs to the end of its line."""
 
     key: Text | None
@@ -32,7 +32,7 @@ class Layout:
     def __init__(self, text: str) -> None:
         self.text = text
 
-    def entries(self, node: Map | Seq) -> Iterator[Entry]:
+    def entries(self, node: Map | Seq) -> Iterator[LaidOutEntry]:
         position = node.start
         for index, (span, key, value) in enumerate(self._values(node)):
             start = span.start if key is None else key.start
@@ -40,7 +40,7 @@ class Layout:
                 start = self._past(_UP_TO_DASH, position)
             position = span.end if node.flow else self._past(_REST_OF_LINE, span.end)
             step = index if key is None else key
-            yield Entry(key, value, start, span, position, is_alias=step in node.aliases)
+            yield LaidOutEntry(key, value, start, span, position, is_alias=step in node.aliases)
 
     def end_of(self, node: Node) -> int:
         """A block takes its last line's comment along, but no blank lines."""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from customtools_mcp.definitions.edits.layout import Entry
+from customtools_mcp.definitions.edits.layout import LaidOutEntry
 from customtools_mcp.definitions.tree import Map, Node, Seq, Text
 
 
@@ -12,7 +12,7 @@ class Pair(NamedTuple):
     node: Node | None  # None for a merge.
 
 
-def pair_up(entries: list[Entry], old: Map | Seq, new: Map | Seq) -> list[Pair]:
+def pair_up(entries: list[LaidOutEntry], old: Map | Seq, new: Map | Seq) -> list[Pair]:
     """In the order that they are to be written."""
     if isinstance(new, Seq):
         return _pair_items(entries, new)
@@ -20,7 +20,7 @@ def pair_up(entries: list[Entry], old: Map | Seq, new: Map | Seq) -> list[Pair]:
     return _pair_keys(entries, old, new)
 
 
-def _pair_items(entries: list[Entry], new: Seq) -> list[Pair]:
+def _pair_items(entries: list[LaidOutEntry], new: Seq) -> list[Pair]:
     unused: dict[int, list[int]] = {}
     for index, entry in enumerate(entries):
         unused.setdefault(id(entry.node), []).append(index)
@@ -39,7 +39,7 @@ def _pair_items(entries: list[Entry], new: Seq) -> list[Pair]:
     return [Pair(source, None, item) for source, item in zip(sources, new, strict=True)]
 
 
-def _pair_keys(entries: list[Entry], old: Map, new: Map) -> list[Pair]:
+def _pair_keys(entries: list[LaidOutEntry], old: Map, new: Map) -> list[Pair]:
     # A replacement that lacks something which the merge brings has to do without the merge.
     keeps_merge = old.inherited.keys() <= new.keys()
     inherited = old.inherited if keeps_merge else {}

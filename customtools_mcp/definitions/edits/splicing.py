@@ -7,7 +7,7 @@ spliced in turn, and only new ones are rendered. The result is parsed again and 
 import re
 from itertools import pairwise
 
-from customtools_mcp.definitions.edits.layout import Entry, Layout
+from customtools_mcp.definitions.edits.layout import LaidOutEntry, Layout
 from customtools_mcp.definitions.edits.pairing import Pair, pair_up
 from customtools_mcp.definitions.edits.rendering import Style, indent
 from customtools_mcp.definitions.reading import Parsed, Unreadable, parse
@@ -111,7 +111,7 @@ class _Splicer:
         pieces.append(_after_comments(orphans.get(None, ""), closing, line_break))
         return text[old.start : first] + "".join(pieces)
 
-    def _entry(self, entry: Entry, key: str | None, new: Node | None, flow: bool, spread: bool) -> str:
+    def _entry(self, entry: LaidOutEntry, key: str | None, new: Node | None, flow: bool, spread: bool) -> str:
         text, old = self._text, entry.node
         head, tail = text[entry.start : entry.value.start], text[entry.value.end : entry.end]
         if entry.key is not None and key is not None and key != entry.key:

@@ -12,7 +12,7 @@ from customtools_mcp.policy.programs import on_path
 from customtools_mcp.process.child import Command
 from customtools_mcp.sandbox.confined_variables import pointing_at
 from customtools_mcp.sandbox.fence import Fence, Unenforceable
-from customtools_mcp.sandbox.linux.mounts import View
+from customtools_mcp.sandbox.linux.mounts import FileSystemView
 
 NAME = "bubblewrap"
 DENIALS = re.compile(rb"Read-only file system|EROFS|Device or resource busy")
@@ -32,7 +32,7 @@ def wrap(
     scratch: str,
     entrance: Sequence[str] = (),
 ) -> Command:
-    view = View(command, fence, scratch)
+    view = FileSystemView(command, fence, scratch)
     return running(command, [*namespaces(bwrap, fence, entrance), *view.options()], view.temp)
 
 

@@ -20,7 +20,7 @@ from customtools_mcp.sandbox.linux import bubblewrap
 from customtools_mcp.sandbox.linux.gated import Blueprint, GatedSandbox, gate_command, order_for
 from customtools_mcp.sandbox.linux.hidden_files import kept_hidden
 from customtools_mcp.sandbox.linux.loopback import Loopback
-from customtools_mcp.sandbox.linux.mounts import Mounts, View
+from customtools_mcp.sandbox.linux.mounts import FileSystemView, Mounts
 from customtools_mcp.sandbox.selftest import Demands, prove, prove_names_are_refused
 from customtools_mcp.sandbox.starter import Confined, Starter
 from customtools_mcp.state.host import Host
@@ -66,7 +66,7 @@ class LinuxStarter(Starter):
         launcher = fence.launcher
         entrance = self._loopback.entrance(launcher) if launcher.nsenter else []
         start = bubblewrap.namespaces(launcher.program, fence, entrance)
-        view = View(command, fence, self._temp_folder_in(str(host.folders.private("temp"))))
+        view = FileSystemView(command, fence, self._temp_folder_in(str(host.folders.private("temp"))))
         if not fence.is_gated:
             with closing(Mounts(view.mounts())) as mounts, kept_hidden(mounts):
                 options = [*start, *mounts.options(launcher.program)]
@@ -133,7 +133,7 @@ def _prove_the_gate(bwrap: str, host: Host) -> None:
     with ours, theirs, open(os.memfd_create("lock"), "rb") as lock:
 
         def wrap(command: Command, fence: Fence, scratch: str) -> Command:
-            view = View(command, fence, scratch)
+            view = FileSystemView(command, fence, scratch)
             ours.sendall(order_for(command, fence, view))
             options = [*bubblewrap.namespaces(bwrap, fence), *view.options()]
             return gate_command(options, theirs.fileno(), lock.fileno())

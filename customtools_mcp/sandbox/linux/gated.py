@@ -19,7 +19,7 @@ from customtools_mcp.process.posix import Spawned
 from customtools_mcp.sandbox.confined_variables import pointing_at
 from customtools_mcp.sandbox.fence import Fence
 from customtools_mcp.sandbox.linux.gate import order
-from customtools_mcp.sandbox.linux.mounts import Mount, Mounts, View
+from customtools_mcp.sandbox.linux.mounts import FileSystemView, Mount, Mounts
 from customtools_mcp.sandbox.starter import Report
 
 _MOST_REPORTED_BYTES = 1 << 20
@@ -107,7 +107,7 @@ def gate_command(options: Sequence[str], channel: int, lock: int) -> Command:
     return Command(argv, "/", {}, descriptors=(channel, lock))
 
 
-def order_for(command: Command, fence: Fence, view: View) -> bytes:
+def order_for(command: Command, fence: Fence, view: FileSystemView) -> bytes:
     hidden = [path for path in fence.hidden if is_inside(path, fence.watched)]
     return order.Order(
         command.argv,

@@ -30,7 +30,7 @@ class Mount(NamedTuple):
     is_secret: bool = False
 
 
-class View:
+class FileSystemView:
     def __init__(self, command: Command, fence: Fence, scratch: str) -> None:
         self._command = command
         self._fence = fence

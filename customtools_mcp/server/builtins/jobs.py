@@ -48,14 +48,14 @@ async def _output(
 
 
 def _finder(search: str, regex: str) -> "Finder | None":
-    from customtools_mcp.results.searching import Regex, Text
+    from customtools_mcp.results.searching import PlainText, Regex
 
     if search and regex in ("true", "false"):  # It was taken for a switch.
         search, regex = ("", search) if regex == "true" else (search, "")
     if search and regex:
         raise Failure(Code.INVALID_ARGUMENT, "give `search` or `regex`, not both")
     if not regex:
-        return Text(search) if search else None
+        return PlainText(search) if search else None
     try:
         return Regex(checked(regex))
     except ValueError as error:

@@ -16,7 +16,7 @@ from customtools_mcp.server.http.batches import serve_maybe_batch
 from customtools_mcp.server.http.replies import WholeReply
 from customtools_mcp.server.messages import BATCHING_REVISION
 from customtools_mcp.server.serve_options import Options
-from customtools_mcp.server.service_pool import Services
+from customtools_mcp.server.service_pool import ServicePool
 from customtools_mcp.server.session import Session
 from customtools_mcp.server.stdio.wire import MAX_MESSAGE_BYTES, TOO_LARGE
 from customtools_mcp.state.servers import StatusFile
@@ -35,7 +35,7 @@ class _Server(uvicorn.Server):
 def serve_http(options: Options, listener: socket.socket, url: str, token: str | None, hosts: list[str]) -> None:
     async def serve() -> None:
         async with (
-            Services.open(options.host, url) as services,
+            ServicePool.open(options.host, url) as services,
             Session.open(services, options, services.log.write) as session,
         ):
             session.service.publish_status()

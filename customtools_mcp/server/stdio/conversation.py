@@ -8,7 +8,7 @@ from mcp.server.runner import serve_dual_era_loop, serve_loop
 from customtools_mcp.process.event_loop import run_until_signalled
 from customtools_mcp.server.handlers import Handlers
 from customtools_mcp.server.serve_options import Options
-from customtools_mcp.server.service_pool import Services
+from customtools_mcp.server.service_pool import ServicePool
 from customtools_mcp.server.session import Session
 from customtools_mcp.server.stdio.early import EarlyAnswers
 from customtools_mcp.server.stdio.streams import open_streams
@@ -29,9 +29,9 @@ async def converse(wire: Wire, session: Session, answered_early: Collection[obje
 
 def converse_alone(wire: Wire, options: Options, early: EarlyAnswers, starting: StatusFile) -> None:
     async def serve() -> None:
-        async with Services.open(options.host, "stdio") as services:
+        async with ServicePool.open(options.host, "stdio") as services:
             await services.find(options, early.snapshot)
-            async with Session.open(services, options, services.log.write, told=early.offer) as session:
+            async with Session.open(services, options, services.log.write, told=early.listing) as session:
                 session.service.publish_status()
                 starting.withdraw()
                 early.hand_over()

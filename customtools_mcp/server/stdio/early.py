@@ -10,9 +10,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from customtools_mcp import NAME, __version__
-from customtools_mcp.server.listing import NOT_CACHEABLE, Offer
+from customtools_mcp.server.listing import NOT_CACHEABLE, Listing
 from customtools_mcp.server.missing_programs import MissingPrograms
-from customtools_mcp.server.remembered import recall_offer, remember_offer
+from customtools_mcp.server.remembered import recall_listing, remember_listing
 from customtools_mcp.server.serve_options import Options
 from customtools_mcp.server.stdio.wire import MAX_MESSAGE_BYTES, Oversized, Wire, write_all
 
@@ -46,7 +46,7 @@ class EarlyAnswers:
         self._capabilities: Data | None = None  # Once there has been a handshake.
         self._is_modern = False
         self._for_the_sdk: list[bytes | Oversized] = []
-        self.offer = recall_offer(self._contents, options) or self._make_offer(options)
+        self.listing = recall_listing(self._contents, options) or self._make_listing(options)
 
     def snapshot(self) -> "Snapshot":
         """The catalog as it was at launch. The watcher takes it from there."""
@@ -55,16 +55,16 @@ class EarlyAnswers:
         self._snapshot = self._snapshot or Snapshot(self._sources).following(self._contents)
         return self._snapshot
 
-    def _make_offer(self, options: Options) -> Offer | None:
-        from customtools_mcp.server.listing_maker import offer_of
+    def _make_listing(self, options: Options) -> Listing | None:
+        from customtools_mcp.server.listing_maker import listing_of
 
         try:
             needs = MissingPrograms.of(self.snapshot(), options)
-            offer = offer_of(self.snapshot(), needs.lacking)
-            remember_offer(offer, needs.stamps, self._contents, options)
+            listing = listing_of(self.snapshot(), needs.lacking)
+            remember_listing(listing, needs.stamps, self._contents, options)
         except Exception:  # The service meets it again, and knows how to go on.
             return None
-        return offer
+        return listing
 
     def answer_until(self, is_done: Callable[[], bool]) -> None:
         wire = self._wire
@@ -97,8 +97,8 @@ class EarlyAnswers:
             if "id" not in request:
                 return False
             is_sound = request["jsonrpc"] == "2.0" and type(request["id"]) in (int, str)
-            if is_sound and self.offer and self._sources.read() == self._contents:
-                answer = self._answer(self.offer, request["id"], method, request.get("params", {}))
+            if is_sound and self.listing and self._sources.read() == self._contents:
+                answer = self._answer(self.listing, request["id"], method, request.get("params", {}))
         if answer is None:
             self.needs_the_sdk = True
             return False
@@ -110,20 +110,20 @@ class EarlyAnswers:
             return False
         return True
 
-    def _answer(self, offer: Offer, request_id: object, method: str, params: Data) -> Data | None:
+    def _answer(self, listing: Listing, request_id: object, method: str, params: Data) -> Data | None:
         if self._capabilities is not None:
-            result = self._after_handshake(offer, self._capabilities, method, params)
+            result = self._after_handshake(listing, self._capabilities, method, params)
         elif self.needs_the_sdk and not self._is_modern:
             return None  # The SDK's first request decides the connection's era, and it has yet to see that one.
         elif method == "initialize":
-            result = None if self._is_modern else self._handshake(offer, params)
+            result = None if self._is_modern else self._handshake(listing, params)
         elif method == LISTEN:
             return self._acknowledgement(request_id, params)
         else:
-            result = self._modern(offer, method, params)
+            result = self._modern(listing, method, params)
         return None if result is None else {"id": request_id, "result": result}
 
-    def _handshake(self, offer: Offer, params: Data) -> Data | None:
+    def _handshake(self, listing: Listing, params: Data) -> Data | None:
         match params:
             case {
                 "protocolVersion": revision,
@@ -131,26 +131,26 @@ class EarlyAnswers:
                 "clientInfo": {"name": str(), "version": str()},
             } if revision in HANDSHAKE_REVISIONS:
                 self._capabilities = capabilities
-                introduction = offer.introduction(capabilities, is_modern=False)
+                introduction = listing.introduction(capabilities, is_modern=False)
                 return {"protocolVersion": revision, "serverInfo": _SERVER_INFO, **introduction}
         return None
 
-    def _after_handshake(self, offer: Offer, capabilities: Data, method: str, params: Data) -> Data | None:
+    def _after_handshake(self, listing: Listing, capabilities: Data, method: str, params: Data) -> Data | None:
         has_envelope = f"{_META}protocolVersion" in params.get("_meta", {})
         if method == "tools/list" and params.keys() <= {"_meta"} and not has_envelope:
-            return offer.tool_list(capabilities)
+            return listing.tool_list(capabilities)
         return None
 
-    def _modern(self, offer: Offer, method: str, params: Data) -> Data | None:
+    def _modern(self, listing: Listing, method: str, params: Data) -> Data | None:
         capabilities = _modern_capabilities(params)
         if capabilities is None or params.keys() != {"_meta"}:
             return None
         envelope = {**NOT_CACHEABLE, "_meta": {f"{_META}serverInfo": _SERVER_INFO}}
         if method == "server/discover":
-            introduction = offer.introduction(capabilities, is_modern=True)
+            introduction = listing.introduction(capabilities, is_modern=True)
             return {"supportedVersions": [MODERN_REVISION], **introduction, **envelope}
         if method == "tools/list":
-            return offer.tool_list(capabilities) | envelope
+            return listing.tool_list(capabilities) | envelope
         return None
 
     def _acknowledgement(self, request_id: object, params: Data) -> Data | None:

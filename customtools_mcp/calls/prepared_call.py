@@ -8,7 +8,7 @@ from customtools_mcp.results.redaction.redactor import Secrets
 from customtools_mcp.sandbox.fence import Fence
 
 
-class Clearance(NamedTuple):
+class PreparedCall(NamedTuple):
     plan: Plan
     secrets: Secrets
     fence: Fence | None = None
