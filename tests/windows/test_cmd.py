@@ -27,7 +27,7 @@ def client(site, scripts):
     (site.workspace / "two words").mkdir()
     (site.workspace / "two words/a file.txt").write_text("found")
     for folder in (scripts, site.temp):
-        for name in ("customtools-tmp-abandoned", "customtools-tmp-foreign", "other"):
+        for name in ("customtools-tmp-abandoned", "customtools-tmp-foreign", "other-foreign"):
             (folder / name).mkdir(parents=True)
             (folder / name / "command.cmd").touch()
         (folder / "customtools-tmp-abandoned.lock").touch()
@@ -51,7 +51,7 @@ def cmd(client):
 
 @pytest.fixture
 def batch_files(scripts):
-    return lambda: [file for file in scripts.glob("*/*") if not file.parent.name.endswith(("-old", "-recent"))]
+    return lambda: [file for file in scripts.glob("*/*") if not file.parent.name.endswith(("-abandoned", "-foreign"))]
 
 
 @pytest.fixture(autouse=True)
@@ -173,7 +173,7 @@ def test_only_our_folders_whose_lock_is_free_are_removed(site, scripts):
     for folder in (site.temp, scripts):
         eventually(lambda folder=folder: not (folder / "customtools-tmp-abandoned").exists(), "removal")
         left = {file.parent.name for file in folder.glob("*/command.cmd")}
-        assert left == {"customtools-tmp-foreign", "other"}
+        assert left == {"customtools-tmp-foreign", "other-foreign"}
 
 
 @pytest.mark.parametrize(
