@@ -9,6 +9,7 @@ from customtools_mcp.definitions.model import (
     SANDBOX_MODES,
     Execution,
     Mode,
+    Network,
     SandboxMode,
     SandboxSettings,
     Timeout,
@@ -22,9 +23,10 @@ class Shell(Execution):
     """A tool that runs whatever command the model writes, confined by default."""
 
     sandbox: SandboxMode = key("workspace-write", "Where commands may write: nowhere, in the workspace, or anywhere.")
-    network: bool = Field(
+    network: Network = Field(
         default_factory=lambda: sys.platform == "win32",
-        description="Whether commands reach the network. Off in a sandbox, except on Windows, which can't cut it.",
+        description="Whether commands reach the network, or a list of the hosts that they reach. "
+        "Off in a sandbox, except on Windows, which can't cut it.",
     )
     max_timeout_ms: Timeout = key(600_000, "The longest timeout that a call may ask for.")
     enable_run_in_background: bool = key(True, "Let the model start commands as jobs.")
@@ -44,11 +46,13 @@ class Shell(Execution):
             network = server.network
         else:
             network = mode == "danger-full-access" or sys.platform == "win32"
+        loopback_from = self if "open_loopback" in self.model_fields_set else server
         hidden = [path for path in server.hide if path not in self.reveal]
         revealed = [path for path in server.reveal if path not in self.hide]
         keys = {
             "sandbox": mode,
             "network": network,
+            "open_loopback": loopback_from.open_loopback,
             "writable_roots": (*server.writable_roots, *self.writable_roots),
             "hide": (*hidden, *self.hide),
             "reveal": (*revealed, *self.reveal),
@@ -134,7 +138,7 @@ def _parameters(shell: Shell) -> dict[str, Any]:
 
 def _rules(shell: Shell) -> str:
     """What the model should know before it meets the sandbox."""
-    sentences = [f"Sandbox: {shell.sandbox}." if shell.network else f"Sandbox: {shell.sandbox}, no network."]
+    sentences = [f"Sandbox: {shell.sandbox}{_network_limit(shell)}."]
     if shell.sandbox == "danger-full-access":
         return sentences[0]
     temp = {"linux": "/tmp", "win32": "%TEMP%"}.get(sys.platform, "$TMPDIR")
@@ -146,6 +150,13 @@ def _rules(shell: Shell) -> str:
     if writable:
         sentences.append("Git works, but its config and hooks, and editor and agent settings, are read-only.")
     sentences.append("Credentials are hidden.")
-    if not shell.network and sys.platform == "linux":
-        sentences.append("localhost is shared by these calls, but is not the user's.")
+    if not shell.has_whole_network and sys.platform == "linux":
+        but = ", apart from the listed ports" if any(host.is_local for host in shell.hosts) else ""
+        sentences.append(f"localhost is shared by these calls, but is not the user's{but}.")
     return " ".join(sentences)
+
+
+def _network_limit(shell: Shell) -> str:
+    if shell.hosts:
+        return f", network only to {', '.join(map(str, shell.hosts))}"
+    return "" if shell.has_whole_network else ", no network"

@@ -101,12 +101,24 @@ def _is_looser(key: str | int, was: Any, now: Any, is_confined: bool) -> bool:
     if key == "approvalPreview":
         return not now
     if key == "network":
-        return was is False or (now is True and is_confined)
+        return _reaches_more(was, now, is_confined)
+    if key == "openLoopback":
+        return was is False or now is True
     if key == "hide":
         return _gains(now or (), was or ())
     if key in ("writableRoots", "reveal"):
         return _gains(was or (), now or ())
     return True
+
+
+def _reaches_more(was: Any, now: Any, is_confined: bool) -> bool:
+    if was is True:
+        return False
+    if was is None:  # What it inherited may have been less.
+        return is_confined and now is not False
+    if now is None or now is True:
+        return True
+    return _gains(was or (), now or ())
 
 
 def _looser_paths(old: Tool, new: Tool, workspace: Workspace) -> Iterator[_Change]:

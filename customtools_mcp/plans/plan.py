@@ -74,6 +74,8 @@ class Plan(NamedTuple):
             "writable": list(policy.writable) if policy else [],
             "timeoutMs": None if self.background else self.tool.timeout_ms,
             **_those_set(
+                hosts=policy and list(map(str, policy.hosts)),
+                openLoopback=policy and policy.open_loopback,
                 hide=list(self.tool.hide),
                 reveal=list(self.tool.reveal),
                 newFolders=list(self.new_folders),

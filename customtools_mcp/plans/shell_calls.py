@@ -31,5 +31,6 @@ def specialise(definition: Definition, values: Mapping[str, Value]) -> tuple[Def
         if not justification:
             raise Failure(Code.INVALID_ARGUMENT, "`sandbox_permissions` needs a `justification` for the user to read")
         changes["sandbox"] = mode
-        changes["network"] = tool.network or mode == "danger-full-access"
+        if mode == "danger-full-access":
+            changes["network"] = True
     return replace(definition, tool=tool.model_copy(update=changes)), justification

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from customtools_mcp.definitions.documents import Definition
+from customtools_mcp.definitions.hosts import HostRule
 from customtools_mcp.definitions.model import Execution, SandboxMode, Tool
 from customtools_mcp.paths import is_within, steps_to
 from customtools_mcp.policy.hidden import Visibility, with_usual_secrets
@@ -33,7 +34,7 @@ class Policy(NamedTuple):
     """What a confined call may do. Its paths are unresolved, so that a planted symlink shows."""
 
     mode: SandboxMode
-    network: bool
+    network: bool  # The whole of it. Without that, a call has its `hosts`.
     writable: Paths
     hidden: Paths = ()
     revealed: Paths = ()
@@ -42,6 +43,8 @@ class Policy(NamedTuple):
     exposed: Paths = ()  # Where any of this server's confined calls may write.
     programs: Paths = ()  # Those that other tools run unconfined.
     is_optional: bool = False  # With no back end, it may simply run.
+    hosts: tuple[HostRule, ...] = ()
+    open_loopback: bool = False  # macOS: every port on localhost, and not only the listed ones.
 
     @property
     def may_ask(self) -> bool:
@@ -84,7 +87,7 @@ class Policies:
         if self._inherits(definition):
             return self._completed(self._inherited(tool, mode), self._parents, tool)
         origin: Origin = "shell" if definition.shell else "tool"
-        policy = Policy(mode, tool.network, self._writable(tool), origin=origin)
+        policy = Policy(mode, tool.has_whole_network, self._writable(tool), origin=origin)
         return self._completed(policy, [], tool)
 
     def mode_of(self, definition: Definition) -> SandboxMode | None:
@@ -152,9 +155,7 @@ class Policies:
     def _inherited(self, tool: Tool, mode: SandboxMode) -> Policy:
         """Allow what all of the parents allow, and then apply the tool's own keys."""
         states_network = "network" in tool.model_fields_set
-        network = all(parent.network for parent in self._parents)
-        if states_network:
-            network = tool.network
+        network = all(each.has_whole_network for each in _deciding("network", self._parents, tool))
         writable = self._inherited_roots(tool)
         if not tool.stated_sandbox:
             return Policy(mode, network, writable, origin="default")
@@ -177,6 +178,10 @@ class Policies:
             policy = policy._replace(mode="workspace-write")
         if policy.mode.startswith("workspace-write"):
             policy = policy._replace(programs=self._programs)
+        if not policy.network:
+            loopbacks = [each.open_loopback for each in _deciding("open_loopback", parents, tool)]
+            hosts = _shared_hosts(_deciding("network", parents, tool))
+            policy = policy._replace(hosts=hosts, open_loopback=all(loopbacks))
         visibility = self._stated_visibility(parents, tool)
         if policy.origin != "tool":
             visibility = with_usual_secrets(visibility, self._host.environ)
@@ -264,7 +269,18 @@ class Policies:
 
 
 def _is_unconfined(execution: Execution) -> bool:
-    return execution.sandbox in ("danger-full-access", "inherit") and execution.network
+    return execution.sandbox in ("danger-full-access", "inherit") and execution.has_whole_network
+
+
+def _deciding(key: str, parents: Sequence[Execution], tool: Tool) -> Sequence[Execution]:
+    """Return whose value of a key counts. A tool's own replaces what it would inherit."""
+    return [tool] if key in tool.model_fields_set or not parents else parents
+
+
+def _shared_hosts(executions: Sequence[Execution]) -> tuple[HostRule, ...]:
+    """Return the entries that stand in every list. At least one of these has a list, or `false`."""
+    first, *others = [each.hosts for each in executions if not each.has_whole_network]
+    return tuple(host for host in first if all(host in hosts for hosts in others))
 
 
 def _leads_through(path: str, folders: Collection[str]) -> bool:

@@ -5,6 +5,7 @@ These models check shape only. pydantic skips cross-field validators once a fiel
 
 from customtools_mcp.definitions.model.base import VARIABLE_NAME, WITHOUT_NUL, Guard, Model, Timeout, Word, Words, key
 from customtools_mcp.definitions.model.example import Example, Expectation
+from customtools_mcp.definitions.model.network import Network
 from customtools_mcp.definitions.model.output import Output
 from customtools_mcp.definitions.model.parameter import Parameter
 from customtools_mcp.definitions.model.piece import Piece
@@ -41,6 +42,7 @@ __all__ = [
     "Guard",
     "Mode",
     "Model",
+    "Network",
     "Output",
     "Parameter",
     "Piece",

@@ -11,6 +11,7 @@ from customtools_mcp.definitions.model.base import (
     Words,
     key,
 )
+from customtools_mcp.definitions.model.network import Network
 from customtools_mcp.definitions.model.tool import SandboxMode
 
 
@@ -39,7 +40,14 @@ class SandboxSettings(Model):
     """The server's one sandbox. The shells start from it, and tools inherit it."""
 
     mode: SandboxMode = key("workspace-write", "Where programs may write: nowhere, in the workspace, or anywhere.")
-    network: bool = key(False, "Whether they reach the network. True under `danger-full-access`, and on Windows.")
+    network: Network = key(
+        False,
+        "Whether they reach the network, or a list of the hosts that they reach. "
+        "True under `danger-full-access`, and on Windows.",
+    )
+    open_loopback: bool = key(
+        False, "On macOS: let them reach every port on localhost, your own services included."
+    )
     writable_roots: Words = key((), "With `workspace-write`: more folders that they may write in.")
     hide: Words = key((), "More paths that they can't read.")
     reveal: Words = key((), "Hidden paths that they may read after all.")

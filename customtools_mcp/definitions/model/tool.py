@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 from pydantic import BeforeValidator, Field
 from pydantic.functional_validators import model_validator
 
+from customtools_mcp.definitions.hosts import HostRule
 from customtools_mcp.definitions.model.base import (
     Count,
     Guard,
@@ -22,6 +23,7 @@ from customtools_mcp.definitions.model.base import (
     or_mapping,
 )
 from customtools_mcp.definitions.model.example import Example
+from customtools_mcp.definitions.model.network import Network
 from customtools_mcp.definitions.model.output import Output
 from customtools_mcp.definitions.model.parameter import Parameter
 from customtools_mcp.definitions.model.piece import Piece
@@ -89,7 +91,12 @@ class Execution(Model):
         "If not stated, `inherit` when its file states `sandbox` or a confined shell is on, else anywhere.",
         json_schema_extra=_without_default,
     )
-    network: Annotated[bool, Guard.CONFINEMENT] = key(True, "`false` cuts it off from the network.")
+    network: Annotated[Network, Guard.CONFINEMENT] = key(
+        True, "`false` cuts it off from the network, and a list leaves it only those hosts."
+    )
+    open_loopback: Annotated[bool, Guard.CONFINEMENT] = key(
+        False, "On macOS: let it reach every port on localhost, your own services included."
+    )
     writable_roots: Annotated[Words, Guard.CONFINEMENT] = key(
         (), "With `workspace-write`: more folders that it may write in."
     )
@@ -100,6 +107,17 @@ class Execution(Model):
     @property
     def stated_sandbox(self) -> SandboxSetting | None:
         return self.sandbox if "sandbox" in self.model_fields_set else None
+
+    @property
+    def has_whole_network(self) -> bool:
+        return self.network is True
+
+    @property
+    def hosts(self) -> tuple[HostRule, ...]:
+        """What it may reach when it lacks the whole network."""
+        if isinstance(self.network, bool):
+            return ()
+        return tuple(map(HostRule.parse, self.network))
 
 
 class Identity(Model):

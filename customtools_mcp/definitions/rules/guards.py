@@ -18,7 +18,7 @@ def confinement_is_coherent(execution: Execution) -> Iterator[Problem]:
     for index, path in enumerate(execution.reveal):
         if path in execution.hide:
             yield conflict(("reveal", index), f"{path} is also under `hide`", KEEP_ONE)
-    is_confined = execution.sandbox != "danger-full-access" or not execution.network
+    is_confined = execution.sandbox != "danger-full-access" or not execution.has_whole_network
     if isinstance(execution, Tool) and execution.keep_children and is_confined:
         yield conflict(("keepChildren",), _NOTHING_OUTLIVES)
     if not execution.stated_sandbox:
@@ -43,7 +43,7 @@ def fits_its_file(tool: Tool, *, file_confines: bool) -> Iterator[Problem]:
     hint = "Set `sandbox` to `inherit` or `workspace-write`."
     if tool.writable_roots:
         yield conflict(("writableRoots",), "`writableRoots` needs a sandbox", hint)
-    if tool.hide and tool.network:
+    if tool.hide and tool.has_whole_network:
         yield conflict(("hide",), _ONLY_A_SANDBOX_HIDES, hint)
 
 
