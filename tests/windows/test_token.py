@@ -12,7 +12,7 @@ from customtools_mcp.policy.path_values import OffLimits
 from customtools_mcp.process.child import Command
 from customtools_mcp.sandbox.fence import Fence
 from customtools_mcp.sandbox.fencing import fence_for
-from customtools_mcp.sandbox.nested_paths import Survey
+from customtools_mcp.sandbox.nested_paths import NestedPaths
 from customtools_mcp.sandbox.windows import restricted_token
 from customtools_mcp.state.folders import Folders
 from tests.sandbox.harness import CAN_ASK, Question
@@ -66,7 +66,7 @@ def test_the_partial_mode_opens_the_workspace_but_not_what_is_protected(project)
     for folder in (".VSCode", ".git/hooks", "src"):
         (project.workspace / folder).mkdir(parents=True)
     policy = Policy("workspace-write-partial", True, (workspace,), workspace=workspace)
-    fence = fence_for(policy, OffLimits(Sources(()), (), Folders.current()), {}, Survey())
+    fence = fence_for(policy, OffLimits(Sources(()), (), Folders.current()), {}, NestedPaths())
     assert fence.writable == (workspace,)
     assert fence.frozen == (rf"{workspace}\.VSCode", rf"{workspace}\.git\hooks")
 

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from customtools_mcp.sandbox.windows import token_limits
+from tests.support.project import tool
 
 pytestmark = pytest.mark.windows
 
@@ -39,3 +40,13 @@ def test_the_probes_pass_where_nothing_stops_them():
 @pytest.mark.usefixtures("unelevated")
 def test_windows_shuts_a_named_pipe():
     assert any("named pipe" in limit.message for limit in token_limits.limits(PYTEST, os.environ))
+
+
+@pytest.mark.parametrize("mode", ["workspace-write-partial", "danger-full-access"])
+def test_check_warns_of_bash_only_under_the_token(project, mode):
+    (project.folder / "bash.exe").touch()
+    report = tool("report", mode="bash", executable=str(project.folder / "bash.exe"), command="true")
+    project.define(report, sandbox={"mode": mode})
+    messages = [each["message"] for each in project.json("check")["diagnostics"]]
+    warning = "Git's and MSYS2's bash can't start in the Windows sandbox, so these fail: report"
+    assert messages == ([warning] if mode == "workspace-write-partial" else [])
