@@ -28,6 +28,13 @@ class Invocation(NamedTuple):
     script: str | None = None
 
 
+class CredentialCommand(NamedTuple):
+    """A program that prints a secret. It runs unconfined, whatever confines its tool."""
+
+    argv: tuple[str, ...]
+    path: str  # Its PATH, with no folder that the sandbox can write.
+
+
 class Plan(NamedTuple):
     tool: Tool
     values: Mapping[str, object]  # The arguments as they were read, defaults included.
@@ -46,6 +53,7 @@ class Plan(NamedTuple):
     output_file: str | None = None  # Resolved before the program ran.
     needs_approval: bool = False  # By its definition. A wider sandbox, or none, needs it too.
     approval_preview: tuple[str, ...] | None = None  # The argv whose output the question shows.
+    credential_commands: Mapping[str, CredentialCommand] = {}  # By the secret's name.
 
     def argv_with(self, paths: Sequence[str]) -> tuple[str, ...]:
         """Return argv with the paths at which `files` were written."""
@@ -57,7 +65,8 @@ class Plan(NamedTuple):
 
     def facts(self) -> dict[str, Any]:
         batch, policy = self.invocation.batch, self.policy
-        credentials = {each.env: str(CredentialRef(each.ref)) for each in self.tool.credentials}
+        credentials = {each.env: str(CredentialRef(each.name)) for each in self.tool.credentials}
+        commands = {name: list(each.argv) for name, each in self.credential_commands.items()}
         return {
             "tool": self.tool.name,
             "argv": list(self.invocation.argv),
@@ -82,6 +91,7 @@ class Plan(NamedTuple):
                 outputFile=self.output_file,
                 interactive=self.tool.interactive,
                 readyWhen=self.tool.ready_when,
+                credentialCommands=commands,
                 lock=self.tool.lock,
                 needsApproval=self.needs_approval,
                 approvalPreview=list(self.approval_preview or ()),

@@ -20,7 +20,7 @@ from customtools_mcp.plans import conditions
 from customtools_mcp.plans.environment import Inheritance, spelled
 from customtools_mcp.plans.filling import Filled, fill
 from customtools_mcp.plans.modes import MODES, cmd
-from customtools_mcp.plans.plan import Invocation, Plan
+from customtools_mcp.plans.plan import CredentialCommand, Invocation, Plan
 from customtools_mcp.plans.shell_calls import specialise
 from customtools_mcp.policy.confinement import Policies
 from customtools_mcp.policy.path_values import OffLimits
@@ -31,6 +31,10 @@ from customtools_mcp.state.host import Host
 _NOT_FROM_THE_SANDBOX = (
     "An unconfined tool doesn't look in folders that the sandbox can write. "
     "Install the program elsewhere, give its path as `executable`, or set `sandbox: inherit`."
+)
+_NO_CREDENTIAL_PROGRAM = (
+    "It prints one of this tool's secrets, so it is not looked for in folders that the sandbox "
+    "can write. Ask the user to install it, or to give its path in `command`."
 )
 
 
@@ -112,6 +116,7 @@ class Planner:
             output_file=_output_file(tool, filled, cwd),
             needs_approval=needs_approval,
             approval_preview=_approval_preview(definition, environment.whole) if needs_approval else None,
+            credential_commands=self._credential_commands(definition),
         )
 
     def bare_invocation(self, definition: Definition) -> Invocation:
@@ -151,6 +156,21 @@ class Planner:
         except ValueError as error:
             raise Failure(Code.INVALID_ARGUMENT, "\n".join([*faults, f"`{name}` {error}"])) from None
         return folder
+
+    def _credential_commands(self, definition: Definition) -> dict[str, CredentialCommand]:
+        commands = {}
+        for credential in definition.tool.credentials:
+            if not credential.command:
+                continue
+            program, *arguments = credential.command
+            env = self.policies.credential_env(definition)
+            try:
+                found = locate(program, definition, env)
+            except NotFound as failure:
+                failure.hint = _NO_CREDENTIAL_PROGRAM
+                raise
+            commands[credential.name] = CredentialCommand((found, *arguments), env["PATH"])
+        return commands
 
     def _environment(self, definition: Definition) -> _Environment:
         tool, settings = definition.tool, definition.settings

@@ -13,7 +13,7 @@ from customtools_mcp.definitions.model import Execution, SandboxMode, Tool
 from customtools_mcp.paths import is_within, steps_to
 from customtools_mcp.policy.hidden import Visibility, with_usual_secrets
 from customtools_mcp.policy.path_values import Confiner, OffLimits
-from customtools_mcp.policy.programs import declared_files, search_path
+from customtools_mcp.policy.programs import declared_files, files_of, search_path
 from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state.host import Host
 
@@ -106,11 +106,22 @@ class Policies:
 
     def safe_path(self, definition: Definition, path: str) -> str:
         """Return PATH without the folders that this tool's program may not come from."""
-        if not self._must_avoid_exposed(definition):
-            return path
+        return self._without_exposed(path) if self._must_avoid_exposed(definition) else path
+
+    def credential_env(self, definition: Definition) -> dict[str, str]:
+        """Return the environment in which the program of a secret's command is looked up."""
+        env = self._lookup_env(definition)
+        return {**env, "PATH": self._without_exposed(env["PATH"])}
+
+    def _lookup_env(self, definition: Definition) -> dict[str, str]:
+        env = {**self._host.environ, **definition.settings.env, **definition.tool.env}
+        in_front = map(self._workspace.resolve, definition.settings.path)
+        return {**env, "PATH": os.pathsep.join([*in_front, env.get("PATH", os.defpath)])}
+
+    def _without_exposed(self, path: str) -> str:
         if path not in self._safe_paths:
             folders = search_path({"PATH": path})
-            safe = [folder for folder in folders if self.may_look_in(definition, folder)]
+            safe = [folder for folder in folders if not _leads_through(folder, self._exposed)]
             self._safe_paths[path] = os.pathsep.join(safe) or os.defpath
         return self._safe_paths[path]
 
@@ -250,11 +261,14 @@ class Policies:
         """The programs and scripts that would run unconfined if a call replaced or planted them."""
         files: set[str] = set()
         for definition in filter(self._writes_anywhere, self._definitions):
-            env = {**self._host.environ, **definition.settings.env, **definition.tool.env}
-            in_front = map(self._workspace.resolve, definition.settings.path)
-            path = os.pathsep.join([*in_front, env.get("PATH", os.defpath)])
-            env["PATH"] = self.safe_path(definition, path)
+            env = self._lookup_env(definition)
+            env["PATH"] = self.safe_path(definition, env["PATH"])
             files.update(declared_files(definition, env, self._workspace.path))
+        for definition in self._definitions:
+            for credential in definition.tool.credentials:
+                for program in credential.command[:1]:
+                    env = self.credential_env(definition)
+                    files.update(files_of(program, definition, env, self._workspace.path))
         reach = self._reach()
         return tuple(sorted(file for file in files if _leads_through(file, reach)))
 

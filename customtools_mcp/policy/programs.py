@@ -63,20 +63,26 @@ def declared_files(definition: Definition, env: Mapping[str, str], workspace: st
         yield definition.beside_file(tool.script)
     shell = "pwsh" if tool.mode == "powershell" else tool.mode
     for program in [tool.executable or tool.interpreter or shell, *tool.approval_preview[:1]]:
-        if program.startswith(TOOLKIT_PREFIXES):
-            continue
-        if os.path.dirname(program):
-            path = definition.beside_file(program)
-            yield runnable(path, env) or path
-            continue
-        for folder in search_path(env):
-            path = os.path.join(folder, program)
-            found = runnable(path, env)
-            if found:
-                yield found
-                break
-            if is_within(path, workspace):
-                yield path
+        if not program.startswith(TOOLKIT_PREFIXES):
+            yield from files_of(program, definition, env, workspace)
+
+
+def files_of(
+    program: str, definition: Definition, env: Mapping[str, str], workspace: str
+) -> Iterator[str]:
+    """Yield a program's file, and where in the workspace a namesake would be found before it."""
+    if os.path.dirname(program):
+        path = definition.beside_file(program)
+        yield runnable(path, env) or path
+        return
+    for folder in search_path(env):
+        path = os.path.join(folder, program)
+        found = runnable(path, env)
+        if found:
+            yield found
+            return
+        if is_within(path, workspace):
+            yield path
 
 
 def first_found(names: tuple[str, ...], env: Mapping[str, str]) -> str:

@@ -46,7 +46,17 @@ class Credential(Model):
     """A secret that the program gets and the model never sees."""
 
     env: Variable = key(..., "The variable that the program gets it in.")
-    ref: Variable = key(..., "Its name in the server's environment, the `credentialsFile` or the system keyring.")
+    ref: Variable | None = key(
+        None, "Its name in the server's environment, the `credentialsFile` or the system keyring."
+    )
+    command: tuple[Word, ...] = key(
+        (), "In place of `ref`: a program that prints it, and its arguments. It runs unconfined."
+    )
+
+    @property
+    def name(self) -> str:
+        """What the secret is known by. One from a command goes by its variable."""
+        return self.ref or self.env
 
 
 class Choice(Model):
@@ -196,7 +206,7 @@ class Tool(Execution, Identity):
     @property
     def credential_refs(self) -> tuple[str, ...]:
         """Each secret that a call needs, for a variable or for a `file` piece."""
-        refs = [credential.ref for credential in self.credentials]
+        refs = [credential.name for credential in self.credentials]
         for piece in self.args:
             if piece.file:
                 refs += [part.credential for part in piece.file if part.credential]

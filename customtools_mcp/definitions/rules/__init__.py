@@ -43,6 +43,7 @@ _RULES: _Rules = [
     (output_keys.is_coherent, {"output"}),
     (output_keys.file_is_a_path, {"output", "parameters"}),
     (guards.confinement_is_coherent, {"sandbox", "network"}),
+    (guards.credentials_have_one_source, set()),
     (guards.approval_is_coherent, {"approval", "parameters"}),
     (parameters.limits_fit_types, set()),
     (parameters.relations_can_hold, set()),

@@ -1,5 +1,6 @@
 """Rules on confinement and approval. A guard that would silently do nothing is an error."""
 
+import sys
 from collections.abc import Iterator
 
 from customtools_mcp.definitions.arguments import check_limits
@@ -21,6 +22,9 @@ def confinement_is_coherent(execution: Execution) -> Iterator[Problem]:
     is_confined = execution.sandbox != "danger-full-access" or not execution.has_whole_network
     if isinstance(execution, Tool) and execution.keep_children and is_confined:
         yield conflict(("keepChildren",), _NOTHING_OUTLIVES)
+    if execution.hosts and sys.platform == "win32":
+        hint = "It counts as `false` here: a call is refused, or a person is asked first."
+        yield as_warning(conflict(("network",), "Windows can't keep a program to these hosts", hint))
     if not execution.stated_sandbox:
         return
     if execution.writable_roots and execution.sandbox in ("read-only", "danger-full-access"):
@@ -45,6 +49,23 @@ def fits_its_file(tool: Tool, *, file_confines: bool) -> Iterator[Problem]:
         yield conflict(("writableRoots",), "`writableRoots` needs a sandbox", hint)
     if tool.hide and tool.has_whole_network:
         yield conflict(("hide",), _ONLY_A_SANDBOX_HIDES, hint)
+
+
+def credentials_have_one_source(tool: Tool) -> Iterator[Problem]:
+    refs = {credential.ref for credential in tool.credentials}
+    for index, credential in enumerate(tool.credentials):
+        path = ("credentials", index)
+        if credential.ref and credential.command:
+            yield conflict((*path, "command"), "a secret comes from `ref` or `command`", KEEP_ONE)
+        elif not (credential.ref or credential.command):
+            hint = f"Add `ref: {credential.env}`, or a command, as in `command: [gh, auth, token]`."
+            yield Problem("MISSING_KEY", path, "needs `ref` or `command`", hint)
+        elif credential.command and credential.env in refs:
+            message = f"{credential.env} is also the `ref` of another secret"
+            yield conflict((*path, "env"), message, "Give that one another name.")
+        elif credential.command and not credential.command[0]:
+            hint = "Start the list with the program, as in `[gh, auth, token]`."
+            yield Problem("INVALID_VALUE", (*path, "command", 0), "must not be empty", hint)
 
 
 def approval_is_coherent(tool: Tool) -> Iterator[Problem]:

@@ -25,7 +25,7 @@ def nothing_awaits_a_shell(tool: Tool) -> Iterator[Problem]:
         if variable:
             yield _not_expanded((key,), variable, "Write the path itself. It may start with ~.")
     for index, credential in enumerate(tool.credentials):
-        if credential.ref.startswith("$"):
+        if credential.ref and credential.ref.startswith("$"):
             hint = f"Write the name alone: `ref: {credential.ref.strip('${}')}`."
             yield _not_expanded(("credentials", index, "ref"), credential.ref, hint)
     suspects = [(path, text) for path, text in fixed_texts(tool.args) if _looks_like_shell(text)]
