@@ -108,7 +108,7 @@ class Watcher:
                 return MID_SAVE_SECONDS
         if any(is_breaking(was, new.served.get(name)) for name, was in old.served.items()):
             return CONFIRM_SECONDS
-        return 0
+        return 0 if old.sandbox == new.sandbox else CONFIRM_SECONDS
 
     def _settled_contents(self) -> Contents:
         """What the files hold, except that one which looks half saved keeps its former content for a while."""

@@ -32,7 +32,8 @@ def list_tools(config: tuple[Path, ...], workspace: Path | None, as_json: bool) 
     rows = []
     for name, entry in snapshot.entries.items():
         sandbox = policies.mode_of(entry.definition) if entry.definition else None
-        rows.append(_row(name, entry, unmet.get(name, []), sandbox))
+        hosts = policies.hosts_of(entry.definition) if entry.definition else ()
+        rows.append(_row(name, entry, unmet.get(name, []), sandbox, list(map(str, hosts))))
     if as_json:
         show_json(rows)
     else:
@@ -44,7 +45,9 @@ def list_tools(config: tuple[Path, ...], workspace: Path | None, as_json: bool) 
         tell("No tools yet. `customtools-mcp init --project` finds some for a project, and `init` writes a starter.")
 
 
-def _row(name: str, entry: "Entry", missing: list[str], sandbox: str | None) -> dict[str, Any]:
+def _row(
+    name: str, entry: "Entry", missing: list[str], sandbox: str | None, hosts: list[str]
+) -> dict[str, Any]:
     definition = entry.definition
     state = "unavailable" if missing else entry.state
     return {
@@ -56,6 +59,7 @@ def _row(name: str, entry: "Entry", missing: list[str], sandbox: str | None) -> 
         "toolkit": definition.origin.toolkit if definition and definition.origin else None,
         "confined": sandbox is not None,
         "sandbox": sandbox,
+        "hosts": hosts,
         "missing": missing,
         "enabled": state == "enabled",
     }
@@ -72,8 +76,11 @@ def _cells(row: dict[str, Any]) -> list[str]:
 def _confinement(row: dict[str, Any]) -> str:
     if not row["mode"]:  # It has no valid definition.
         return ""
+    hosts = counted(len(row["hosts"]), "host")
     if row["sandbox"] == "danger-full-access":
-        return "no network"
+        return hosts if row["hosts"] else "no network"
+    if row["hosts"]:
+        return f"{row['sandbox']}, {hosts}"
     return str(row["sandbox"] or "unconfined")
 
 

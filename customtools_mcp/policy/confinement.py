@@ -100,6 +100,21 @@ class Policies:
             return None
         return "danger-full-access" if tool.sandbox == "inherit" else tool.sandbox
 
+    def hosts_of(self, definition: Definition) -> tuple[HostRule, ...]:
+        """Return the hosts that a tool is kept to. Empty for the whole network, as for none."""
+        return _shared_hosts(_deciding("network", self._parents_of(definition), definition.tool))
+
+    def inherited_by(self, definition: Definition) -> list[dict[str, object]]:
+        """Return the keys that a tool takes from the server's sandbox, for seeing a change."""
+        keys = {"sandbox", "writable_roots", "hide", "reveal"}
+        keys |= {"network", "open_loopback"} - definition.tool.model_fields_set
+        inherited = []
+        for parent in self._parents_of(definition):
+            values = parent.model_dump(include=keys)
+            if values not in inherited:  # A second shell like the first changes nothing.
+                inherited.append(values)
+        return inherited
+
     def may_look_in(self, definition: Definition, folder: str) -> bool:
         """Whether a tool's program may come from this folder."""
         return not (self._must_avoid_exposed(definition) and _leads_through(folder, self._exposed))
@@ -150,6 +165,9 @@ class Policies:
         if definition.tool.stated_sandbox:
             return definition.tool.sandbox == "inherit"
         return definition.file in self._sandbox.files or bool(self._confined_shells)
+
+    def _parents_of(self, definition: Definition) -> list[Execution]:
+        return self._parents if self._inherits(definition) else []
 
     @cached_property
     def _confined_shells(self) -> list[Execution]:
@@ -292,9 +310,11 @@ def _deciding(key: str, parents: Sequence[Execution], tool: Tool) -> Sequence[Ex
 
 
 def _shared_hosts(executions: Sequence[Execution]) -> tuple[HostRule, ...]:
-    """Return the entries that stand in every list. At least one of these has a list, or `false`."""
-    first, *others = [each.hosts for each in executions if not each.has_whole_network]
-    return tuple(host for host in first if all(host in hosts for hosts in others))
+    """Return the entries that stand in every list. The whole network rules none out."""
+    lists = [each.hosts for each in executions if not each.has_whole_network]
+    if not lists:
+        return ()
+    return tuple(host for host in lists[0] if all(host in hosts for hosts in lists))
 
 
 def _leads_through(path: str, folders: Collection[str]) -> bool:

@@ -205,3 +205,62 @@ def test_with_no_shell_a_confined_tool_cannot_change_an_unconfined_one_s_script(
         )
         assert reply.code == "PROCESS_EXIT"
         assert (sorted(os.listdir(script.parent)), script.read_text()) == (["deploy.sh", "new"], "true")
+
+
+A, B = "a.example.com", "b.example.com"
+
+
+@pytest.mark.parametrize(
+    ("own", "settings", "hosts"),
+    [
+        ({"network": [A]}, {}, [A]),
+        ({"network": []}, {}, []),
+        ({}, {"sandbox": {"network": [A, B]}}, [A, B]),
+        ({}, {"sandbox": OFF | {"network": [A]}}, [A]),
+        ({"network": [B]}, {"sandbox": {"network": [A]}}, [B]),
+        ({"network": [B]}, {"sandbox": {"network": True}}, [B]),
+        ({"network": False}, {"sandbox": {"network": [A]}}, []),
+        ({}, {"sandbox": {"network": [A]}, "shells": {"bash": {"network": [B]}}}, [B]),
+        ({}, {"shells": {"bash": {"network": [A, B]}, "pwsh": {"network": [B]}}}, [B]),
+        ({}, {"shells": {"bash": {"network": True}, "pwsh": {"network": [B]}}}, [B]),
+        ({}, {"shells": {"bash": {"network": [A]}, "pwsh": {}}}, []),
+    ],
+)
+def test_a_tools_own_list_replaces_the_inherited_one(plan, own, settings, hosts):
+    facts = plan(CAT | own, **settings).facts()
+    assert (facts["network"], facts.get("hosts", [])) == (False, hosts)
+
+
+def test_a_shell_tells_the_model_its_hosts(plan):
+    planned = plan(name="bash", shells=SHELL, sandbox={"network": [A, B]})
+    assert f"network only to {A}, {B}." in planned.tool.description
+    assert (planned.policy.network, planned.facts()["hosts"]) == (False, [A, B])
+
+
+def test_a_toolkits_tool_takes_a_list(plan, project):
+    plan(use={"git": {"tools": {"git_status": {"network": [A]}}}}, name="bash", shells=SHELL)
+    policies = plan.snapshot.planner(Workspace(str(project.workspace)), Host.current()).policies
+    policy = policies.of(plan.snapshot.served["git_status"])
+    assert (policy.network, list(map(str, policy.hosts))) == (False, [A])
+
+
+def test_the_open_loopback_is_inherited_unless_stated(plan):
+    opened = {"openLoopback": True}
+    assert not plan(CAT, sandbox={}).policy.open_loopback
+    assert plan(CAT, sandbox=opened).policy.open_loopback
+    assert plan(name="bash", shells=SHELL, sandbox=opened).policy.open_loopback
+    assert not plan(CAT | {"openLoopback": False}, sandbox=opened).policy.open_loopback
+    assert not plan(CAT | {"sandbox": "read-only", "network": [A]}, sandbox=opened).policy.open_loopback
+
+
+def test_a_secrets_program_never_comes_from_where_the_sandbox_writes(plan):
+    secret = {"credentials": [{"env": "TOKEN", "command": ["lint"]}]}
+    with pytest.raises(Failure, match="`lint` was not found"):
+        plan(CAT | secret, sandbox={}, path=[".venv/bin"])
+
+
+def test_a_secrets_program_is_protected(plan, project):
+    program = str(project.workspace.resolve() / ".venv/bin/lint")
+    planned = plan(CAT | {"credentials": [{"env": "TOKEN", "command": [program, "x"]}]}, sandbox={})
+    assert planned.credential_commands["TOKEN"].argv == (program, "x")
+    assert program in planned.policy.programs

@@ -78,6 +78,10 @@ export function field(place, key, overrides = {}) {
   const { card, findings, model } = place;
   const path = [...place.path, key];
   const spec = { ...state.form.fields[model][key], key, ...overrides };
+  // A switch can't show a list of hosts, and a click would drop it. Emptied, the list still cuts the network.
+  if (key === "network" && Array.isArray(at(card.tree, path))) {
+    Object.assign(spec, { choices: [], isList: true, keepsEmpty: true });
+  }
   const isSwitch = spec.choices.length === 2 && typeof spec.default === "boolean";
   const control = isSwitch ? switchFor : spec.choices.length ? choiceFor : spec.isList ? listAt : textFor;
   const id = card.idOf([...(place.idPath ?? place.path), key]);
