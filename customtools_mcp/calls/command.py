@@ -20,7 +20,7 @@ def command_for(prepared: PreparedCall, host: Host, leftovers: ExitStack) -> Com
     invocation = plan.invocation
     env = plan.env
     if credentials:
-        env = {**env, **{spelled(each.env): credentials[each.ref] for each in plan.tool.credentials}}
+        env = {**env, **{spelled(each.env): credentials[each.name] for each in plan.tool.credentials}}
 
     argv = invocation.argv
     shown: tuple[str, ...] = ()

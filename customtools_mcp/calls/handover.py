@@ -56,6 +56,7 @@ class Handover:
                 await done.wait()
             raise
         call.enter(Phase.JOB)
+        run.share_ports()
         return await _introduction(self._jobs.add(run), run, waiter, reader)
 
     async def _becomes_job(self, run: Run, done: anyio.Event, waiter: Waiter) -> bool:

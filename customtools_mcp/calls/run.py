@@ -24,7 +24,7 @@ from customtools_mcp.results.outcome import Outcome
 from customtools_mcp.results.output_file import OutputFile
 from customtools_mcp.results.screen import Screen
 from customtools_mcp.sandbox.backend import Sandbox
-from customtools_mcp.sandbox.notices import denial
+from customtools_mcp.sandbox.notices import denial, refused_hosts, taken_port
 from customtools_mcp.sandbox.starter import Report
 from customtools_mcp.state.host import Host
 
@@ -47,6 +47,13 @@ class Run:
         self._signal: str | None = None
         self._ends_at_ready = False
         self._report: Callable[[], Report] = Report  # Its sandbox's, while it runs.
+        self._final_report: Report | None = None
+        self._leftovers = ExitStack()  # What ends with its program.
+
+    @property
+    def report(self) -> Report:
+        """What its sandbox has done to it, so far or in all."""
+        return self._final_report or self._report()
 
     @property
     def was_approved(self) -> bool:
@@ -78,8 +85,22 @@ class Run:
         )
 
     def _refusals_so_far(self) -> list[str]:
-        fence, refused = self._prepared.fence, self._report().refused_paths
-        return denial(fence, refused) if fence and refused else []
+        fence, report = self._prepared.fence, self._report()
+        lines = denial(fence, report.refused_paths) if fence and report.refused_paths else []
+        return lines + refused_hosts(report.refused_hosts)
+
+    def share_ports(self) -> None:
+        """Let the person reach what it listens on, now that it is a job."""
+        fence = self._prepared.fence
+        if fence and fence.has_proxy and self._child:
+            self._leftovers.enter_context(self._sandbox.ports.sharing(self._child.pid))
+
+    def port_notices(self) -> list[str]:
+        """For a job's page. A port that these don't name works by the time that they are read."""
+        fence = self._prepared.fence
+        if not (fence and fence.has_proxy and self._child):
+            return []
+        return [taken_port(port) for port in self._sandbox.ports.catch_up(self._child.pid)]
 
     async def to_end(
         self, waiter: Waiter | None, *, has_timeout: bool, has_company: bool, started: anyio.Event | None = None
@@ -91,7 +112,7 @@ class Run:
         plan = self.plan
         if plan.output_file:
             self._output_file = await OutputFile.watch(plan)
-        with ExitStack() as leftovers:
+        with self._leftovers as leftovers:
             command = self._command(leftovers, on_terminal=plan.tool.interactive and waiter is None)
             child = process.child_for(command, grace=plan.tool.grace_ms / 1000, has_company=has_company)
             is_whole = False
@@ -202,12 +223,13 @@ class Run:
     def _add_closing_notices(self, capture: Capture) -> None:
         failure, fence = self.call.failure, self._prepared.fence
         report, self._report = self._report(), Report
+        self._final_report = report
         if report.stopped_leftovers:
             self._note_leftovers()
         if fence:
             streams = [capture.stderr, capture.stdout] if failure else [capture.stderr]
             ends = b"\n".join(stream.store.tail(_DENIAL_BYTES) for stream in streams)
-            self.notices += self._sandbox.notices(fence, report.refused_paths, ends, failure)
+            self.notices += self._sandbox.notices(fence, report, ends, failure)
         self.notices += closing_notices(self.plan, self.outcome())
 
 

@@ -59,6 +59,7 @@ class Command(NamedTuple):
 class Child(ABC):
     def __init__(self, command: Command, grace: float, has_company: bool) -> None:
         self._grace = grace  # Seconds between asking the tree to end and killing it.
+        self.pid = 0  # POSIX, once it has started. It leads a session.
         self.returncode: int | None = None  # Negative for a signal.
         self.exited = asyncio.Event()
         self._drained = asyncio.Event()  # Its output has ended.

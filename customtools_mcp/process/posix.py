@@ -100,6 +100,7 @@ class PosixChild(Child):
         spawned: Spawned = self._command.spawned or self._spawner(self._command)
         self._popen = spawned.popen
         self._marker = spawned.marker
+        self.pid = spawned.popen.pid
         self._outputs = spawned.outputs
         self._stdin = spawned.stdin
 

@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -20,8 +20,9 @@ from customtools_mcp.sandbox.confined_variables import without_proxies, without_
 from customtools_mcp.sandbox.fence import Fence, Launcher, Unenforceable
 from customtools_mcp.sandbox.fencing import fence_for
 from customtools_mcp.sandbox.nested_paths import NestedPaths
+from customtools_mcp.sandbox.ports import Ports
 from customtools_mcp.sandbox.selftest import Demands
-from customtools_mcp.sandbox.starter import Confined, Starter
+from customtools_mcp.sandbox.starter import Confined, Report, Starter
 from customtools_mcp.state.host import Host
 
 # Each has a NAME, the DENIALS that programs print when it stops a write, `launcher` and `wrap`.
@@ -57,7 +58,11 @@ class Sandbox:
             from customtools_mcp.sandbox.linux.bubblewrap_starter import LinuxStarter
 
             return LinuxStarter()
-        return Starter(BACKEND.wrap)
+        return Starter(BACKEND.wrap, Ports())
+
+    @property
+    def ports(self) -> Ports:
+        return self._starter.ports
 
     async def fence(self, policy: Policy, off_limits: OffLimits, host: Host) -> Fence | None:
         """Return a policy's fence, or None if it can do without. May raise Unenforceable."""
@@ -117,20 +122,38 @@ class Sandbox:
             self._caches.prepare(fence.cache, env, host.folders)
             env |= caches.pointing_into(command, fence)
             env |= without_tracking(env, fence)
-        with self._starter.confining(command._replace(env=env), fence, host) as confined:
+        start = self._with_proxy if fence.has_proxy else self._starter.confining
+        with start(command._replace(env=env), fence, host) as confined:
             yield confined
+
+    @contextmanager
+    def _with_proxy(self, command: Command, fence: Fence, host: Host) -> Iterator[Confined]:
+        """Even a call with no hosts gets a pass, so that what it was refused can be named."""
+        ports = self.ports
+        port = ports.proxy_port(fence)
+        with ports.proxy.pass_for(fence.policy.hosts, host.environ) as own, ports.opened(fence) as opened:
+            env = {**command.env, **own.variables(port, command.env)}
+            with self._starter.confining(command._replace(env=env), opened, host) as confined:
+
+                def report() -> Report:
+                    refused, reached = list(own.refused), list(own.reached)
+                    return confined.report()._replace(refused_hosts=refused, reached_hosts=reached)
+
+                yield Confined(confined.command, report)
 
     def notices(
         self,
         fence: Fence,
-        refused: Sequence[str],
+        report: Report,
         output: bytes,
         failure: Failure | None,
     ) -> list[str]:
         """What to tell the model when a call has ended. `output` is the end of what it printed."""
-        was_denied = bool(refused or BACKEND.DENIALS.search(output))
-        lines = notices.denial(fence, refused) if was_denied else []
-        return lines + notices.advice(fence, failure, output, was_denied=was_denied)
+        was_denied = bool(report.refused_paths or BACKEND.DENIALS.search(output))
+        lines = notices.denial(fence, report.refused_paths) if was_denied else []
+        lines += notices.refused_hosts(report.refused_hosts)
+        was_stopped = was_denied or bool(report.refused_hosts)
+        return lines + notices.advice(fence, failure, output, was_denied=was_stopped)
 
     def close(self) -> None:
         """No confined call may be running."""

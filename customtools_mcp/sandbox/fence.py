@@ -48,6 +48,17 @@ class Fence(NamedTuple):
     may_add_worktrees: bool = True  # Not if git runs files of the work tree, bare in a new one.
     policy: Policy = Policy("read-only", True, ())
     launcher: Launcher = Launcher()
+    open_ports: tuple[int, ...] = ()  # macOS: those of the loopback that it may connect to.
+
+    @property
+    def has_proxy(self) -> bool:
+        """Whether it lacks the whole network, and has a loopback on which to meet the proxy."""
+        return not self.network and (sys.platform == "darwin" or bool(self.launcher.nsenter))
+
+    @property
+    def listed_ports(self) -> set[int]:
+        """The ports of the person's own services that it may reach."""
+        return {port for rule in self.policy.hosts if rule.is_local for port in rule.ports}
 
     @property
     def is_gated(self) -> bool:

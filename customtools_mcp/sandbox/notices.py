@@ -26,6 +26,17 @@ def denial(fence: Fence, refused: Sequence[str]) -> list[str]:
     return lines
 
 
+def refused_hosts(hosts: Sequence[str]) -> list[str]:
+    if not hosts:
+        return []
+    return [f"[sandbox: not reached, since `network` doesn't allow it: {', '.join(map(_printable, hosts))}]"]
+
+
+def taken_port(port: int) -> str:
+    cause = f"port {port} is taken or barred on the user's localhost"
+    return f"[sandbox: {cause}, so they can't reach this job there. Use another port.]"
+
+
 def advice(fence: Fence, failure: Failure | None, output: bytes, *, was_denied: bool) -> list[str]:
     """What was in force and how to widen it, if the sandbox may be why the program failed."""
     if failure is None or failure.code not in _OWN_FAILURES:
@@ -55,18 +66,28 @@ def _limits(fence: Fence) -> list[str]:
         protected = "git's config and hooks or editor and agent settings"
         limits.append(f"writes only in {places} and {temp}, not to {protected}")
     if not fence.network:
-        own = " but its own localhost" if fence.launcher.nsenter else ""
-        limits.append(f"no network{own}, and no outside socket or key agent")
+        limits.append(f"{_network(fence)}, and no outside socket or key agent")
     if sys.platform != "win32":
         is_own = fence.policy.origin == "tool"
         limits.append("any credentials file is hidden" if is_own else "credentials are hidden")
     return limits
 
 
+def _network(fence: Fence) -> str:
+    if not fence.has_proxy:
+        return "no network (a list of hosts needs nsenter)" if fence.policy.hosts else "no network"
+    places = [str(rule) for rule in fence.policy.hosts]
+    if fence.launcher.nsenter:
+        places.append("its own localhost")
+    else:
+        places.append("localhost" if fence.policy.open_loopback else "the ports of running jobs")
+    return f"no network but {', '.join(places)}"
+
+
 def _way_out(fence: Fence) -> str:
-    keys = "`writableRoots`, `network` or `reveal`"
+    keys = "`writableRoots`, `reveal`, or a host or `localhost:PORT` in `network`"
     if fence.policy.origin == "default":
-        return f"ask the user to give this tool {keys}, or `sandbox: danger-full-access` to free it"
+        return f"ask the user to give this tool {keys}"
     if fence.policy.origin == "shell" and fence.policy.mode != "danger-full-access":
         return f"call again with `sandbox_permissions`, or ask the user to set {keys}"
     return f"ask the user to set this tool's `sandbox`, {keys}"

@@ -9,15 +9,18 @@ from typing import NamedTuple
 from customtools_mcp.process.child import Command
 from customtools_mcp.process.scratch import scratch_folder
 from customtools_mcp.sandbox.fence import Fence, Launcher
+from customtools_mcp.sandbox.ports import Ports
 from customtools_mcp.sandbox.selftest import Demands, prove
 from customtools_mcp.state.host import Host
 
 
 class Report(NamedTuple):
-    """What the sandbox is known to have done to a call. Only the gate tells."""
+    """What the sandbox is known to have done to a call. The gate and the proxy tell."""
 
     refused_paths: Sequence[str] = ()
     stopped_leftovers: bool = False
+    refused_hosts: Sequence[str] = ()  # "name" for ports 80 and 443, and otherwise "name:port".
+    reached_hosts: Sequence[str] = ()
 
 
 class Confined(NamedTuple):
@@ -28,7 +31,8 @@ class Confined(NamedTuple):
 class Starter:
     """This one serves macOS and Windows, where a sandbox is a wrapper and a temp folder."""
 
-    def __init__(self, wrap: Callable[[str, Command, Fence, str], Command]) -> None:
+    def __init__(self, wrap: Callable[[str, Command, Fence, str], Command], ports: Ports) -> None:
+        self.ports = ports
         self._wrap = wrap
         self._temp_folders: dict[str, str] = {}  # By the folder that each lies in.
         self._belongings = ExitStack()
@@ -49,4 +53,5 @@ class Starter:
         return self._temp_folders[parent]
 
     def close(self) -> None:
+        self.ports.close()
         self._belongings.close()

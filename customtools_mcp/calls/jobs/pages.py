@@ -108,6 +108,8 @@ def _result(job: Job, notes: Sequence[str], output: str) -> Result:
     heading = f"[job {job.id} ({job.tool}, {outcome.duration_ms / 1000:.1f} s): {job.state}]"
     # Its reader may be another connection, which doesn't know this one's secrets.
     notices = [outcome.secrets.hide(notice) for notice in outcome.notices]
+    if job.run:
+        notices += job.run.port_notices()
     result = laid_out([heading, *notes, *notices], output)
     result.job_id = job.id
     result.duration_ms = outcome.duration_ms

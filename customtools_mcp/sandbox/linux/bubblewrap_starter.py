@@ -17,6 +17,7 @@ from customtools_mcp.policy.programs import on_path
 from customtools_mcp.process.child import Command
 from customtools_mcp.sandbox.fence import Fence, Launcher, Unenforceable
 from customtools_mcp.sandbox.linux import bubblewrap
+from customtools_mcp.sandbox.linux.forwarded_ports import ForwardedPorts
 from customtools_mcp.sandbox.linux.gated import Blueprint, GatedSandbox, gate_command, order_for
 from customtools_mcp.sandbox.linux.hidden_files import kept_hidden
 from customtools_mcp.sandbox.linux.loopback import Loopback
@@ -34,8 +35,8 @@ _SENDING_SECONDS = 0.001
 
 class LinuxStarter(Starter):
     def __init__(self) -> None:
-        super().__init__(bubblewrap.wrap)
         self._loopback = Loopback()
+        super().__init__(bubblewrap.wrap, ForwardedPorts(self._loopback))
         self._spare: GatedSandbox | None = None
         self._spare_timer: asyncio.TimerHandle | None = None
 

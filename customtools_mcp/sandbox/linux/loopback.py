@@ -1,44 +1,85 @@
-"""One network namespace for all of a server's calls that have no network, so that they reach each other."""
+"""One network namespace for all of a server's calls that lack the whole network."""
 
+# ruff: noqa: E402
+import errno
 import os
+import socket
 import subprocess
+import sys
 from contextlib import suppress
+from pathlib import Path
+
+assert sys.platform == "linux"
 
 from customtools_mcp.detached import start_detached
 from customtools_mcp.sandbox.fence import Launcher, Unenforceable
 
+_SOCKET_MAKER = str(Path(__file__).with_name("socket_maker.py"))
+_LISTENING = "0A"
+
 
 class Loopback:
-    """A waiting shell keeps the namespace alive. It ends when the server's pipe closes."""
+    """A waiting script keeps the namespace alive. It ends when the server's channel closes."""
 
     def __init__(self) -> None:
+        self.pid = ""  # The script's. Another one means another namespace.
         self._keeper: subprocess.Popen[bytes] | None = None
-        self._pid = ""
+        self._channel: socket.socket | None = None
+
+    def open(self, launcher: Launcher) -> None:
+        """Make the namespace, unless it is there."""
+        if self._keeper is None or self._keeper.poll() is not None:
+            self._start(launcher.program)
 
     def entrance(self, launcher: Launcher) -> list[str]:
         """The start of an argv that runs the rest in the namespace."""
-        if self._keeper is None or self._keeper.poll() is not None:
-            self._start(launcher.program)
+        self.open(launcher)
         owner = [] if self._shares_users() else ["--user", "--preserve-credentials"]
-        return [launcher.nsenter, "--target", self._pid, "--net", *owner, "--"]
+        return [launcher.nsenter, "--target", self.pid, "--net", *owner, "--"]
+
+    def new_socket(self, family: socket.AddressFamily) -> socket.socket:
+        """Return a TCP socket that binds and connects inside the namespace."""
+        if self._channel is None:
+            raise OSError(errno.ENETDOWN, "the sandbox's loopback is closed")
+        self._channel.send(bytes([family]))
+        descriptors = socket.recv_fds(self._channel, 1, 1)[1]
+        if not descriptors:
+            raise OSError(errno.EAFNOSUPPORT, "no socket could be made in the sandbox")
+        os.set_inheritable(descriptors[0], False)
+        return socket.socket(fileno=descriptors[0])
+
+    def listeners(self) -> dict[str, int]:
+        """Return the port of each listening socket, by the name that it has in /proc/PID/fd."""
+        ports = {}
+        for name in ("tcp", "tcp6"):
+            with suppress(OSError), open(f"/proc/{self.pid}/net/{name}") as table:
+                table.readline()
+                for line in table:
+                    fields = line.split()
+                    if fields[3] == _LISTENING:
+                        ports[f"socket:[{fields[9]}]"] = int(fields[1].partition(":")[2], 16)
+        return ports
 
     def _shares_users(self) -> bool:
         """For root, bubblewrap makes no user namespace."""
-        return os.readlink(f"/proc/{self._pid}/ns/user") == os.readlink("/proc/self/ns/user")
+        return os.readlink(f"/proc/{self.pid}/ns/user") == os.readlink("/proc/self/ns/user")
 
     def _start(self, bwrap: str) -> None:
         self.close()
         confinement = ["--unshare-net", "--ro-bind", "/", "/"]
-        argv = [bwrap, *confinement, "--", "/bin/sh", "-c", "echo $$; read -r line"]
-        self._keeper = start_detached(argv, env={}, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        assert self._keeper.stdout is not None
-        with self._keeper.stdout as output:
-            self._pid = output.readline().decode(errors="replace").strip()
-        if not self._pid.isdigit():
+        argv = [bwrap, *confinement, "--", sys.executable, "-I", "-S", _SOCKET_MAKER]
+        self._channel, theirs = socket.socketpair()
+        with theirs:
+            self._keeper = start_detached(argv, env={}, stdin=theirs.fileno())
+        self.pid = self._channel.recv(32).decode(errors="replace")
+        if not self.pid.isdigit():
             self.close()
             raise Unenforceable("bubblewrap could not make a network namespace")
 
     def close(self) -> None:
+        if self._channel:
+            self._channel.close()
+            self._channel = None
         if self._keeper:
-            with suppress(OSError), self._keeper:  # Closes its input, and waits.
-                self._keeper = None
+            self._keeper.wait()
+            self._keeper = None

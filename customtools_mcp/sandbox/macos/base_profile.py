@@ -70,6 +70,9 @@ BASE = r"""(version 1)
 
 ON_A_TERMINAL = '(allow file-ioctl (regex #"^/dev/ttys[0-9]+$"))'
 
+# Listening opens no way out. A rule for `network*` with a local address would.
+LISTENING = '(allow network-bind network-inbound (local ip "localhost:*"))'
+
 WITH_NETWORK = """(allow network* system-socket)
 (allow mach-lookup
   (global-name "com.apple.networkd")

@@ -18,7 +18,7 @@ from customtools_mcp.policy.repositories import OWN_FILES
 from customtools_mcp.process.child import Command
 from customtools_mcp.sandbox.confined_variables import pointing_at
 from customtools_mcp.sandbox.fence import Access, Fence, Unenforceable
-from customtools_mcp.sandbox.macos.base_profile import BASE, ON_A_TERMINAL, WITH_NETWORK
+from customtools_mcp.sandbox.macos.base_profile import BASE, LISTENING, ON_A_TERMINAL, WITH_NETWORK
 
 NAME = "Seatbelt"
 DENIALS = re.compile(rb"Operation not permitted|EPERM")
@@ -89,6 +89,8 @@ def wrap(sandbox_exec: str, command: Command, fence: Fence, scratch: str) -> Com
     profile = _Profile()
     if fence.network:
         profile.lines.append(WITH_NETWORK)
+    else:
+        _add_ports(profile, fence)
     if command.terminal:
         profile.lines.append(ON_A_TERMINAL)
     _add_paths(profile, fence, private, command.shown)
@@ -106,6 +108,14 @@ def _darwin_folders() -> list[str]:
             if folder:
                 folders.append(os.path.realpath(folder))
     return folders
+
+
+def _add_ports(profile: _Profile, fence: Fence) -> None:
+    """Seatbelt's `localhost` stands for both IPv4 and IPv6."""
+    profile.lines.append(LISTENING)
+    ports = ["*"] if fence.policy.open_loopback else map(str, fence.open_ports)
+    for port in ports:
+        profile.lines.append(f'(allow network-outbound (remote ip "localhost:{port}"))')
 
 
 def _add_paths(profile: _Profile, fence: Fence, private: list[str], shown: tuple[str, ...]) -> None:
