@@ -6,7 +6,10 @@ import socket
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
-from customtools_mcp.sandbox.network.relay import relay
+import h11
+
+from customtools_mcp.sandbox.network.relay import _copy
+from customtools_mcp.sandbox.network.wire import Wire
 
 NewSocket = Callable[[socket.AddressFamily], socket.socket]
 
@@ -60,13 +63,13 @@ class Forward:
     async def _carry(self, client: socket.socket) -> None:
         """The far side may listen on either address. The client's own kind is tried first."""
         with client:
-            client.setblocking(False)
+            near = Wire(client, h11.SERVER)
             for family in sorted(_LOOPBACK, key=lambda each: each != client.family):
                 with suppress(OSError), self._far(family) as server:
-                    server.setblocking(False)
+                    far = Wire(server, h11.CLIENT)
                     await self._loop.sock_connect(server, (_LOOPBACK[family], self._port))
                     with suppress(OSError):
-                        await relay(client, server)
+                        await asyncio.gather(_copy(near, far), _copy(far, near))
                     return
 
 
