@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import sys
 from pathlib import Path
 
 import click
@@ -64,7 +65,10 @@ def _init_project(config: tuple[Path, ...], given: Path | None, host: Host) -> N
     missing = missing_programs(Snapshot.load(sources), workspace, host)
     for message in dict.fromkeys(warning.message for warning in missing):
         tell(f"Some tools can't run yet: {message}", colour="yellow")
-    tell("Tests and tasks run the agent's code with your rights. The file says how to confine them.")
+    tell("Tests and tasks run in a sandbox, with no network. Where it is missing, you are asked.")
+    tell("The file shows how to add your database's port, or a host.")
+    if sys.platform == "darwin":
+        tell("It sets `openLoopback`, so they reach every port of this Mac, as a test's own server needs.")
     command = [NAME, "install", "claude-code", "--scope", "project"]
     if config:
         command += options.naming(sources)

@@ -69,13 +69,24 @@ _FOR_A_PROJECT = """\
 #
 # This project's tools for agents. A client gets them with `--config .customtools`.
 
+# Tests and tasks run whatever code the agent has written, so they are confined: they write
+# only in the project, can't read your keys, and reach only the hosts and ports listed here.
+sandbox:
+  network: []
+  # With your database's port and a host, that line would be:
+  # network: ["localhost:5432", api.example.com]
+{loopback}
 use:
 {toolkits}
 
-# Tests and tasks run whatever code the agent has written. Naming a shell gives the agent
-# that shell, and puts every tool of this file in its sandbox:
+# A free-form shell, in the same sandbox, is off until you name it:
 # shells:
 #   {shell}: {{}}
+"""
+_LOOPBACK_ON_MACOS = """\
+  # macOS has no private loopback. This lets tests reach a server that they start, and with
+  # that every other port of this machine. Other systems ignore it.
+  openLoopback: true
 """
 
 
@@ -87,7 +98,12 @@ def for_project(folder: Path, host: Host) -> str:
     style = Style()
     use = fitting_toolkits(folder)
     toolkits = [f"  {name}: {style.inline(to_node(choices), flow=True)}" for name, choices in use.items()]
-    text = _FOR_A_PROJECT.format(schema=f"./{SCHEMA_FILE}", toolkits="\n".join(toolkits), shell=_HERE["shell"])
+    text = _FOR_A_PROJECT.format(
+        schema=f"./{SCHEMA_FILE}",
+        loopback=_LOOPBACK_ON_MACOS if sys.platform == "darwin" else "",
+        toolkits="\n".join(toolkits),
+        shell=_HERE["shell"],
+    )
     tell(f"Toolkits: {', '.join(use)}")
     tasks = [tool for file in task_files_in(folder) for tool in _tasks_of(file, folder, host)]
     if tasks:

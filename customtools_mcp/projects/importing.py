@@ -10,7 +10,7 @@ from customtools_mcp.projects.tasks import Tasks
 
 class Imported(NamedTuple):
     tools: dict[str, dict[str, Any]]
-    notes: list[str]  # What was skipped, and why.
+    notes: list[str]  # What was skipped and why, and what is unconfined.
 
 
 def task_files_in(folder: Path) -> list[Path]:
@@ -28,7 +28,11 @@ def import_tasks(file: Path, workspace: Path, just: str | None) -> Imported:
     folder = file.parent
     if folder.is_relative_to(workspace):
         folder = folder.relative_to(workspace)
-    return Imported(tasks.definitions(folder.as_posix()), tasks.notes())
+    tools, notes = tasks.definitions(folder.as_posix()), tasks.notes()
+    unconfined = [name for name, tool in tools.items() if tool["sandbox"] != "inherit"]
+    if unconfined:
+        notes.append(f"Unconfined, and asking before each run: {', '.join(unconfined)}")
+    return Imported(tools, notes)
 
 
 def _read(file: Path, just: str | None) -> Tasks:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from customtools_mcp.definitions.variables import loads_code
 from customtools_mcp.projects.interpolation import VALUE, is_only_an_argument, names_code
-from customtools_mcp.projects.tasks import Task, Tasks, described_by_commands, plain_word, reached_from
+from customtools_mcp.projects.tasks import Task, Tasks, described_by_commands, plain_word
 
 NAMES = ("justfile", ".justfile")  # In any case.
 
@@ -56,10 +56,7 @@ def _add_recipe(tasks: Tasks, recipe: Json, module: Json, file: Path) -> None:
     commands = [_outline(line) for line in recipe["body"]]
     description = recipe["doc"] or described_by_commands(f"just {name}", commands)
     task = Task(name, description, "just", ["--justfile", file.name])
-    recipes = module["recipes"]
-    calls = {key: [step["recipe"] for step in each["dependencies"]] for key, each in recipes.items()}
-    task.reaches = reached_from(recipe["name"], calls)
-    if any(_attribute(recipes[each], "confirm") is not None for each in task.reaches):
+    if _attribute(recipe, "confirm") is not None:
         task.asks = True  # The server asks in just's place, which has no terminal.
         task.args.append("--yes")
     task.args.append(name)

@@ -6,12 +6,11 @@ from pathlib import Path
 from customtools_mcp.definitions.variables import loads_code
 from customtools_mcp.projects import makefile
 from customtools_mcp.projects.interpolation import VALUE, is_only_an_argument, names_code
-from customtools_mcp.projects.makefile import Makefile, Target
-from customtools_mcp.projects.tasks import Task, Tasks, described_by_commands, plain_word, reached_from
+from customtools_mcp.projects.makefile import Makefile
+from customtools_mcp.projects.tasks import Task, Tasks, described_by_commands, plain_word
 
 _TARGET_NAME = re.compile(r"\w[\w.:+/-]*")
 _ANOTHER_SHELL = re.compile(r"\s*(?:export\s+)?SHELL\b(?!.*\b(?:ba|z|da)?sh\b)")
-_RECURSION = re.compile(r"(?:\$[({]MAKE[)}]|\bmake)[ \t]+([^;&|\n]*)")
 _VARIABLE_NAME = re.compile(r"[A-Za-z_]\w{0,63}", re.ASCII)
 
 
@@ -20,7 +19,6 @@ def read_tasks(file: Path) -> Tasks:
     tasks = Tasks("make")
     settable = _settable_variables(rules, tasks)
     lead = [] if file == makefile.found_in(file.parent) else [f"--file={file.name}"]
-    calls = {name: _run_by(target) for name, target in rules.targets.items()}
     for name, target in rules.targets.items():
         if name.startswith((".", "_")) or "%" in name or name in ("FORCE", file.name):
             continue
@@ -30,16 +28,10 @@ def read_tasks(file: Path) -> Tasks:
             tasks.skip(name, "such a name is only known once make has run the Makefile's code")
         else:
             description = target.comment or described_by_commands(f"make {name}", target.recipe)
-            task = Task(name, description, "make", [*lead, name], reaches=reached_from(name, calls))
+            task = Task(name, description, "make", [*lead, name])
             _add_variables(task, settable, rules)
             tasks.found.append(task)
     return tasks
-
-
-def _run_by(target: Target) -> list[str]:
-    """Its prerequisites, and the words after each `make` in its recipe."""
-    called = _RECURSION.findall("\n".join(target.recipe))
-    return [*target.prerequisites, *" ".join(called).split()]
 
 
 def _settable_variables(rules: Makefile, tasks: Tasks) -> list[str]:
@@ -75,9 +67,9 @@ def _reference(name: str) -> re.Pattern[str]:
 
 
 def _add_variables(task: Task, settable: list[str], rules: Makefile) -> None:
-    recipes = "\n".join(line for name in task.reaches for line in rules.targets[name].recipe)
+    recipe = "\n".join(rules.targets[task.name].recipe)
     for name in settable:
-        if _reference(name).search(recipes):
+        if _reference(name).search(recipe):
             parameter = plain_word(rules.defaults[name])
             parameter.pop("default", None)  # The Makefile's own applies, or the environment's.
             parameter["description"] = f"By default {rules.defaults[name] or 'empty'}"

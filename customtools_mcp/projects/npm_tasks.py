@@ -4,10 +4,9 @@ import re
 from pathlib import Path
 
 from customtools_mcp.projects import package_json
-from customtools_mcp.projects.tasks import Task, Tasks, described_by_commands, reached_from
+from customtools_mcp.projects.tasks import Task, Tasks, described_by_commands
 
 _SCRIPT_NAME = re.compile(r"\w[\w:./@+ -]*")
-_CALLED = re.compile(r"\b(?:npm|pnpm|yarn|bun) +(?:run +)?([\w:.-]+)")
 _LIFECYCLE = re.compile(r"(?:pre|post)?(?:install|uninstall|prepare|version)|(?:pre|post)(?:pack|publish(?:Only)?)")
 
 
@@ -15,7 +14,6 @@ def read_tasks(file: Path) -> Tasks:
     package = package_json.read(file)
     manager = package_json.manager_of(file.resolve().parent)
     tasks = Tasks(manager)
-    calls = {name: [*_CALLED.findall(text), f"pre{name}", f"post{name}"] for name, text in package.scripts.items()}
     for name, command in package.scripts.items():
         around = re.fullmatch(r"(?:pre|post)(.+)", name)
         if _LIFECYCLE.fullmatch(name) or (around and around[1] in package.scripts):
@@ -24,5 +22,5 @@ def read_tasks(file: Path) -> Tasks:
             tasks.skip(name, f"{manager} could read such a name as something else")
         else:
             description = package.comments.get(name) or described_by_commands(f"{manager} run {name}", [command])
-            tasks.found.append(Task(name, description, manager, ["run", name], reaches=reached_from(name, calls)))
+            tasks.found.append(Task(name, description, manager, ["run", name]))
     return tasks

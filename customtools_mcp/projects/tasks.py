@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from customtools_mcp.projects.interpolation import PLAIN_WORD, PLAIN_WORD_HINT
 
 _KEEPS_RUNNING = {"dev", "serve", "server", "start", "watch", "preview", "storybook"}
-_HARD_TO_UNDO = {"deploy", "publish", "release", "upload", "push", "destroy", "drop", "reset", "clean"}
+_SHIPS = {"deploy", "publish", "release", "upload", "push"}
+_HARD_TO_UNDO = {"destroy", "drop", "reset", "clean"}
 _LONGEST_NAME = 41
 _LONGEST_DESCRIPTION = 200
 _TOOLKITS_OWN = {"npm_run", "npm_scripts", "make_targets"}
@@ -23,7 +23,6 @@ class Task:
     args: list[Any]
     parameters: dict[str, dict[str, Any]] = field(default_factory=dict)
     asks: bool = False
-    reaches: list[str] = field(default_factory=list)  # The tasks that run with it.
 
 
 @dataclass
@@ -72,26 +71,8 @@ def plain_word(default: str | None = None) -> dict[str, Any]:
     return parameter
 
 
-def reached_from(name: str, calls: Mapping[str, Iterable[str]]) -> list[str]:
-    """A task, and all that it runs."""
-    reached, seen = [name], {name}
-    for each in reached:
-        for other in calls.get(each, ()):
-            if other in calls and other not in seen:
-                seen.add(other)
-                reached.append(other)
-    return reached
-
-
 def _words(name: str) -> list[str]:
     return re.findall(r"[a-z0-9]+", name.lower()) or ["task"]
-
-
-def _is_hard_to_undo(name: str) -> bool:
-    words = set(_words(name))
-    if words & {"build", "test"}:
-        words.discard("release")  # There it only names a kind of build.
-    return bool(words & _HARD_TO_UNDO)
 
 
 def _free_name(wanted: str, taken: set[str]) -> str:
@@ -114,9 +95,12 @@ def _definition(name: str, task: Task, words: set[str], cwd: str) -> dict[str, A
     if cwd != ".":
         tool["cwd"] = cwd
     tool["sandbox"] = "inherit"
-    # Many builds clean first, and that alone is no reason to ask.
-    reached = [name for name in task.reaches if "clean" not in _words(name)]
-    if task.asks or any(map(_is_hard_to_undo, [task.name, *reached])):
+    # In `build-release` and `test:upload`, the word only says what is built or tested.
+    if words & _SHIPS and not words & {"build", "test"}:
+        tool["sandbox"] = "danger-full-access"  # It needs the person's keys and hosts.
+        tool["approval"] = "always"
+        tool["approvalPreview"] = ["bundled:uncommitted"]
+    elif task.asks or words & _HARD_TO_UNDO:
         tool["approval"] = "always"
     if words & _KEEPS_RUNNING:
         tool["background"] = True

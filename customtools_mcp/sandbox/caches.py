@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from customtools_mcp.paths import is_inside
@@ -13,6 +14,7 @@ from customtools_mcp.plans.modes.powershell import SOURCE_VARIABLE
 from customtools_mcp.policy.confinement import Policy
 from customtools_mcp.process.child import Command
 from customtools_mcp.process.scratch import remove
+from customtools_mcp.sandbox import pnpm_store
 from customtools_mcp.sandbox.fence import Fence
 from customtools_mcp.state.folders import Folders
 
@@ -22,6 +24,7 @@ _CACHES = {
     "UV_CACHE_DIR": ".cache/uv",
     "PIP_CACHE_DIR": ".cache/pip",
     "npm_config_cache": ".npm",
+    "pnpm_config_cache_dir": ".cache/pnpm",
     "YARN_CACHE_FOLDER": ".cache/yarn",
     "BUN_INSTALL_CACHE_DIR": ".bun/install/cache",
     "COMPOSER_CACHE_DIR": ".cache/composer",
@@ -37,6 +40,12 @@ _STORES = {
     "NUGET_PACKAGES": ".nuget/packages",
     "DENO_DIR": ".cache/deno",
 }
+# Where two of them keep what they fetched. They unpack it again in a store that links to it.
+_DOWNLOADS = {
+    "CARGO_HOME": ("registry/cache", "registry/index", "git/db"),
+    "GOMODCACHE": ("cache/download",),
+}
+_LOCK_FILES = ("Cargo.lock", "go.sum")
 _SETTINGS_IN_STORES = {
     "CARGO_HOME": ("config.toml", "config", "bin"),
     "GRADLE_USER_HOME": ("gradle.properties",),
@@ -66,23 +75,52 @@ def folder_for(policy: Policy, state: str) -> str:
 def pointing_into(command: Command, fence: Fence) -> dict[str, str]:
     """A cache that the fence lets the program write is left where it is."""
     env, folder = command.env, fence.cache
-    places = {**_CACHES, **_STORES} if fence.network else dict(_CACHES)
+    places = _CACHES | _private_stores(fence)
     if sys.platform != "win32":
         places["XDG_CACHE_HOME"] = ".cache"
         if _is_new_powershell(command):
             places["XDG_DATA_HOME"] = ".local/share"
-    variables = {}
+    variables = pnpm_store.variables(env, fence)
     for variable, usual in places.items():
         own = os.path.join(command.cwd, _users_own(variable, usual, env))
         if not is_inside(own, fence.writable):
             name = variable.upper() if sys.platform == "win32" else variable
             variables[name] = _private(variable, folder)
+            if variable in _DOWNLOADS and not fence.network:
+                _show_downloads(variable, own, folder, _lock_times(command.cwd))
     if "UV_CACHE_DIR" in variables:
         # No hard link crosses a mount, and uv would say so each time.
         variables["UV_LINK_MODE"] = "copy"
     if "npm_config_cache" in variables and "NPM_CONFIG_CACHE" in env:
         variables["NPM_CONFIG_CACHE"] = variables["npm_config_cache"]
     return variables
+
+
+def _private_stores(fence: Fence) -> dict[str, str]:
+    """A store is private if the call may have a registry to fill it from."""
+    hosts = fence.policy.hosts
+    if fence.network or not all(host.is_local for host in hosts):
+        return _STORES
+    # A local port is more often a database, so only the stores that lose nothing by it change.
+    return {variable: _STORES[variable] for variable in _DOWNLOADS} if hosts else {}
+
+
+@lru_cache(maxsize=64)
+def _show_downloads(variable: str, own: str, folder: str, lock_times: tuple[float, ...]) -> None:
+    """This runs once for each state of the lock files, since the user fetches when those change."""
+    if sys.platform != "win32":
+        from customtools_mcp.sandbox.downloads import link_into
+
+        for part in _DOWNLOADS[variable]:
+            link_into(folder, variable.lower(), own, part)
+
+
+def _lock_times(folder: str) -> tuple[float, ...]:
+    times = []
+    for name in _LOCK_FILES:
+        with suppress(OSError):
+            times.append(os.path.getmtime(os.path.join(folder, name)))
+    return tuple(times)
 
 
 def _private(variable: str, folder: str) -> str:
@@ -108,7 +146,7 @@ def _show_the_users(folder: str, env: Mapping[str, str]) -> None:
         return
     own = _users_own("XDG_CACHE_HOME", ".cache", env)
     with suppress(OSError):
-        _link(own, folder, [name for name in os.listdir(own) if name != "powershell"])
+        _link(own, folder, set(os.listdir(own)) - {"powershell", "pnpm"})
     for variable, names in _SETTINGS_IN_STORES.items():
         _link(_users_own(variable, _STORES[variable], env), _private(variable, folder), names)
 

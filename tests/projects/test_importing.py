@@ -171,7 +171,8 @@ def test_a_makefiles_targets_run_with_their_comments_and_variables(project):
     }
     client = project.serve()
     assert client.call("make_greet").text == "hello world\n"
-    assert client.call("make_serve", WHO="Ada", PORT=81).text == "hello Ada\npython3 81\n"
+    assert client.call("make_greet", WHO="Ada").text == "hello Ada\n"
+    assert client.call("make_serve", PORT=81).text == "hello world\npython3 81\n"
     assert client.call("make_greet", WHO="$(shell touch owned)").code == "INVALID_ARGUMENT"
     assert client.call("make_deploy").code == "APPROVAL_UNAVAILABLE"
     assert "Already there" in project.run("add", "--from", "Makefile").stderr
@@ -262,22 +263,16 @@ def test_any_makefile_gives_valid_tools(tmp_path_factory, parts):
 
 
 @pytest.mark.parametrize(
-    ("name", "text"),
+    ("names", "sandbox", "approval"),
     [
-        ("Makefile", "ship: deploy\nbuild: clean\ndeploy clean:\n\ttrue\n"),
-        ("Makefile", "ship:\n\t$(MAKE) -s deploy\nbuild:\n\tmake clean\ndeploy clean:\n\ttrue\n"),
-        ("justfile", "ship: up\nbuild: clean\n[confirm]\nup:\n  true\nclean:\n  true\n"),
-        (
-            "package.json",
-            '{"scripts": {"ship": "npm run deploy", "deploy": "x", "build": "npm run clean", "clean": "x"}}',
-        ),
+        ("deploy publish release upload push docker-push deploy_prod", "danger-full-access", "always"),
+        ("clean db-reset drop destroy", "inherit", "always"),
+        ("ship lint build-release test-upload pushover", "inherit", None),
     ],
 )
-def test_a_task_asks_if_one_that_it_runs_would(tmp_path, name, text):
-    if name == "justfile":
-        need("just")
-    tools = {name.partition("_")[2]: tool for name, tool in imported(tmp_path, name, text).tools.items()}
-    assert (tools["ship"].get("approval"), tools["build"].get("approval")) == ("always", None)
+def test_only_its_own_name_takes_a_task_out_of_the_sandbox(tmp_path, names, sandbox, approval):
+    tools = imported(tmp_path, "Makefile", f"{names}: _steps\n_steps:\n\tmake deploy\n").tools
+    assert {(tool["sandbox"], tool.get("approval")) for tool in tools.values()} == {(sandbox, approval)}
 
 
 def test_only_a_makefiles_rules_are_tasks(tmp_path):
