@@ -103,6 +103,10 @@ def _files(lookup: Lookup) -> FoundProgram:
     return _own_program("files", *lookup.args)
 
 
+def _git_commit(lookup: Lookup) -> FoundProgram:
+    return _own_program("git-commit")
+
+
 def _git_switch(lookup: Lookup) -> FoundProgram:
     return _own_program("git-switch", *lookup.args)
 
@@ -171,6 +175,7 @@ def _scripts_in(folder: Path) -> dict[str, str]:
 
 _BUNDLED = {
     "files": _files,
+    "git-commit": _git_commit,
     "git-switch": _git_switch,
     "make-targets": _make_targets,
     "node-test": _node_test,
