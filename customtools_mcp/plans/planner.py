@@ -238,4 +238,8 @@ def _approval_preview(definition: Definition, env: Mapping[str, str]) -> tuple[s
     if not definition.tool.approval_preview:
         return None
     program, *arguments = definition.tool.approval_preview
+    if program.startswith("bundled:"):
+        from customtools_mcp.toolkit_programs.lookup import preview_argv
+
+        return preview_argv(program, env)
     return locate(program, definition, env), *arguments
