@@ -1,8 +1,8 @@
-"""Getting a person's yes: for one run of exactly one plan, or for changes to the definitions."""
+"""Getting a person's yes: for one run of exactly one plan, for changed definitions, or for an allowance."""
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from customtools_mcp.failures import Code, Failure, visible
 from customtools_mcp.plans.plan import Plan
 from customtools_mcp.results.redaction.redactor import Secrets
 from customtools_mcp.state import approvals
+from customtools_mcp.state.allowances import Allowance
 from customtools_mcp.state.approvals import Answer, Request
 from customtools_mcp.state.folders import Folders
 
@@ -26,6 +27,7 @@ _NOT_LISTED = {
     "withheld",
     "sandbox",
     "network",
+    "hosts",
     "writable",
     "hide",
     "timeoutMs",
@@ -43,6 +45,7 @@ class Preview(NamedTuple):
     digest: str  # Of all of it.
     cleared: PreparedCall | None = None  # What a yes gives, where that is more than the call had.
     must_ask: bool = False  # Even if its tool doesn't.
+    on_yes: Callable[[], Awaitable[PreparedCall]] | None = None  # As `cleared`, where getting it acts.
 
 
 def digest_of(plan: Plan, unconfined_because: str | None, preview: Preview | None) -> str:
@@ -53,7 +56,7 @@ def digest_of(plan: Plan, unconfined_because: str | None, preview: Preview | Non
     if plan.invocation.script:
         script = hashlib.sha256(Path(plan.invocation.script).read_bytes()).hexdigest()
     pass_env = sorted(plan.tool.pass_env)
-    return _digest([facts, plan.workspace, script, pass_env, bool(unconfined_because), preview and preview.digest])
+    return digest([facts, plan.workspace, script, pass_env, bool(unconfined_because), preview and preview.digest])
 
 
 def request_for(plan: Plan, unconfined_because: str | None, preview: Preview | None, secrets: Secrets) -> Request:
@@ -74,7 +77,10 @@ def request_for(plan: Plan, unconfined_because: str | None, preview: Preview | N
     if plan.background:
         lines.append("It runs in the background, with no timeout.")
     if (plan.policy or plan.escalation) and not unconfined_because:
-        lines.append(f"sandbox: {facts['sandbox']}, network {'on' if facts['network'] else 'off'}")
+        network = "on" if facts["network"] else "off"
+        if facts.get("hosts"):
+            network = f"only to {', '.join(facts['hosts'])}"
+        lines.append(f"sandbox: {facts['sandbox']}, network {network}")
     for key, value in facts.items():
         if key not in _NOT_LISTED and value is not None:
             lines.append(f"{key}: {exactly(value)}")
@@ -88,7 +94,12 @@ def request_for_changes(plan: Plan, changes: Sequence[Change], secrets: Secrets,
     lines.append(f"argv: {exactly(secrets.hide_within(plan.facts()['argv']))}")
     lines.append("A yes holds for this version from now on. Say no unless you made the change or expected it.")
     versions = tuple(change.version for change in changes)
-    return Request(_digest(versions), "\n".join(lines), versions, editable_file)
+    return Request(digest(versions), "\n".join(lines), versions, editable_file)
+
+
+def request_to_allow(allowances: Sequence[Allowance], lines: Sequence[str]) -> Request:
+    """A question whose yes is stored."""
+    return Request(digest(allowances), "\n".join(lines), allowances=tuple(allowances))
 
 
 async def obtain(request: Request, caller: Caller, folders: Folders, *, may_ask: bool) -> Answer:
@@ -101,6 +112,8 @@ async def obtain(request: Request, caller: Caller, folders: Folders, *, may_ask:
             if answer.approved:
                 return answer
             refusal = "accept the changed definition" if request.versions else "approve this run"
+            if request.allowances:
+                refusal = "let tools run without a whole sandbox"
             hint = f"{Code.APPROVAL_REJECTED.hint} If they saw no question, they can set `approvalVia: terminal`."
             raise Failure(Code.APPROVAL_REJECTED, f"the user did not {refusal}", hint)
     raise _unavailable(request, folders)
@@ -118,6 +131,8 @@ def _unavailable(request: Request, folders: Folders) -> Failure:
     if request.versions:
         message = "the definitions have changed, and a person must accept that; the client could not ask them"
         command += " or `customtools-mcp trust`"
+    if request.allowances:
+        message = "there is no whole sandbox here, and a person must allow that once; the client could not ask them"
     try:
         approvals.file_request(request, folders)
     except OSError as error:
@@ -126,5 +141,5 @@ def _unavailable(request: Request, folders: Folders) -> Failure:
     return Failure(Code.APPROVAL_UNAVAILABLE, message, hint)
 
 
-def _digest(facts: object) -> str:
+def digest(facts: object) -> str:
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()

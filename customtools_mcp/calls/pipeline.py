@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from customtools_mcp.calls.admission import Admission
 from customtools_mcp.calls.call import Call
 from customtools_mcp.calls.caller import Caller, Deferred, Waiter
+from customtools_mcp.calls.confining import Gap, WithoutSandbox
 from customtools_mcp.calls.run import Run
 from customtools_mcp.calls.runner import Runner
 from customtools_mcp.catalog.snapshot import Entry
@@ -19,18 +20,21 @@ from customtools_mcp.state.host import Host
 
 
 class Connection:
-    def __init__(self, runner: Runner, host: Host, *, trust_edits: bool) -> None:
+    def __init__(self, runner: Runner, host: Host, admission: Admission) -> None:
         self.runner = runner
         self.host = host
-        self._admission = Admission(runner, host, trust_edits=trust_edits)
+        self._admission = admission
 
     @classmethod
     @contextmanager
-    def open(cls, runner: Runner, host: Host, *, trust_edits: bool) -> Iterator["Connection"]:
+    def open(
+        cls, runner: Runner, host: Host, *, trust_edits: bool, without_sandbox: WithoutSandbox
+    ) -> Iterator["Connection"]:
         """Open a connection whose calls use this host's variables. Its jobs outlive the block."""
-        connection = cls(runner, host, trust_edits=trust_edits)
+        admission = Admission(runner, host, trust_edits=trust_edits, without_sandbox=without_sandbox)
+        connection = cls(runner, host, admission)
         try:
-            with runner.catalog.subscribe(connection._admission.adopt):
+            with runner.catalog.subscribe(admission.adopt):
                 yield connection
         finally:
             runner.jobs.forget(connection)
@@ -38,6 +42,11 @@ class Connection:
     @property
     def planner(self) -> Planner:
         return self._admission.planner
+
+    @property
+    def sandbox_gaps(self) -> Mapping[str, Gap]:
+        """The tools that have met a missing or partial sandbox."""
+        return self._admission.confinement.gaps
 
     def secrets(self) -> Secrets:
         """Return the secrets to hide in anything that doesn't belong to one call."""
@@ -72,6 +81,8 @@ class Connection:
             call.cancel()
             self._end(call, self._outcome(call, run, notices), is_kept=False)
             raise
+        if run:
+            self._note_refused_hosts(run)
         outcome = self._outcome(call, run, notices)
         result = result_of(outcome, call.definition.tool)
         self._end(call, outcome, is_kept=result.job_id is not None)
@@ -90,7 +101,14 @@ class Connection:
             return run.outcome()
         return Outcome(call.id, call.failure, duration_ms=call.elapsed_ms, notices=notices, secrets=self.secrets())
 
+    def _note_refused_hosts(self, run: Run) -> None:
+        # With no handover it is `test`, whose calls are never repeated.
+        if run.plan.policy and self.runner.handover:
+            refused, secrets = run.report.refused_hosts, run.outcome().secrets
+            run.notices += self.runner.refused_hosts.note(run.call, run.plan, refused, secrets)
+
     def _end_job(self, run: Run) -> None:
+        self._note_refused_hosts(run)
         self._end(run.call, run.outcome(), is_kept=True)
 
     def _end(self, call: Call, outcome: Outcome, *, is_kept: bool) -> None:

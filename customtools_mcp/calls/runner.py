@@ -11,6 +11,7 @@ from customtools_mcp.calls.handover import Handover
 from customtools_mcp.calls.jobs import Jobs
 from customtools_mcp.calls.private_files import remove_abandoned
 from customtools_mcp.calls.recording import Recorder
+from customtools_mcp.calls.refused_hosts import RefusedHosts
 from customtools_mcp.calls.turns import Turns
 from customtools_mcp.catalog.acceptance import Acceptance
 from customtools_mcp.catalog.catalog import Catalog
@@ -34,7 +35,10 @@ class Runner:
         self.sandbox = Sandbox()
         self.handover = Handover(tasks, self.jobs, self.turns) if tasks else None
         self.acceptance = Acceptance.in_workspace(catalog.snapshot, workspace, host.folders)
-        self._folders = host.folders
+        self.refused_hosts = RefusedHosts(workspace.path, host.folders)
+        self.asking_once = anyio.Lock()  # Held while a question is open whose yes is stored.
+        self._host = host
+        self._adopted = catalog.snapshot
         self._recorder = Recorder(workspace, host.folders)
         self._live: set[Call] = set()
 
@@ -97,9 +101,19 @@ class Runner:
         self.sandbox.close()
 
     def _adopt(self, snapshot: Snapshot) -> None:
-        for call in self._live:
-            if is_breaking(call.definition, snapshot.served.get(call.name)):
-                call.stop(Failure(Code.TOOL_RELOADING, f"{call.name} was stopped because its definition changed"))
-        self.acceptance = Acceptance.in_workspace(snapshot, self.workspace, self._folders)
+        if self._live:
+            self._stop_calls_broken_by(snapshot)
+        self._adopted = snapshot
+        self.acceptance = Acceptance.in_workspace(snapshot, self.workspace, self._host.folders)
         self.turns.set_limit(snapshot.settings.max_concurrent)
         self.report_change()
+
+    def _stop_calls_broken_by(self, snapshot: Snapshot) -> None:
+        before = self._adopted.planner(self.workspace, self._host).policies
+        after = snapshot.planner(self.workspace, self._host).policies
+        for call in self._live:
+            definition = call.definition
+            has_other_sandbox = before.inherited_by(definition) != after.inherited_by(definition)
+            if has_other_sandbox or is_breaking(definition, snapshot.served.get(call.name)):
+                message = f"{call.name} was stopped because its definition changed"
+                call.stop(Failure(Code.TOOL_RELOADING, message))

@@ -18,12 +18,13 @@ if TYPE_CHECKING:
 @click.argument("request_id", metavar="[ID]", required=False)
 @options.ignored_config
 def approve(request_id: str | None) -> None:
-    """Approve a run or a change that a client could not ask you about.
+    """Answer a question that a client could not put to you.
 
-    Without ID, go through all that are waiting. The next identical call within ten minutes then runs, once.
+    Without ID, go through all that are waiting. After a yes to a run, the next identical call within ten
+    minutes runs, once. A yes to a host, or to a missing sandbox, is stored for the workspace.
     """
     from customtools_mcp.definitions.versions import accept
-    from customtools_mcp.state import trusted_edits
+    from customtools_mcp.state import allowances, trusted_edits
     from customtools_mcp.state.accepted import Accepted
     from customtools_mcp.state.approvals import open_requests, settle
 
@@ -42,6 +43,8 @@ def approve(request_id: str | None) -> None:
         settle(request, folders, approved=approved)
         if approved:
             accept(request.versions, Accepted(folders))
+            for allowance in request.allowances:
+                allowances.keep(allowance, folders)
         if trusts_edits and request.editable_file:
             trusted_edits.grant(request.editable_file, folders)
         tell("Approved: have the call made again." if approved else "Not approved.")

@@ -41,13 +41,21 @@ def connected(snapshot: Snapshot, workspace: Workspace, host: Host, work: Callab
 
     async def main() -> None:
         async with Runner.open(Catalog(snapshot), workspace, host, is_serving=False) as runner:
-            with Connection.open(runner, host, trust_edits=True) as connection:
+            with Connection.open(runner, host, trust_edits=True, without_sandbox="run") as connection:
                 outcome.append(await work(connection))
+                _say_how_they_ran(connection)
 
     run_until_signalled(main, is_brief=True)
     if not outcome:
         raise click.Abort
     return outcome[0]
+
+
+def _say_how_they_ran(connection: Connection) -> None:
+    gaps = connection.sandbox_gaps
+    for gap in dict.fromkeys(gaps.values()):
+        tools = ", ".join(tool for tool in gaps if gaps[tool] == gap)
+        tell(f"{tools} ran {gap.how}: {gap.reason}", colour="yellow")
 
 
 async def call_from_terminal(connection: Connection, name: str, arguments: Mapping[str, object]) -> Result:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -23,6 +23,7 @@ from customtools_mcp.plans.modes.powershell import find_powershell
 from customtools_mcp.policy.confinement import Policy
 from customtools_mcp.policy.programs import on_path, search_path
 from customtools_mcp.policy.workspace import Workspace
+from customtools_mcp.sandbox import remedies
 from customtools_mcp.sandbox.backend import BACKEND, Sandbox
 from customtools_mcp.sandbox.fence import Unenforceable
 from customtools_mcp.state.host import Host
@@ -32,6 +33,7 @@ class Checkup(NamedTuple):
     level: Literal["ok", "note", "warning", "error"]
     topic: str
     text: str
+    steps: Sequence[str] = ()  # What mends it.
 
 
 def examine(snapshot: Snapshot, workspace: Workspace, host: Host) -> Iterator[Checkup]:
@@ -89,10 +91,11 @@ def _sandbox(snapshot: Snapshot, workspace: Workspace, host: Host) -> Checkup:
     except Unenforceable as reason:
         policies = snapshot.planner(workspace, host).policies
         is_needed = any(map(policies.mode_of, snapshot.served.values()))
-        return Checkup("error" if is_needed else "note", "sandbox", str(reason))
+        steps = remedies.for_missing(host.environ)
+        return Checkup("error" if is_needed else "note", "sandbox", str(reason), steps)
     if launcher.partial_because:
         text = f"partial, so it protects only paths that exist: {launcher.partial_because}"
-        return Checkup("warning", "sandbox", text)
+        return Checkup("warning", "sandbox", text, remedies.for_partial(host.environ))
     return Checkup("ok", "sandbox", f"{BACKEND.NAME} passed the self-test")
 
 

@@ -29,4 +29,6 @@ def doctor(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> N
         for finding in findings:
             line = f"{finding.level:8}{finding.topic:16}{finding.text}"
             show(line, colour=_COLOURS[finding.level])
+            for step in finding.steps:
+                show(f"{'':24}{step}")
     raise SystemExit(1 if any(finding.level == "error" for finding in findings) else 0)

@@ -36,6 +36,11 @@ Examples:
 @click.option("--shared", is_flag=True, help="Serve through your daemon, which shares jobs among clients.")
 @click.option("--trust-edits", is_flag=True, help="Run changed tools in the workspace without asking first.")
 @click.option(
+    "--allow-unconfined",
+    is_flag=True,
+    help="Where the sandbox is missing or partial, run tools without asking first. It is for CI.",
+)
+@click.option(
     "--http",
     metavar="[[HOST:]PORT]",
     is_flag=False,
@@ -51,13 +56,14 @@ def serve(
     workspace: Path | None,
     shared: bool,
     trust_edits: bool,
+    allow_unconfined: bool,
     http: str | None,
     no_auth: bool,
     allow_host: tuple[str, ...],
 ) -> None:
     """Serve the tools to an MCP client."""
     # With --shared, `__main__` has tried the daemon already, so this process serves alone.
-    chosen = _options(config, workspace, trust_edits, Host.current())
+    chosen = _options(config, workspace, trust_edits, allow_unconfined, Host.current())
     problem = chosen.host.folders.write_problem()
     if problem:
         tell(f"{NAME}: {problem}")
@@ -81,7 +87,8 @@ def shared_options(arguments: list[str], host: Host) -> Options | None:
         given = serve.make_context("serve", arguments, help_option_names=[]).params
         if given["http"] is not None or given["no_auth"] or given["allow_host"]:
             return None
-        return _options(given["config"], given["workspace"], given["trust_edits"], host)
+        trust_edits, allow_unconfined = given["trust_edits"], given["allow_unconfined"]
+        return _options(given["config"], given["workspace"], trust_edits, allow_unconfined, host)
     except (click.ClickException, Refusal, OSError):
         return None
 
@@ -94,14 +101,20 @@ def parse_address(address: str) -> tuple[str, int]:
     return interface.strip("[]") or "127.0.0.1", int(port)
 
 
-def _options(config: tuple[Path, ...], workspace: Path | None, trust_edits: bool, host: Host) -> Options:
+def _options(
+    config: tuple[Path, ...],
+    workspace: Path | None,
+    trust_edits: bool,
+    allow_unconfined: bool,
+    host: Host,
+) -> Options:
     if workspace is not None and not os.path.isdir(os.path.join(host.cwd, workspace)):
         raise click.BadParameter(f"{str(workspace)!r} is not a folder", param_hint="--workspace")
     sources = Sources.choose(config, host)
     for path in sources.paths:
         if path.exists() and not (path.is_file() or path.is_dir()):
             raise Refusal(f"{path} is not a file or a folder, so it can't be read again when it changes")
-    return Options(sources, Workspace.choose(workspace, host), host, trust_edits)
+    return Options(sources, Workspace.choose(workspace, host), host, trust_edits, allow_unconfined)
 
 
 def _serve_http(chosen: Options, address: str, no_auth: bool, allowed_hosts: tuple[str, ...]) -> None:

@@ -24,13 +24,19 @@ _ARGUMENTS_WIDTH = 100
 def status(as_json: bool) -> None:
     """Show what each of your running servers serves."""
     from customtools_mcp.daemon.control import running_daemons
-    from customtools_mcp.state import trusted_edits
+    from customtools_mcp.state import allowances, trusted_edits
     from customtools_mcp.state.servers import running_servers
 
     folders = Host.current().folders
     servers = running_servers(folders)
+    allowed = allowances.everywhere(folders)
     for server in servers:
         server["waiting"] = _waiting_changes(server, folders)
+        server["allowed"] = [
+            {"kind": each.kind, "tool": each.tool, "host": each.host}
+            for each in allowed
+            if each.workspace == server["workspace"]
+        ]
     _mention_set_aside(folders)
     if as_json:
         show_json(servers)
@@ -45,6 +51,10 @@ def status(as_json: bool) -> None:
     for grant in trusted_edits.current(folders):
         tools = grant.tool or "sandboxed tools"
         show(f"Edits to {tools} in {grant.file} need no yes until {_when(grant.until)}")
+    for allowance in allowed:
+        show(allowance.describe())
+    if allowed:
+        tell(f"`{NAME} trust --forget` in a workspace takes back what is allowed there.")
 
 
 def _mention_set_aside(folders: Folders) -> None:

@@ -18,6 +18,7 @@ Examples:
   customtools-mcp trust
   customtools-mcp trust --config .customtools/
   customtools-mcp trust --for 1h deploy
+  customtools-mcp trust --forget
 """
 
 
@@ -40,9 +41,20 @@ def _seconds(_context: click.Context, _option: click.Parameter, text: str | None
     callback=_seconds,
     help="Also let edits through for this long, such as 1h: to sandboxed tools, and to each TOOL. 0 ends that.",
 )
+@click.option(
+    "--forget",
+    is_flag=True,
+    help="Take back the hosts and the missing sandbox that you allowed here, or each TOOL's hosts.",
+)
 @options.config
 @options.workspace
-def trust(tools: tuple[str, ...], seconds: int | None, config: tuple[Path, ...], workspace: Path | None) -> None:
+def trust(
+    tools: tuple[str, ...],
+    seconds: int | None,
+    forget: bool,
+    config: tuple[Path, ...],
+    workspace: Path | None,
+) -> None:
     """Accept the changes that wait in a project's definitions.
 
     Without --config, go through every file and folder that a server has had in its workspace. With --for, only
@@ -52,6 +64,11 @@ def trust(tools: tuple[str, ...], seconds: int | None, config: tuple[Path, ...],
     from customtools_mcp.definitions.sources import Sources
     from customtools_mcp.state.accepted import Accepted
 
+    if forget:
+        if seconds is not None:
+            raise click.UsageError("--forget and --for don't go together")
+        _forget(tools, workspace, Host.current())
+        return
     if tools and not seconds:
         raise click.UsageError("a TOOL needs a time, as in `trust --for 1h TOOL`")
     for tool in tools:
@@ -75,6 +92,23 @@ def trust(tools: tuple[str, ...], seconds: int | None, config: tuple[Path, ...],
     if seconds is not None:
         for file in Sources(tuple(paths)).files():
             _let_through(file, tools, seconds, host.folders)
+
+
+def _forget(tools: tuple[str, ...], workspace: Path | None, host: Host) -> None:
+    """Drop what is allowed in the workspaces under a folder, and in those that it lies in."""
+    from customtools_mcp.state import allowances
+
+    folder = Path(workspace or host.cwd).resolve()
+    has_forgotten = False
+    for allowance in allowances.everywhere(host.folders):
+        place = Path(allowance.workspace)
+        is_here = place.is_relative_to(folder) or folder.is_relative_to(place)
+        if is_here and (not tools or allowance.tool in tools):
+            allowances.forget(allowance, host.folders)
+            tell(f"Forgotten: {allowance.describe()}")
+            has_forgotten = True
+    if not has_forgotten:
+        tell(f"There is nothing to forget in {folder}.")
 
 
 def _accept_waiting(paths: list[Path], folders: Folders) -> bool:

@@ -1,4 +1,4 @@
-"""The warnings of `check` and `doctor` about the Windows sandbox. Checkup them runs programs."""
+"""The warnings of `check` and `doctor` about the Windows sandbox. Finding them runs programs."""
 
 import sys
 from collections.abc import Iterator

@@ -18,7 +18,7 @@ Wrap = Callable[[Command, Fence, str], Command]
 
 _TIMEOUT_SECONDS = 20
 _PROBE = """
-import _socket, os, sys
+import _socket, os, subprocess, sys
 
 def attempt(action, argument):
     try:
@@ -50,6 +50,14 @@ attempt(os.remove, bystander)
 attempt(read, hidden)
 if port:
     attempt(connect, int(port))
+
+# Ordinary work must succeed: a temp folder, the null device, a pipe and a child process.
+folder = f"{in_temp}-{os.getpid()}"
+os.mkdir(folder)
+write(os.path.join(folder, "file"))
+with open(os.devnull, "w") as null:
+    null.write("written")
+subprocess.run([sys.executable, "-I", "-S", "-c", ""], stdout=subprocess.PIPE, check=True)
 """
 
 
@@ -66,7 +74,7 @@ class Demands(NamedTuple):
 
 
 def prove(wrap: Wrap, demands: Demands, host: Host) -> None:
-    """Have a real program try to get out, and raise Unenforceable if it does or can't run."""
+    """Have a real program try to get out, and raise Unenforceable if it does or can't work."""
     with scratch_folder(host.temp_folder()) as root, socket.socket() as listener:
         inside, scratch = Path(root, "inside"), Path(root, "scratch")
         inside.mkdir()

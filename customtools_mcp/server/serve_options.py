@@ -12,3 +12,4 @@ class Options(NamedTuple):
     workspace: Workspace
     host: Host
     trust_edits: bool = False
+    allow_unconfined: bool = False

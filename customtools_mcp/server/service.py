@@ -87,7 +87,12 @@ class Service:
         self, options: Options, write_log: Callable[[str], None], dismiss: Callable[[], None]
     ) -> Iterator[Connection]:
         """`dismiss` is called if the service ends first."""
-        with Connection.open(self.runner, options.host, trust_edits=options.trust_edits) as connection:
+        with Connection.open(
+            self.runner,
+            options.host,
+            trust_edits=options.trust_edits,
+            without_sandbox="allow" if options.allow_unconfined else "ask",
+        ) as connection:
             client = Client(connection, options.trust_edits, write_log, dismiss)
             self._clients.append(client)
             self._latest = connection

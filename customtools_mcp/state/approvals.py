@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.accepted import Version
+from customtools_mcp.state.allowances import Allowance
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.writing import paths_matching, write_atomically
 
@@ -19,12 +20,13 @@ _ID_LENGTH = 12
 
 
 class Request(NamedTuple):
-    """A question for a person: may this run once, or if it has `versions`, do they accept those changes?"""
+    """A question for a person: may this run once? With `versions` or `allowances`, it is about those."""
 
     digest: str
     facts: str
     versions: tuple[Version, ...] = ()
     editable_file: str | None = None  # The file whose further edits the person may let through too.
+    allowances: tuple[Allowance, ...] = ()  # What a yes stores.
 
     @property
     def id(self) -> str:
@@ -33,6 +35,8 @@ class Request(NamedTuple):
     @property
     def label(self) -> str:
         """What a yes does."""
+        if self.allowances:
+            return "Allow it in this workspace"
         return "Accept this change" if self.versions else "Run it once"
 
 
@@ -46,7 +50,7 @@ def file_request(request: Request, folders: Folders) -> None:
     expired = [file for file in folder.iterdir() if not _is_fresh(file)]
     for file in expired + _request_files(folders)[MAX_REQUESTS - 1 :]:
         file.unlink(missing_ok=True)
-    content = json.dumps([request.facts, request.versions, request.editable_file]).encode()
+    content = json.dumps(request[1:]).encode()
     write_atomically(folder / f"{request.digest}.request", content, durable=False)
 
 
@@ -55,17 +59,20 @@ def open_requests(folders: Folders) -> list[Request]:
     requests = []
     for file in _request_files(folders):
         with suppress(OSError, ValueError, TypeError, RecursionError):
-            facts, versions, *rest = json.loads(file.read_bytes())
-            requests.append(Request(file.stem, str(facts), tuple(Version(*each) for each in versions), *rest))
+            stored = Request(file.stem, *json.loads(file.read_bytes()))
+            versions = tuple(Version(*each) for each in stored.versions)
+            allowances = tuple(Allowance(*each) for each in stored.allowances)
+            facts = str(stored.facts)
+            requests.append(stored._replace(facts=facts, versions=versions, allowances=allowances))
     return requests
 
 
 def settle(request: Request, folders: Folders, *, approved: bool) -> None:
-    """Close the request, and leave a grant if a run was approved. The caller accepts its versions."""
+    """Close the request, and leave a grant if a run was approved. The caller stores any other yes."""
     file = folders.state / _FOLDER / f"{request.digest}.request"
     if not _is_fresh(file):
         raise Refusal(f"request {request.id} has expired or was already answered; have the call made again")
-    if approved and not request.versions:
+    if approved and not (request.versions or request.allowances):
         os.utime(file)
         file.replace(file.with_suffix(".grant"))
         return

@@ -84,11 +84,12 @@ def test_a_shell_asks_before_each_command(site, client, reason):
     assert made.read_text() == "x\n"
 
 
-def test_a_tool_that_inherits_asks_as_the_shell_does(site, client, reason):
+def test_a_tool_that_inherits_asks_once(site, client, reason):
     question = Question(client, "heir", command="echo x >by-heir")
-    assert "UNCONFINED" in question.text
+    assert reason in question.text
     assert question.answer(approve=True).code is None
-    assert (site.workspace / "by-heir").exists()
+    assert client.call("heir", command="echo x >>by-heir").code is None
+    assert (site.workspace / "by-heir").read_text() == "x\nx\n"
 
 
 def test_a_reading_tool_that_inherits_just_runs(client):
@@ -120,6 +121,12 @@ def test_an_installed_but_unusable_back_end_is_refused_in_its_own_words(admit):
 def test_a_back_end_that_runs_nothing_does_not_pass_for_strict(admit):
     with pytest.raises(Unenforceable, match="can't run a program"):
         admit("exit 0", policy())
+
+
+def test_a_back_end_in_which_ordinary_work_fails_is_refused(admit):
+    without_devices = 'a=(); for word; do [[ $word == -- ]] && a+=(--tmpfs /dev --remount-ro /dev); a+=("$word"); done'
+    with pytest.raises(Unenforceable, match=r"can't run a program.*/dev/null"):
+        admit(real_bwrap(f'{without_devices}; set -- "${{a[@]}}"'), policy())
 
 
 def test_a_back_end_that_leaves_the_network_open_is_refused(admit):
@@ -174,6 +181,11 @@ async def test_without_the_gate_the_sandbox_is_partial_and_says_why(tmp_path):
         files = [write(site.workspace / name) for name in (".envrc", "app/.vscode/tasks.json", "plain")]
         site.define(shells={"bash": {}})
         command = "echo x | tee .envrc app/.vscode/tasks.json plain ../outside/new"
-        assert "file access denied" in site.serve(env={"PATH": path}).call("bash", command=command).text
+        client = site.serve(env={"PATH": path}, capabilities=CAN_ASK)
+        question = Question(client, "bash", command=command)
+        assert "in a partial sandbox" in question.text
+        assert "Landlock" in question.text
+        assert "file access denied" in question.answer(approve=True).text
+        assert client.call("bash", command="true").code is None
         assert [file.read_text() for file in files] == ["", "", "x\n"]
         assert not (site.outside / "new").exists()
