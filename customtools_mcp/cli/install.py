@@ -17,10 +17,12 @@ from customtools_mcp.state.host import Host
 if TYPE_CHECKING:
     from customtools_mcp.clients.config_file import ConfigFile
     from customtools_mcp.clients.entries import ServerEntry
+    from customtools_mcp.clients.shell_switch import ShellSwitch
 
 EXAMPLES = f"""\b
 Examples:
   {NAME} install claude-code
+  {NAME} install claude-code --replace-shell
   {NAME} install claude-desktop --workspace ~/code/app
   {NAME} install vscode --scope project
   {NAME} install codex --shared
@@ -53,7 +55,8 @@ that the client starts the server in.
     flag_value=str(DEFAULT_PORT),
     help=f"Connect to a `serve --http` that you run. Default: 127.0.0.1:{DEFAULT_PORT}.",
 )
-@click.option("--uninstall", is_flag=True, help="Remove the entry.")
+@click.option("--replace-shell", is_flag=True, help="Also turn off the client's own shell tool.")
+@click.option("--uninstall", is_flag=True, help="Remove the entry, and undo --replace-shell.")
 @click.option("--print", "only_print", is_flag=True, help="Print the entry and write nothing.")
 @options.config
 @options.workspace
@@ -62,6 +65,7 @@ def install(
     scope: str,
     shared: bool,
     http: str | None,
+    replace_shell: bool,
     uninstall: bool,
     only_print: bool,
     config: tuple[Path, ...],
@@ -69,6 +73,7 @@ def install(
 ) -> None:
     from customtools_mcp.clients.config_file import ConfigFile
     from customtools_mcp.clients.entries import http_entry, project_entry, user_entry
+    from customtools_mcp.clients.shell_switch import ShellSwitch
     from customtools_mcp.state.token import bearer_token
 
     if uninstall and only_print:
@@ -81,7 +86,11 @@ def install(
     file = ConfigFile.of_user(client, host)
     if scope == "project":
         file = ConfigFile.of_project(client, host, folder)
+    switch = ShellSwitch.of(client, host, file.path, folder if scope == "project" else None)
     if uninstall:
+        # The two edits may be in one file, so the later one is undone first.
+        if switch:
+            _restore_shell(switch, client)
         _uninstall(file)
         return
 
@@ -101,6 +110,17 @@ def install(
         show(file.snippet(entry).rstrip())
     else:
         _install(file, entry, client)
+    if switch is None:
+        tell(_why_shell_stays(client), colour="yellow" if replace_shell else None)
+    elif replace_shell and only_print:
+        tell(f"To turn off its shell, for {switch.path}:")
+        show(switch.snippet().rstrip())
+    elif replace_shell and switch.turn_off():
+        tell(f"Turned off {client.title}'s own shell in {switch.path}", colour="green")
+    elif switch.is_off():
+        tell(f"{client.title}'s own shell is off in {switch.path}")
+    else:
+        tell(f"{client.title}'s own shell stays on; --replace-shell turns it off.")
     for caveat in entry.caveats:
         tell(caveat, colour="yellow")
 
@@ -119,6 +139,22 @@ def _uninstall(file: "ConfigFile") -> None:
         tell(f"Removed `{ENTRY_NAME}` from {file.path}")
     else:
         tell(f"No `{ENTRY_NAME}` in {file.path}")
+
+
+def _restore_shell(switch: "ShellSwitch", client: KnownClient) -> None:
+    if switch.restore():
+        tell(f"Restored {client.title}'s own shell setting in {switch.path}")
+    elif switch.is_off():
+        tell(
+            f"{client.title}'s own shell stays off: `{switch.name}` in {switch.path} "
+            "was not set by `install` on this machine."
+        )
+
+
+def _why_shell_stays(client: KnownClient) -> str:
+    if client.shell:
+        return f"{client.title}'s own shell stays on; --replace-shell needs --scope user there."
+    return f"Any shell of {client.title}'s own stays on; --replace-shell can't turn it off."
 
 
 def _url(address: str) -> str:

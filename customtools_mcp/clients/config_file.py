@@ -3,8 +3,8 @@
 import json
 import os
 import stat
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -31,6 +31,24 @@ class UnreadableConfig(Refusal):
     def __init__(self, path: Path, cause: str) -> None:
         super().__init__(f"{path} was left alone: {cause}. Correct the file, then run this again")
         self.cause = cause
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turns a failure to read or parse the file into an error that names it."""
+    try:
+        yield
+    except OSError as error:
+        raise UnreadableConfig(path, error.strerror or str(error)) from error
+    except (ValueError, RecursionError) as error:
+        raise UnreadableConfig(path, f"it can't be parsed ({error})") from error
+
+
+def bytes_in(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
 
 
 class Contents(NamedTuple):
@@ -110,14 +128,11 @@ class ConfigFile:
             if found.entry is None:
                 return False
             remainder = self._syntax.remove(found.text, self._keys)
-            receipt = self._receipt.find(remainder)
-            if receipt is None:
+            receipt = self._receipt.find()
+            if receipt is None or not receipt.fits(remainder):
                 self._write(found, remainder, None)
             elif receipt.created:
-                self._target.unlink()
-                with suppress(OSError):  # A folder that has gained other files stays.
-                    for folder in receipt.created[1:]:
-                        os.rmdir(folder)
+                receipt.delete_created()
             else:
                 self._write(found, receipt.original(remainder), None)
             self._receipt.discard()
@@ -145,14 +160,8 @@ class ConfigFile:
         return text
 
     def _read(self) -> Contents:
-        try:
-            return self._interpret(self._target.read_bytes())
-        except FileNotFoundError:
-            return self._interpret(b"")
-        except OSError as error:
-            raise UnreadableConfig(self.path, error.strerror or str(error)) from error
-        except (ValueError, RecursionError) as error:
-            raise UnreadableConfig(self.path, f"it can't be parsed ({error})") from error
+        with reading(self.path):
+            return self._interpret(bytes_in(self._target))
 
     def _interpret(self, raw: bytes) -> Contents:
         encoding = json.detect_encoding(raw)

@@ -20,6 +20,8 @@ class Member(NamedTuple):
 
 
 class Object(NamedTuple):
+    """An object, or a list, whose members have no key."""
+
     opening: int
     members: list[Member]
     closing: int
@@ -59,7 +61,21 @@ def remove(text: str, path: Sequence[str]) -> str:
         text = _cut(text, parent, member)
 
 
-def _append(text: str, parent: Object, key: str, value: object) -> str:
+def add_item(text: str, path: Sequence[str], item: object) -> str:
+    """Add to the list at `path`, which spares the comments in it as `put` would not."""
+    return _append(text, _list_at(text, path), None, item)
+
+
+def remove_item(text: str, path: Sequence[str], index: int) -> str:
+    items = _list_at(text, path)
+    return _cut(text, items, items.members[index])
+
+
+def _list_at(text: str, path: Sequence[str]) -> Object:
+    return _deepest_object(text, [*path, ""])[0]
+
+
+def _append(text: str, parent: Object, key: str | None, value: object) -> str:
     head = text[: parent.closing].rstrip(WHITESPACE)
     tail = text[len(head) :]
     last = parent.members[-1] if parent.members else None
@@ -72,7 +88,8 @@ def _append(text: str, parent: Object, key: str, value: object) -> str:
     if not _spans_lines(text, parent) and not last:
         tail = _newline(text) + outer_indent + text[parent.closing :]
 
-    addition = f"{lead}{json.dumps(key)}: {_render(text, value, indent)}"
+    label = "" if key is None else f"{json.dumps(key)}: "
+    addition = lead + label + _render(text, value, indent)
     if last and last.comma:
         addition += ","
     elif last:
@@ -90,7 +107,7 @@ def _cut(text: str, parent: Object, member: Member) -> str:
         before = before[:comma] + before[comma + 1 :]
 
     head = before.rstrip(WHITESPACE)
-    if len(head) == parent.opening + 1 and after.lstrip(WHITESPACE).startswith("}"):
+    if len(head) == parent.opening + 1 and after.lstrip(WHITESPACE).startswith(("}", "]")):
         return head + after.lstrip(WHITESPACE)
     # What shares the member's line must keep the line break before it, or it could end up in a // comment.
     shares_line = "\n" in before[len(head) :] and after.partition("\n")[0].strip()
@@ -120,9 +137,11 @@ def _read_object(uncommented: str, plain: str, opening: int) -> Object:
     decode = json.JSONDecoder().raw_decode
     members = []
     start = next_token(opening + 1)
-    while plain[start] != "}":
-        key, key_end = decode(plain, start)
-        value_start = next_token(plain.index(":", key_end) + 1)
+    while plain[start] not in "}]":
+        key, value_start = "", start
+        if plain[opening] == "{":
+            key, key_end = decode(plain, start)
+            value_start = next_token(plain.index(":", key_end) + 1)
         _, end = decode(plain, value_start)
         following = next_token(end)
         comma = following if uncommented[following] == "," else None

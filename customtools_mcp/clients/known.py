@@ -36,6 +36,17 @@ class Http(NamedTuple):
     defaults: Mapping[str, object] = {}
 
 
+class ShellSetting(NamedTuple):
+    """What turns off a client's own tools for running commands."""
+
+    keys: tuple[str, ...]
+    # The items of a list are added to the person's own. Any other value takes the place of theirs.
+    off: object
+    # The user's file or a project's, if it isn't the one that has the entry.
+    file: Callable[[Host, Path | None], Path] | None = None
+    works_in_projects: bool = True
+
+
 class KnownClient(NamedTuple):
     title: str
     user_files: Callable[[Host], list[Path]]
@@ -50,6 +61,7 @@ class KnownClient(NamedTuple):
     project_variable: str | None = None
     # Written into a new entry, and the user's to change afterwards.
     defaults: Mapping[str, object] = {}
+    shell: ShellSetting | None = None
 
 
 def _bearer(spelling: str) -> dict[str, object]:
@@ -76,6 +88,11 @@ CLIENTS = {
         stdio=_TYPED_STDIO,
         http=Http(_bearer("${NAME}"), defaults={"type": "http"}),
         defaults={"alwaysLoad": True},
+        shell=ShellSetting(
+            ("permissions", "deny"),
+            ["Bash", "PowerShell", "Monitor"],
+            file=locations.claude_code_settings,
+        ),
     ),
     "claude-desktop": KnownClient(
         title="Claude Desktop",
@@ -111,6 +128,7 @@ CLIENTS = {
         project_files=(".codex/config.toml",),
         next_step="Restart Codex; /mcp shows the server.",
         servers_key="mcp_servers",
+        shell=ShellSetting(("features", "shell_tool"), False),
         stdio=Stdio(defaults={"env_vars": _CODEX_VARIABLES}),
         http=Http({"bearer_token_env_var": TOKEN_VARIABLE}, headers="http_headers"),
         # Not `required`: Codex would then refuse to start whenever this server can't.
@@ -125,6 +143,10 @@ CLIENTS = {
         user_files=locations.gemini,
         project_files=(".gemini/settings.json",),
         next_step="Restart Gemini CLI; /mcp shows the server.",
+        shell=ShellSetting(
+            ("tools", "exclude"),
+            ["run_shell_command", "list_background_processes", "read_background_output"],
+        ),
         http=Http(_bearer("${NAME}"), defaults={"type": "http"}),
         defaults={"timeout": LONGEST_CALL_MS},
     ),
@@ -134,6 +156,7 @@ CLIENTS = {
         project_files=("opencode.jsonc", "opencode.json"),
         next_step="Restart opencode; `opencode mcp list` shows the server.",
         servers_key="mcp",
+        shell=ShellSetting(("permission", "bash"), "deny"),
         stdio=Stdio(args=None, env="environment", defaults={"type": "local"}),
         http=Http(_bearer("{env:NAME}"), defaults={"type": "remote", "oauth": False}),
         defaults={"timeout": LONGEST_CALL_MS},
@@ -168,6 +191,12 @@ CLIENTS = {
         project_files=(".zed/settings.json",),
         next_step="The settings of Zed's Agent Panel show the server.",
         servers_key="context_servers",
+        # A `default` of "deny" would lose to the person's `always_allow`.
+        shell=ShellSetting(
+            ("agent", "tool_permissions", "tools", "terminal", "always_deny"),
+            [{"pattern": ".*"}],
+            works_in_projects=False,
+        ),
         http=Http(None),
         is_desktop=True,
         defaults={"timeout": LONGEST_CALL_SECONDS},

@@ -13,6 +13,12 @@ def claude_code(host: Host) -> list[Path]:
     return [_folder(host, "CLAUDE_CONFIG_DIR", _home(host)) / ".claude.json"]
 
 
+def claude_code_settings(host: Host, project: Path | None) -> Path:
+    if project:
+        return project / ".claude/settings.json"
+    return _folder(host, "CLAUDE_CONFIG_DIR", _home(host) / ".claude") / "settings.json"
+
+
 def claude_desktop(host: Host) -> list[Path]:
     folders = [_application_data(host)]
     if sys.platform == "win32":
