@@ -45,9 +45,7 @@ def list_tools(config: tuple[Path, ...], workspace: Path | None, as_json: bool) 
         tell("No tools yet. `customtools-mcp init --project` finds some for a project, and `init` writes a starter.")
 
 
-def _row(
-    name: str, entry: "Entry", missing: list[str], sandbox: str | None, hosts: list[str]
-) -> dict[str, Any]:
+def _row(name: str, entry: "Entry", missing: list[str], sandbox: str | None, hosts: list[str]) -> dict[str, Any]:
     definition = entry.definition
     state = "unavailable" if missing else entry.state
     return {

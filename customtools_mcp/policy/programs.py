@@ -67,9 +67,7 @@ def declared_files(definition: Definition, env: Mapping[str, str], workspace: st
             yield from files_of(program, definition, env, workspace)
 
 
-def files_of(
-    program: str, definition: Definition, env: Mapping[str, str], workspace: str
-) -> Iterator[str]:
+def files_of(program: str, definition: Definition, env: Mapping[str, str], workspace: str) -> Iterator[str]:
     """Yield a program's file, and where in the workspace a namesake would be found before it."""
     if os.path.dirname(program):
         path = definition.beside_file(program)

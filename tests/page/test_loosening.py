@@ -109,7 +109,7 @@ def test_a_list_of_hosts_is_shown_and_kept(project, visit):
     hosts = ["a.example.com", "*.example.org"]
     project.define(tool(executable="echo", network=hosts))
     visitor = visit()
-    card = visitor.card("probe")
+    card = visitor.open("probe")
     expect(field(card, "Network")).to_have_value("\n".join(hosts))
     field(card, "Network").fill(hosts[1])
     visitor.save()

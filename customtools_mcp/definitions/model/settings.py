@@ -45,9 +45,7 @@ class SandboxSettings(Model):
         "Whether they reach the network, or a list of the hosts that they reach. "
         "True under `danger-full-access`, and on Windows.",
     )
-    open_loopback: bool = key(
-        False, "On macOS: let them reach every port on localhost, your own services included."
-    )
+    open_loopback: bool = key(False, "On macOS: let them reach every port on localhost, your own services included.")
     writable_roots: Words = key((), "With `workspace-write`: more folders that they may write in.")
     hide: Words = key((), "More paths that they can't read.")
     reveal: Words = key((), "Hidden paths that they may read after all.")
