@@ -15,14 +15,18 @@ VERSION = "0.0.84"
 DRIVER = Path(__file__).with_suffix(".mjs")
 
 
+def install(bench: Bench) -> Path:
+    prefix = bench.peer_folder(NAME)
+    if not prefix.exists():
+        npm = ["npm", "install", "--prefix", prefix, "--silent", "--no-audit", "--ignore-scripts"]
+        subprocess.run([*npm, f"@anthropic-ai/{NAME}@{VERSION}"], check=True)
+    return prefix
+
+
 class SandboxRuntime:
     def __init__(self, bench: Bench, workspace: Path) -> None:
-        prefix = bench.peer_folder(NAME)
-        if not prefix.exists():
-            install = ["npm", "install", "--prefix", prefix, "--silent", "--no-audit", "--ignore-scripts"]
-            subprocess.run([*install, f"@anthropic-ai/{NAME}@{VERSION}"], check=True)
         # Node looks for a package beside the file that imports it.
-        argv = ["node", shutil.copy(DRIVER, prefix)]
+        argv = ["node", shutil.copy(DRIVER, install(bench))]
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         node = subprocess.Popen(argv, cwd=workspace, env=bench.env, text=True, **streams)
         self._node = bench.enter_context(node)

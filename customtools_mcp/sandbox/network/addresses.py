@@ -29,8 +29,7 @@ _PRIVATE_NETWORKS = [ip_network(text) for text in _PRIVATE]
 
 # Mapped, compatible, translated and the two of NAT64: each ends in an IPv4 address.
 _WRAPPERS = [
-    ip_network(text)
-    for text in ("::ffff:0:0/96", "::/96", "::ffff:0:0:0/96", "64:ff9b::/96", "64:ff9b:1::/48")
+    ip_network(text) for text in ("::ffff:0:0/96", "::/96", "::ffff:0:0:0/96", "64:ff9b::/96", "64:ff9b:1::/48")
 ]
 
 

@@ -1,17 +1,13 @@
 """Where a request asks to go."""
 
-import re
 from http import HTTPStatus
-from ipaddress import IPv6Address
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 import h11
 
+from customtools_mcp.definitions.hosts import WEB_PORTS, HostRule
 from customtools_mcp.sandbox.network.wire import Refusal
-
-_NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
-_LONGEST_NAME = 253
 
 
 class Destination(NamedTuple):
@@ -34,7 +30,7 @@ class Destination(NamedTuple):
         url = urlsplit(f"//{target}")
         if url.netloc != target or "@" in target or not url.port:
             raise ValueError(target)
-        return cls(_plain_name(url.hostname or ""), url.port)
+        return cls(_listable_name(url, url.port), url.port)
 
     @classmethod
     def _of_url(cls, target: str) -> "Destination":
@@ -44,7 +40,8 @@ class Destination(NamedTuple):
         path = target[len(f"http://{url.netloc}") :]
         if not path.startswith("/"):
             path = f"/{path}"
-        return cls(_plain_name(url.hostname or ""), url.port or 80, path)
+        port = url.port or 80
+        return cls(_listable_name(url, port), port, path)
 
     @property
     def host(self) -> str:
@@ -57,14 +54,19 @@ class Destination(NamedTuple):
 
     def __str__(self) -> str:
         """Gives the entry of a `network` list that would allow it."""
-        return self.host if self.port in (80, 443) else self.authority
+        return self.host if self.port in WEB_PORTS else self.authority
 
 
-def _plain_name(text: str) -> str:
-    """A refused name is shown to a person, so nothing but a name gets this far."""
-    if ":" in text and "%" not in text:
-        return str(IPv6Address(text))
-    name = text.removesuffix(".")
-    if len(name) > _LONGEST_NAME or not _NAME.fullmatch(name):
-        raise ValueError(text)
-    return name
+def _listable_name(url: SplitResult, port: int) -> str:
+    """A refused name is shown to a person, who may allow it, so only a list's names get by."""
+    host = url.hostname or ""
+    if not host or "*" in host:
+        raise ValueError(host)
+    try:
+        rule = HostRule.parse(f"[{host}]:{port}" if ":" in host else f"{host}:{port}")
+    except ValueError as error:
+        reason = f"no `network` list can hold that host: an entry {error}."
+        raise Refusal(HTTPStatus.FORBIDDEN, reason) from None
+    if rule.is_local:
+        raise Refusal(HTTPStatus.FORBIDDEN, f"{rule} is reached directly, never through the proxy.")
+    return rule.name

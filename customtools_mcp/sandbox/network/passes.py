@@ -49,9 +49,6 @@ class Pass:
     def _rules_for(self, destination: Destination) -> list[HostRule]:
         """Refuses an unlisted name before any look-up, which could itself carry data out."""
         name, port = destination.name, destination.port
-        if name.rpartition(".")[2] == "localhost":
-            reason = f"{destination.authority} is reached directly, never through the proxy."
-            raise Refusal(HTTPStatus.FORBIDDEN, reason)
         # An address can be judged now, so that nobody is asked to allow it in vain.
         check(destination, as_address(name), by_wildcard=False)
         rules = [rule for rule in self._hosts if rule.matches(name, port)]

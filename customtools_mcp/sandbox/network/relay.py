@@ -23,11 +23,15 @@ async def tunnel(client: Wire, host: Wire, to: Destination, own_proxy: OwnProxy 
         if not 200 <= status < 300:
             raise Refusal(HTTPStatus.BAD_GATEWAY, f"your own proxy answered {status} for {to}.")
     await client.send(h11.Response(status_code=200, reason="Connection established", headers=[]))
-    # When either end breaks, the group stops the other direction too.
+    await both_ways(client, host)
+
+
+async def both_ways(one: Wire, other: Wire) -> None:
+    """Copies bytes until both ends have finished, or either breaks."""
     try:
         async with asyncio.TaskGroup() as directions:
-            directions.create_task(_copy(client, host))
-            directions.create_task(_copy(host, client))
+            directions.create_task(_copy(one, other))
+            directions.create_task(_copy(other, one))
     except* OSError:
         pass
 
@@ -41,9 +45,7 @@ async def _copy(source: Wire, sink: Wire) -> None:
     sink.stop_writing()
 
 
-async def exchange(
-    client: Wire, host: Wire, request: h11.Request, to: Destination, own_proxy: OwnProxy | None
-) -> None:
+async def exchange(client: Wire, host: Wire, request: h11.Request, to: Destination, own_proxy: OwnProxy | None) -> None:
     """The connection isn't kept, so a second request can't ride on the first one's check."""
     # A server may hold many sites, so it is told the name that was checked.
     site = to.host if to.port == 80 else to.authority
