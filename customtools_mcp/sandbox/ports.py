@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from customtools_mcp.sandbox.fence import Fence
-from customtools_mcp.sandbox.network.proxy import Proxy
 
 
 class Ports:
     """This one serves macOS, whose profile names each port that a call may connect to."""
 
     def __init__(self) -> None:
+        from customtools_mcp.sandbox.network.proxy import Proxy  # A launch does without h11.
+
         self.proxy = Proxy()
         self._proxy_port = 0
         self._jobs: set[int] = set()  # The first process of each.

@@ -2,15 +2,23 @@
 
 import os
 import re
+import socket
+import subprocess
+import sys
+from contextlib import closing
+from fnmatch import fnmatch
 from pathlib import Path
 
+import anyio
 import pytest
 
+from customtools_mcp.definitions.hosts import HostRule
 from customtools_mcp.policy.protected import PROTECTED
 from customtools_mcp.policy.repositories import Repository
 from customtools_mcp.process.child import Command
 from customtools_mcp.sandbox.fence import Fence
 from customtools_mcp.sandbox.macos import seatbelt
+from customtools_mcp.sandbox.ports import Ports
 
 pytestmark = pytest.mark.posix
 
@@ -87,6 +95,8 @@ class Profile:
             return bool(re.search(value, path))
         if name == "subpath":
             return f"{path}/".startswith(f"{value.rstrip('/')}/")
+        if name in ("local", "remote"):
+            return value == "ip" and fnmatch(path, f"{name} {arguments[1]}")
         if name == "sysctl-name-prefix":
             return path.startswith(value)
         return value == {"literal": path, "vnode-type": kind, "extension": None}[name]
@@ -255,6 +265,47 @@ def test_secrets_and_sockets_are_hidden(profile):
     sockets = ("/private/tmp/agent", "/state/daemon/a.sock", "/scratch/own")
     assert [profile.allows("network-outbound", path) for path in sockets] == [False, False, True]
     assert [online.allows("network-outbound", path) for path in sockets] == [True, False, True]
+
+
+def connects(profile, address):
+    return profile.allows("network-outbound", f"remote {address}")
+
+
+def test_a_call_may_listen_but_connects_only_to_its_open_ports():
+    profile = Profile(WORKTREE._replace(open_ports=(3128, 5432)))
+    assert profile.allows("network-bind", "local localhost:3000")
+    assert profile.allows("network-inbound", "local localhost:3000")
+    assert connects(profile, "localhost:3128")
+    assert connects(profile, "localhost:5432")
+    for address in ("localhost:3000", "localhost:54321", "example.test:5432"):
+        assert not connects(profile, address)
+    assert not profile.allows("network-outbound", "local localhost:3000")
+
+
+def test_an_open_loopback_opens_nothing_beyond_it():
+    profile = Profile(WORKTREE._replace(policy=WORKTREE.policy._replace(open_loopback=True)))
+    assert connects(profile, "localhost:3000")
+    assert not connects(profile, "example.test:443")
+    assert not profile.allows("network-outbound", "/private/tmp/agent")
+
+
+def test_the_open_ports_are_the_proxy_s_the_listed_ones_and_the_jobs():
+    hosts = (HostRule.parse("localhost:5432"), HostRule.parse("git.example.test:22"))
+    fence = WORKTREE._replace(policy=WORKTREE.policy._replace(hosts=hosts))
+    source = "import socket; s = socket.create_server(('127.0.0.1', 0)); print(s.getsockname()[1]); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+
+    async def check(job, its_port):
+        with closing(Ports()) as ports, socket.create_server(("127.0.0.1", 0)):
+            always = {ports.proxy_port(fence), 5432}
+            with ports.sharing(job), ports.opened(fence) as opened:
+                assert set(opened.open_ports) == {*always, its_port}
+            with ports.opened(fence) as opened:
+                assert set(opened.open_ports) == always
+
+    with subprocess.Popen([sys.executable, "-uc", source], start_new_session=True, **pipes) as job:
+        anyio.run(check, job.pid, int(job.stdout.readline()))
+        job.communicate(b"\n")
 
 
 def test_cutting_the_network_alone_opens_no_socket():
