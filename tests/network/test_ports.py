@@ -198,3 +198,15 @@ def test_a_job_s_page_names_it_and_killing_the_job_brings_no_advice(client, star
     notes = client.call("job_output", job_id=job_id).notes
     assert notes.count("git.example.test:8443]") == 1
     assert "If that is the cause" not in notes
+
+
+def test_a_port_closes_when_its_definition_stops_listing_it(project_class, tmp_path):  # noqa: F811
+    port = free_port()
+    greeted = f"cat </dev/tcp/127.0.0.1/{port}"
+    with project_class(tmp_path) as site, service(port):
+        site.define(*tools(f"localhost:{port}"))
+        client = site.serve()
+        client.call("listed", command="sleep 60", run_in_background=True)
+        assert client.call("plain", command=greeted).text == "hello"
+        site.define(*tools())
+        eventually(lambda: client.call("plain", command=greeted).code == "PROCESS_EXIT", "the port to close")
