@@ -13,10 +13,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from customtools_mcp.bundled.file_versions import ABSENT, FileVersion
+from customtools_mcp.bundled.git import NO_HOOKS, blanking, output_of, read
 
-_NO_HOOKS = ("-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null")
-# A partial clone would fetch what it lacks, by the repository's own ssh command.
-_NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "no_protocol", "LC_ALL": "C"}
 # Git says this of a file that it couldn't replace, and may still exit with 0.
 _LEFT_BEHIND = re.compile(rb"(?m)^(error|warning): unable to (unlink|create|write|stat|read) ")
 _KINDS = {"100644": "file", "100755": "executable file", "120000": "symlink"}
@@ -41,11 +39,11 @@ def _changes(branch: str) -> dict[str, object]:
     """The commit that the branch is at, and the paths that differ there."""
     top = _top()
     commit = _commit_of(branch)
-    head = _read("rev-parse", "--quiet", "--verify", "HEAD", may_fail=True).strip()
+    head = read("rev-parse", "--quiet", "--verify", "HEAD", may_fail=True).strip()
     listing = ["ls-tree"]  # Before the first commit, every path differs.
     if head:
         listing = ["diff-tree", "--no-renames", "--ignore-submodules=none", head]
-    paths = _read("-C", top, *listing, "-r", "-z", "--name-only", commit).split("\0")[:-1]
+    paths = read("-C", top, *listing, "-r", "-z", "--name-only", commit).split("\0")[:-1]
     return {"top": top, "commit": commit, "paths": paths}
 
 
@@ -116,18 +114,17 @@ def _fail_halfway(reason: str) -> NoReturn:
 
 
 def _without_hooks() -> list[str]:
-    keys = _read("config", "--name-only", "--get-regexp", r"^hook\..*\.event$", may_fail=True)
-    return [*_NO_HOOKS, *(f"--config-env={key}=BLANK" for key in keys.split("\n") if key)]
+    return [*NO_HOOKS, *blanking(r"^hook\..*\.event$")]
 
 
 def _top() -> str:
-    return _read("rev-parse", "--show-toplevel").removesuffix("\n")
+    return read("rev-parse", "--show-toplevel").removesuffix("\n")
 
 
 def _commit_of(branch: str) -> str:
     """As `git switch` finds it: a local branch, or else the one remote branch of that name."""
-    preferred = _read("config", "checkout.defaultRemote", may_fail=True).strip()
-    remotes = [f"remotes/{remote}" for remote in _read("remote").split()]
+    preferred = read("config", "checkout.defaultRemote", may_fail=True).strip()
+    remotes = [f"remotes/{remote}" for remote in read("remote").split()]
     for folders in (["heads"], [f"remotes/{preferred}"], remotes):
         commits = _commits_in(folders, branch)
         if len(commits) == 1:
@@ -139,25 +136,12 @@ def _commits_in(folders: Sequence[str], branch: str) -> list[str]:
     commits = []
     for folder in folders:
         ref = f"refs/{folder}/{branch}"
-        commits += _read("show-ref", "--verify", "--hash", ref, may_fail=True).split()
+        commits += read("show-ref", "--verify", "--hash", ref, may_fail=True).split()
     return commits
 
 
 def _version_in(commit: str, path: str) -> FileVersion:
-    entry = _read("--literal-pathspecs", "ls-tree", "-z", commit, "--", path).split()
+    entry = read("--literal-pathspecs", "ls-tree", "-z", commit, "--", path).split()
     if not entry or entry[0] not in _KINDS:
         return ABSENT
-    return FileVersion(_KINDS[entry[0]], _output_of(["cat-file", "blob", entry[2]]))
-
-
-def _read(*arguments: str, may_fail: bool = False) -> str:
-    return os.fsdecode(_output_of(arguments, may_fail=may_fail))
-
-
-def _output_of(arguments: Sequence[str], *, may_fail: bool = False) -> bytes:
-    """Runs a git command that only reads, and that starts no program which the repository names."""
-    command = ["git", *_NO_HOOKS, *arguments]
-    done = subprocess.run(command, env={**os.environ, **_NO_FETCHING}, capture_output=True)
-    if done.returncode and not may_fail:
-        sys.exit(done.stderr.decode(errors="replace").strip())
-    return done.stdout
+    return FileVersion(_KINDS[entry[0]], output_of(["cat-file", "blob", entry[2]]))

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 
-from customtools_mcp.calls import checkout
+from customtools_mcp.calls import checkout, signed_commit
 from customtools_mcp.calls.approval import Preview
 from customtools_mcp.calls.call import Call, Phase
 from customtools_mcp.calls.prepared_call import PreparedCall
@@ -24,11 +24,17 @@ _MOST_SHOWN_BYTES = 6000
 _BLOCK_BYTES = 1 << 20
 
 
-async def run_preview(call: Call, prepared: PreparedCall, sandbox: Sandbox, host: Host) -> Preview:
+async def run_preview(call: Call, prepared: PreparedCall, sandbox: Sandbox, host: Host) -> Preview | None:
+    """Return None if the call has nothing to show."""
     if checkout.is_checkout(prepared.plan):
         return await checkout.preview(prepared, partial(_output_of_step, call, sandbox, host))
+    if signed_commit.is_commit(prepared.plan):
+        signing = await signed_commit.preview(prepared, host, partial(_output_of_step, call, sandbox, host))
+        if signing:
+            return signing
     argv = prepared.plan.approval_preview
-    assert argv is not None
+    if not argv:
+        return None
     plan = _plan_of_preview(prepared.plan, argv)._replace(stdin=None)
     async with _finished(call, prepared._replace(plan=plan), sandbox, host) as (capture, exit_code):
         return _preview_of(capture, exit_code)

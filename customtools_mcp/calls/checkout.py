@@ -7,11 +7,11 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from customtools_mcp.calls.approval import Preview
+from customtools_mcp.calls.outside import exposed_by, trusted_path
 from customtools_mcp.calls.prepared_call import PreparedCall
 from customtools_mcp.failures import Code, Failure, visible
-from customtools_mcp.paths import is_inside, steps_to
+from customtools_mcp.paths import is_inside
 from customtools_mcp.plans.plan import Plan
-from customtools_mcp.policy.programs import search_path
 from customtools_mcp.sandbox import opening
 from customtools_mcp.sandbox.fence import Fence
 
@@ -70,18 +70,10 @@ def _protected_among(paths: list[str], top: str, fence: Fence | None) -> list[st
 def _with_request(prepared: PreparedCall, **request: Any) -> PreparedCall:
     plan = prepared.plan._replace(stdin=json.dumps(request).encode())
     if prepared.fence and (request.get("step") or request.get("digests")):
-        plan = plan._replace(env={**plan.env, "PATH": _trusted_path(plan, prepared.fence)})
+        # A git that the model planted must neither describe the protected files nor write them.
+        path = trusted_path(plan.env, exposed_by(prepared.fence))
+        plan = plan._replace(env={**plan.env, "PATH": path})
     return prepared._replace(plan=plan)
-
-
-def _trusted_path(plan: Plan, fence: Fence) -> str:
-    """A git that the model planted must neither describe the protected files nor write them."""
-    exposed = [*fence.policy.exposed, fence.policy.workspace]
-    folders = []
-    for folder in search_path(plan.env):
-        if not any(is_inside(step, exposed) for step in steps_to(folder)):
-            folders.append(folder)
-    return os.pathsep.join(folders) or os.defpath
 
 
 def _only_by_hand(reason: str) -> Failure:

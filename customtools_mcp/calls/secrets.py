@@ -5,15 +5,17 @@ from contextlib import suppress
 
 import anyio
 
+from customtools_mcp.calls.outside import UNLOCK_SECONDS
+from customtools_mcp.calls.secret_commands import SecretCommands
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.variables import looks_secret
 from customtools_mcp.failures import Code, Failure, Refusal
 from customtools_mcp.plans.environment import spelled
+from customtools_mcp.plans.plan import Plan
 from customtools_mcp.results.redaction.recognition import Findings
 from customtools_mcp.results.redaction.redactor import Secrets
 from customtools_mcp.state.credentials import CredentialsFile, Dotenv, from_keyring
-
-_UNLOCK_SECONDS = 60  # A keyring or a password manager may be asking the user to unlock it.
+from customtools_mcp.state.host import Host
 
 
 class Vault:
@@ -24,6 +26,7 @@ class Vault:
         self._refs: set[str] = set()
         self._files: dict[str, CredentialsFile] = {}
         self._taken_in: dict[str, Dotenv] = {}  # The latest reading of each file.
+        self._commands = SecretCommands()
         self._findings = Findings()
         self._secrets: dict[frozenset[tuple[str, str]], Secrets] = {}  # By what a call adds.
         for name, value in environ.items():
@@ -50,15 +53,18 @@ class Vault:
             self._secrets[added] = Secrets(known.values | dict(added), known.phrases.copy())
         return self._secrets[added]
 
-    async def resolve(self, definition: Definition) -> dict[str, str]:
+    async def resolve(self, definition: Definition, plan: Plan, host: Host) -> dict[str, str]:
         """The tool's credentials, by ref."""
         values = {ref: self._environ.get(spelled(ref), "") for ref in definition.tool.credential_refs}
+        seconds = min(UNLOCK_SECONDS, definition.tool.timeout_ms / 1000)
+        for name, command in plan.credential_commands.items():
+            values[name] = await self._commands.answer(name, command, host, seconds)
         entries: Mapping[str, str] = {}
         problems = []
         if definition.credentials_file and not all(values.values()):
             file = self._file(definition.credentials_file)
             try:
-                dotenv = await file.fetch(min(_UNLOCK_SECONDS, definition.tool.timeout_ms / 1000))
+                dotenv = await file.fetch(seconds)
                 entries = self._take_in(file, dotenv)
             except Refusal as refusal:
                 problems.append(str(refusal))
@@ -76,7 +82,10 @@ class Vault:
             with suppress(Refusal):
                 entries = self._file(definition.credentials_file).read().entries
         values = {}
+        printed = {each.name for each in definition.tool.credentials if each.command}
         for ref in definition.tool.credential_refs:
+            if ref in printed:
+                continue
             with suppress(Refusal):
                 values[ref] = self._environ.get(spelled(ref)) or entries.get(ref) or from_keyring(ref) or ""
         self._remember(values)
@@ -103,7 +112,7 @@ class Vault:
 
 async def _from_keyring(ref: str, problems: list[str]) -> str:
     try:
-        with anyio.move_on_after(_UNLOCK_SECONDS):
+        with anyio.move_on_after(UNLOCK_SECONDS):
             return await anyio.to_thread.run_sync(from_keyring, ref, abandon_on_cancel=True) or ""
     except Refusal as refusal:
         problems.append(str(refusal))

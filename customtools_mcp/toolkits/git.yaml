@@ -224,20 +224,8 @@ tools:
 
   - name: git_commit
     description: Commit the staged changes, with the repository's hooks and signing.
-    mode: bash
-    command: |
-      # With nothing staged, git would look into the submodules, under their own config.
-      staged=$(git diff --cached --name-only --no-relative --ignore-submodules=none) || exit
-      if [[ -z $staged ]] && ! git rev-parse --quiet --verify MERGE_HEAD >/dev/null; then
-        echo "Nothing is staged: call git_add first." >&2
-        exit 1
-      fi
-      git commit --file=- && exit
-      status=$?
-      if [[ $(git config --type=bool commit.gpgSign) == true ]]; then
-        echo "Nothing was committed. Commits here are signed, which takes a key that is unlocked and in reach." >&2
-      fi
-      exit $status
+    executable: bundled:git-commit  # The approved commit is signed outside the sandbox.
+    needs: [git]
     sandbox: inherit  # Hooks are the project's own code.
     approval: always
     # The hashes change with the staged content, which voids an approval that was given for something else.

@@ -1,9 +1,7 @@
 """With a shell on, nothing that it writes is run unconfined by a toolkit, and everyday work still goes through."""
 
 import json
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -71,21 +69,6 @@ def test_a_nested_repositorys_config_runs_nothing_outside(shop, agent):
     assert not outside.exists()
     git(shop.workspace, "status")
     assert outside.exists()
-
-
-def test_a_signed_commit_that_the_sandbox_prevents_says_so_and_can_be_let_out(shop, agent):
-    key = Path.home() / ".ssh" / "id_ed25519"
-    key.parent.mkdir()
-    subprocess.run([need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
-    for name, value in {"gpg.format": "ssh", "user.signingKey": str(key), "commit.gpgSign": "true"}.items():
-        git(shop.workspace, "config", "--global", name, value)
-    write(shop.workspace, {"a.txt": ""})
-    git(shop.workspace, "add", "a.txt")
-    refused = agent.call("git_commit", message="Add a")
-    assert ("Commits here are signed" in refused.text, "[sandbox:" in json.dumps(refused)) == (True, True)
-    shop.save("use: {git: {tools: {git_commit: {sandbox: danger-full-access}}}}\nshells: {bash: {}}")
-    Agent(shop).read("git_commit", message="Add a")
-    assert "gpgsig" in git(shop.workspace, "cat-file", "commit", "HEAD")
 
 
 def test_an_index_that_names_the_credentials_file_does_not_make_git_show_it(shop, agent):

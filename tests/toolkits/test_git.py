@@ -99,7 +99,7 @@ def test_a_commit_is_signed_as_the_users_would_be_or_says_why_not(shop):
     write(shop.workspace, {"a.txt": ""})
     git(shop.workspace, "add", ".")
     agent = Agent(shop, "git")
-    assert ("Commits here are signed" in agent.call("git_commit", message="Add a").text, commits(shop)) == (True, 1)
+    assert ("signing-key" in agent.call("git_commit", message="Add a").text, commits(shop)) == (True, 1)
     subprocess.run([need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
     agent.read("git_commit", message="Add a")
     assert "gpgsig" in git(shop.workspace, "cat-file", "commit", "HEAD")
