@@ -120,12 +120,12 @@ def test_what_a_hook_changes_takes_a_new_yes(staged, key):
     assert (state(staged), len(agent.approved)) == ((["Add a G"], ""), 3)
 
 
-def test_a_yes_is_void_once_the_parent_has_changed(staged, key):
+def test_it_asks_again_once_the_parent_has_changed(staged, key):
     def amend():
         git(staged.workspace, "commit", "--amend", "--only", "--allow-empty", "--message=Other")
 
     reply = Agent(staged).call("git_commit", message="Add a", meanwhile=amend)
-    assert (reply.code, state(staged)) == ("APPROVAL_REJECTED", ([], "a.txt"))
+    assert (reply["resultType"], state(staged)) == ("input_required", ([], "a.txt"))
 
 
 def test_a_signature_takes_a_yes_even_where_approval_is_off(staged, key):
