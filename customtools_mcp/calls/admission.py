@@ -1,6 +1,6 @@
 """The steps between a call's arrival and its start, in their order."""
 
-from customtools_mcp.calls import approval, checkout
+from customtools_mcp.calls import approval
 from customtools_mcp.calls.approval_preview import run_preview
 from customtools_mcp.calls.asking import Asker
 from customtools_mcp.calls.call import Call, Phase
@@ -81,7 +81,7 @@ class Admission:
         return self._plan(call.definition, call)
 
     async def _equipped(self, call: Call, plan: Plan, asker: Asker) -> PreparedCall:
-        credentials = await self.vault.resolve(call.definition)
+        credentials = await self.vault.resolve(call.definition, plan, self._host)
         prepared = PreparedCall(plan, self.vault.secrets(credentials), None, credentials)
         return await self.confinement.fenced(call, prepared, self.planner.off_limits, asker)
 
@@ -123,8 +123,7 @@ class Admission:
         return prepared
 
     async def _preview(self, call: Call, prepared: PreparedCall) -> approval.Preview | None:
-        has_preview = prepared.plan.approval_preview or checkout.is_checkout(prepared.plan)
-        if not has_preview or prepared.leave is Leave.THIS_RUN:
+        if prepared.leave is Leave.THIS_RUN:
             return None
         return await run_preview(call, prepared, self._runner.sandbox, self._host)
 
