@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 
 import h11
 
-from customtools_mcp.sandbox.network.relay import _copy
+from customtools_mcp.sandbox.network.relay import both_ways
 from customtools_mcp.sandbox.network.wire import Wire
 
 NewSocket = Callable[[socket.AddressFamily], socket.socket]
@@ -68,8 +68,7 @@ class Forward:
                 with suppress(OSError), self._far(family) as server:
                     far = Wire(server, h11.CLIENT)
                     await self._loop.sock_connect(server, (_LOOPBACK[family], self._port))
-                    with suppress(OSError):
-                        await asyncio.gather(_copy(near, far), _copy(far, near))
+                    await both_ways(near, far)
                     return
 
 
