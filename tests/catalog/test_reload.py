@@ -190,3 +190,17 @@ def test_under_load_200_edits_lose_no_reply_and_no_call_mixes_versions(project):
     assert outputs[-1] == "200 200 200\n"
     assert all(len(set(output.split())) == 1 and len(output.split()) == 3 for output in outputs)
     assert len(set(outputs)) > 5
+
+
+@pytest.mark.posix
+def test_a_change_of_the_sandbox_stops_the_calls_that_inherit_it(project):
+    tools = gated_tool(), gated_tool("other", sandbox="danger-full-access")
+    project.define(*tools, sandbox={"network": ["a.example.com", "b.example.com"]})
+    client = awake(project, "--allow-unconfined")
+    inheriting, other = client.start_call("probe"), client.start_call("other")
+    project.started()
+    project.started("other")
+    project.define(*tools, sandbox={"network": ["a.example.com"]})
+    assert client.result(inheriting).code == "TOOL_RELOADING"
+    project.let_go("other")
+    assert client.result(other).code is None

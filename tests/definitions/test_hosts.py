@@ -4,7 +4,10 @@ import random
 
 import pytest
 
+from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.hosts import HostRule
+from customtools_mcp.definitions.sources import Sources
+from tests.support.project import tool
 
 
 @pytest.mark.parametrize(
@@ -76,3 +79,10 @@ def test_any_text_is_refused_or_opens_what_it_spells():
         assert not rule.matches(f"{name}.other", port)
         assert rule.matches(f"x.{name}", port) == rule.is_wildcard
     assert accepted > 500
+
+
+def test_check_points_at_the_faulty_entry(project):
+    project.define(tool(executable="echo", network=["a.example.com", "https://b.example.com"]))
+    (diagnostic,) = Snapshot.load(Sources((project.config,))).diagnostics
+    assert diagnostic.path == ("tools", 0, "network", 1)
+    assert "not a URL" in diagnostic.message
