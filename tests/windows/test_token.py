@@ -29,7 +29,7 @@ def client(site):
     site.define(
         tool("writer", mode="cmd", command=ESCAPE, sandbox="workspace-write"),
         tool("reader", mode="cmd", command=ESCAPE, sandbox="read-only"),
-        tool("offline", mode="cmd", command=ESCAPE, network=False),
+        tool("offline", mode="cmd", command=ESCAPE, sandbox="danger-full-access", network=False),
         shells={"cmd": {}},
     )
     return site.serve(capabilities=CAN_ASK)
