@@ -1,15 +1,17 @@
 """Shows what the user has downloaded in a private store, with a symlink for each file."""
 
 import os
+import shutil
 import sys
 from contextlib import suppress
+from functools import partial
 
 from customtools_mcp.paths import entries_of
 
 assert sys.platform != "win32"
 
 # The package manager writes to these in place, and makes them again if they are missing.
-_REWRITTEN = (".lock", "/list", "/FETCH_HEAD")
+_REWRITTEN = (".lock", "/list")
 
 
 def link_into(cache: str, private: str, own: str, part: str) -> None:
@@ -45,4 +47,14 @@ def _link_entries(source: str, folder: int) -> None:
             _link(entry.path, folder, [entry.name])
         elif not entry.path.endswith(_REWRITTEN):
             with suppress(OSError):
-                os.symlink(entry.path, entry.name, dir_fd=folder)
+                _link_file(entry, folder)
+
+
+def _link_file(entry: os.DirEntry[str], folder: int) -> None:
+    if "/git/db/" not in entry.path or "/objects/" in entry.path:
+        os.symlink(entry.path, entry.name, dir_fd=folder)
+        return
+    # git takes no symlink for a ref, so all but its objects are copied.
+    opener = partial(os.open, mode=0o644, dir_fd=folder)
+    with open(entry.path, "rb") as source, open(entry.name, "xb", opener=opener) as copy:
+        shutil.copyfileobj(source, copy)
