@@ -24,11 +24,7 @@ with socket.create_server((address, port), family=family) as listener:
     print("listening", flush=True)
     while True:
         with listener.accept()[0] as connection:
-            said = connection.makefile("rb").read()
-            connection.sendall(said)
-        if said == b"stop":
-            break
-time.sleep(60)
+            connection.sendall(connection.makefile("rb").read())
 """
 
 
@@ -91,7 +87,9 @@ def tools(*network):
     args = [{"arg": "address"}, {"arg": "port"}]
     confined = {"sandbox": "workspace-write", "network": False}
     return [
-        python_tool(ECHO, "dev", parameters=parameters, args=args, background="always", readyWhen="listening", **confined),
+        python_tool(
+            ECHO, "dev", parameters=parameters, args=args, background="always", readyWhen="listening", **confined
+        ),
         shell_like("plain", background=True, **confined),
         shell_like("listed", background=True, sandbox="workspace-write", network=list(network)),
     ]

@@ -2,6 +2,7 @@
 
 # ruff: noqa: E402
 import asyncio
+import logging
 import os
 import socket
 import sys
@@ -18,7 +19,9 @@ from customtools_mcp.sandbox.linux.forward import Forward
 from customtools_mcp.sandbox.linux.loopback import Loopback
 from customtools_mcp.sandbox.ports import Ports
 
-_ROUND_SECONDS = 0.25  # The kernel tells nobody of a new listener.
+log = logging.getLogger(__name__)
+
+_ROUND_SECONDS = 0.1  # The kernel tells nobody of a new listener.
 
 
 class ForwardedPorts(Ports):
@@ -34,6 +37,7 @@ class ForwardedPorts(Ports):
         self._listeners: dict[str, int] = {}  # When the owners were last looked for.
         self._owners: dict[int, int] = {}  # The job that listens on each port.
         self._timer: asyncio.TimerHandle | None = None
+        self._has_warned = False
 
     def proxy_port(self, fence: Fence) -> int:
         self._loopback.open(fence.launcher)
@@ -84,7 +88,7 @@ class ForwardedPorts(Ports):
         listeners = {}
         if self._jobs:
             self._timer = asyncio.get_running_loop().call_later(_ROUND_SECONDS, self._look)
-            listeners = self._loopback.listeners()
+            listeners = self._present_listeners()
         if listeners != self._listeners:
             self._listeners = listeners
             self._owners = self._find_owners()
@@ -93,6 +97,15 @@ class ForwardedPorts(Ports):
         for port in self._owners.keys() - self._to_jobs.keys() - self._to_person.keys():
             with suppress(OSError):  # It is taken. The next round tries again.
                 self._to_jobs[port] = Forward(port, socket.socket, self._loopback.new_socket)
+
+    def _present_listeners(self) -> dict[str, int]:
+        try:
+            return self._loopback.listeners()
+        except OSError as error:
+            if not self._has_warned:
+                self._has_warned = True
+                log.warning("the ports of confined jobs can't be listed, and so not reached: %s", error)
+            return self._listeners
 
     def _find_owners(self) -> dict[int, int]:
         owners = {}

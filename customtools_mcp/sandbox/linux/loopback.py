@@ -6,16 +6,15 @@ import os
 import socket
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 assert sys.platform == "linux"
 
 from customtools_mcp.detached import start_detached
 from customtools_mcp.sandbox.fence import Launcher, Unenforceable
+from customtools_mcp.sandbox.linux.listeners import NETLINK_SOCK_DIAG, listeners
 
 _SOCKET_MAKER = str(Path(__file__).with_name("socket_maker.py"))
-_LISTENING = "0A"
 
 
 class Loopback:
@@ -37,11 +36,11 @@ class Loopback:
         owner = [] if self._shares_users() else ["--user", "--preserve-credentials"]
         return [launcher.nsenter, "--target", self.pid, "--net", *owner, "--"]
 
-    def new_socket(self, family: socket.AddressFamily) -> socket.socket:
-        """Return a TCP socket that binds and connects inside the namespace."""
+    def new_socket(self, family: int, kind: int = socket.SOCK_STREAM, protocol: int = 0) -> socket.socket:
+        """Return a socket that binds and connects inside the namespace."""
         if self._channel is None:
             raise OSError(errno.ENETDOWN, "the sandbox's loopback is closed")
-        self._channel.send(bytes([family]))
+        self._channel.send(bytes([family, kind, protocol]))
         descriptors = socket.recv_fds(self._channel, 1, 1)[1]
         if not descriptors:
             raise OSError(errno.EAFNOSUPPORT, "no socket could be made in the sandbox")
@@ -50,15 +49,8 @@ class Loopback:
 
     def listeners(self) -> dict[str, int]:
         """Return the port of each listening socket, by the name that it has in /proc/PID/fd."""
-        ports = {}
-        for name in ("tcp", "tcp6"):
-            with suppress(OSError), open(f"/proc/{self.pid}/net/{name}") as table:
-                table.readline()
-                for line in table:
-                    fields = line.split()
-                    if fields[3] == _LISTENING:
-                        ports[f"socket:[{fields[9]}]"] = int(fields[1].partition(":")[2], 16)
-        return ports
+        with self.new_socket(socket.AF_NETLINK, socket.SOCK_RAW, NETLINK_SOCK_DIAG) as netlink:
+            return listeners(netlink)
 
     def _shares_users(self) -> bool:
         """For root, bubblewrap makes no user namespace."""

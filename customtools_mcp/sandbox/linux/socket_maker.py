@@ -1,7 +1,8 @@
 """A script that keeps a network namespace alive, and makes sockets in it for the server.
 
 A socket belongs to the namespace in which it was made, whoever holds it later. The script's input
-is a Unix socket. Each byte on that names an address family, and is answered with a descriptor.
+is a Unix socket. Three bytes on that name a family, a type and a protocol, and are answered with one
+byte and a descriptor.
 """
 
 import _socket  # `socket` takes longer to import than Python takes to start.
@@ -14,16 +15,16 @@ assert sys.platform == "linux"
 def _serve(channel: _socket.socket) -> None:
     channel.send(str(os.getpid()).encode())
     while True:
-        request = channel.recv(1)
+        request = channel.recv(3)
         if not request:
             return
         try:
-            made = _socket.socket(request[0])
-        except OSError:  # This system has no IPv6.
-            channel.send(request)
+            made = _socket.socket(*request)
+        except OSError:  # Such as on a system without IPv6.
+            channel.send(b"-")
             continue
         descriptor = made.fileno().to_bytes(4, sys.byteorder)
-        channel.sendmsg([request], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, descriptor)])
+        channel.sendmsg([b"+"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, descriptor)])
         made.close()
 
 
