@@ -31,9 +31,7 @@ class Outside(NamedTuple):
     host: Host
     exposed: tuple[str, ...] = ()  # Real folders that no program may come from.
 
-    async def run(
-        self, argv: Sequence[str], stdin: bytes | None = None, seconds: float = UNLOCK_SECONDS
-    ) -> Finished:
+    async def run(self, argv: Sequence[str], stdin: bytes | None = None, seconds: float = UNLOCK_SECONDS) -> Finished:
         """Raise Failure if it can't start, takes too long or prints too much."""
         command = self._command(argv, stdin)
         stdout, stderr = bytearray(), bytearray()
