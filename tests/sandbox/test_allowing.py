@@ -3,7 +3,9 @@
 import re
 import sys
 
+import anyio
 import pytest
+from mcp import Client
 
 from customtools_mcp.sandbox import remedies
 from tests.sandbox.harness import CAN_ASK, Question, shell_like, write
@@ -62,11 +64,23 @@ def test_approve_gives_the_yes_and_a_working_sandbox_ends_it(project, bare):
     assert client.call("lint", command="true").code == "APPROVAL_UNAVAILABLE"
 
 
+@pytest.mark.parametrize("serving", ["alone", "shared"], indirect=True)
 def test_the_flag_gives_the_yes_to_its_own_client_alone(project, bare):
     client = project.serve("--allow-unconfined", env=bare)
     assert client.call("build", command="true").code is None
     assert client.call("bash", command="true").code == "APPROVAL_UNAVAILABLE"
     assert project.serve(env=bare).call("build", command="true").code == "APPROVAL_UNAVAILABLE"
+
+
+def test_the_flag_gives_the_yes_over_http(project, bare):
+    url, _ = project.serve_http("--allow-unconfined", "--no-auth", env=bare)
+
+    async def build():
+        async with Client(url) as client:
+            return await client.call_tool("build", {"command": "echo >made"})
+
+    assert not anyio.run(build).is_error
+    assert (project.workspace / "made").exists()
 
 
 def test_reading_tools_the_files_toolkit_and_test_never_ask(project, bare):
@@ -82,10 +96,10 @@ def test_trusted_edits_do_not_count_a_partial_sandbox(project, bare):
     fake_bwrap(project.folder / "bin", real_bwrap("[[ $* == *--as-pid-1* ]] && exit 125"))
     partial = {"PATH": f"{project.folder / 'bin'}:{bare['PATH']}"}
     project.config = project.workspace / "tools.yaml"
-    project.define(sandbox={"mode": "workspace-write"})
-    project.serve().close()
+    project.define(shell_like("old"), sandbox={"mode": "workspace-write"})
+    assert project.serve().call("old", command="true").code is None
     assert answer_at_terminal(project, "trust", "--for", "1h", answer="y").returncode == 0
-    project.define(shell_like("new"), sandbox={"mode": "workspace-write"})
+    project.define(shell_like("old"), shell_like("new"), sandbox={"mode": "workspace-write"})
     reply = project.serve("--allow-unconfined", env=partial).call("new", command="true")
     assert "the definitions have changed" in reply.text
     assert project.serve().call("new", command="true").code is None

@@ -140,14 +140,12 @@ class TestEnforcement:
         assert (os.listdir(project.temp), os.listdir(project.workspace)) == (["new"], ["kept"])
 
 
-def test_by_default_a_toolkit_reads_unasked_and_asks_before_it_writes(project):
+def test_by_default_the_files_toolkit_reads_and_writes_unasked(project):
     (project.workspace / "a.txt").write_text("there")
     project.define(use=["files"])
     client = project.serve(capabilities=CAN_ASK)
     assert "there" in client.call("read_file", path="a.txt").text
-    question = Question(client, "write_file", path="b.txt", content="new")
-    assert "UNCONFINED" in question.text
-    assert question.answer(approve=True).code is None
+    assert client.call("write_file", path="b.txt", content="new").code is None
     assert (project.workspace / "b.txt").read_text() == "new"
 
 
