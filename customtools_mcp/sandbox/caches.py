@@ -42,7 +42,7 @@ _STORES = {
 }
 # Where two of them keep what they fetched. They unpack it again in a store that links to it.
 _DOWNLOADS = {
-    "CARGO_HOME": ("registry/cache", "registry/index", "git/db"),
+    "CARGO_HOME": ("registry/cache", "registry/index", "git/db", "git/checkouts"),
     "GOMODCACHE": ("cache/download",),
 }
 _LOCK_FILES = ("Cargo.lock", "go.sum")

@@ -43,7 +43,8 @@ def _link(source: str, parent: int, steps: list[str]) -> None:
 
 def _link_entries(source: str, folder: int) -> None:
     for entry in entries_of(source):
-        if entry.is_dir(follow_symlinks=False):
+        # A checkout that Cargo has finished never changes, so it is linked whole.
+        if entry.is_dir(follow_symlinks=False) and not os.path.exists(f"{entry.path}/.cargo-ok"):
             _link(entry.path, folder, [entry.name])
         elif not entry.path.endswith(_REWRITTEN):
             with suppress(OSError):
