@@ -37,7 +37,7 @@ class Ports:
         yield fence._replace(open_ports=tuple(sorted(ports)))
 
     def _ports_of_jobs(self) -> set[int]:
-        ports = set()
+        ports: set[int] = set()
         if self._jobs and sys.platform != "win32":
             from customtools_mcp.process import family
 
