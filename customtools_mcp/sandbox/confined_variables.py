@@ -8,6 +8,8 @@ from contextlib import suppress
 from customtools_mcp.sandbox.fence import Fence
 
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy", "ftp_proxy")
+# Or each `npm test` would be told of a refused host that it doesn't need.
+NO_UPDATE_CHECKS = {"npm_config_update_notifier": "false"}
 
 
 def pointing_at(temp: str) -> dict[str, str]:
