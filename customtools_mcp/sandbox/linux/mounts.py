@@ -15,6 +15,7 @@ assert sys.platform == "linux"
 from customtools_mcp.paths import ancestors, is_inside
 from customtools_mcp.policy.programs import search_path
 from customtools_mcp.process.child import Command
+from customtools_mcp.sandbox import pnpm_store
 from customtools_mcp.sandbox.fence import INSTALLATION, Access, Fence
 from customtools_mcp.sandbox.linux import sockets
 
@@ -72,6 +73,7 @@ class FileSystemView:
             elif os.path.exists(path):
                 cover = ("--ro-bind", os.devnull, path)  # Opening it there is denied.
                 mounts.append(Mount(cover, path, is_secret=path in hidden))
+        mounts.append(Mount(tuple(pnpm_store.mounts(self._command.env, self._fence))))
         return mounts + last
 
     def _is_exposed(self, path: str) -> bool:
