@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 NO_HOOKS = ("-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null")
+PROGRAM_KEYS = r"^(filter|hook)\..*\.(clean|smudge|process|event|required)$"
 # A partial clone would fetch what it lacks, by the repository's own ssh command.
 _NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "no_protocol", "LC_ALL": "C"}
 
@@ -15,7 +16,7 @@ def read(*arguments: str, may_fail: bool = False) -> str:
 
 
 def output_of(arguments: Sequence[str], *, may_fail: bool = False) -> bytes:
-    env = {**os.environ, **_NO_FETCHING, "BLANK": ""}
+    env = {**os.environ, **_NO_FETCHING, "BLANK": "", "GIT_OPTIONAL_LOCKS": "0"}
     done = subprocess.run(["git", *NO_HOOKS, *arguments], env=env, capture_output=True)
     if done.returncode and not may_fail:
         sys.exit(done.stderr.decode(errors="replace").strip())

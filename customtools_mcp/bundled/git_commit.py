@@ -11,9 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from customtools_mcp.bundled.git import blanking, read
+from customtools_mcp.bundled.git import PROGRAM_KEYS, blanking, read
 
-_PROGRAM_KEYS = r"^(filter|hook)\..*\.(clean|smudge|process|event|required)$"
 # Git runs this in place of gpg. It has one signature, and gives it only for the commit it fits.
 _STAND_IN = r"""#!/bin/sh
 cat >"$0.made"
@@ -44,7 +43,7 @@ def _require_something_staged() -> None:
 
 def _describe() -> dict[str, object]:
     """Return the header of the commit that git would make now, and the files that it changes."""
-    tree = read(*blanking(_PROGRAM_KEYS), "write-tree").strip()
+    tree = read(*blanking(PROGRAM_KEYS), "write-tree").strip()
     head = _commit_at("HEAD")
     header = [f"tree {tree}"]
     for parent in filter(None, [head, *_merged_commits()]):

@@ -5,44 +5,30 @@ It runs unconfined before anyone has said yes, so git must start no program of t
 
 import hashlib
 import os
-import re
-import subprocess
+import shutil
+
+from customtools_mcp.bundled.git import PROGRAM_KEYS, blanking, read
 
 _WARNING = "This runs UNCONFINED, with your keys, and runs code which the agent can edit."
-_PROGRAM_KEYS = r"^(filter|hook)\..*\.(clean|smudge|process|event|required)$"
-_SETTINGS = ("-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-_VARIABLES = {
-    "BLANK": "",
-    "GIT_NO_LAZY_FETCH": "1",  # A partial clone would fetch by the repository's own ssh command.
-    "GIT_ALLOW_PROTOCOL": "no_protocol",  # The same, before git 2.39.4.
-    "GIT_OPTIONAL_LOCKS": "0",
-}
 
 
-def main(git: str) -> None:
+def main() -> None:
     print(_WARNING)
-    try:
-        top = _output(git, "rev-parse", "--show-toplevel").removesuffix("\n")
-        entries = _changes(git)
-    except (OSError, subprocess.CalledProcessError):
+    top = shutil.which("git") and read("rev-parse", "--show-toplevel", may_fail=True)
+    if not top:
         print("git can't tell which files have changed here.")
         return
+    # Looking into a submodule would run that repository's filters.
+    status = read(*blanking(PROGRAM_KEYS), *_STATUS, "--ignore-submodules=dirty")
+    entries = status.split("\0")[:-1]
     if not entries:
         print("git shows no uncommitted file.")
         return
-    print(f"Uncommitted files: {len(entries)} (state {_fingerprint(top, entries)})")
+    state = _fingerprint(top.removesuffix("\n"), entries)
+    print(f"Uncommitted files: {len(entries)} (state {state})")
     for entry in entries:
         print(entry if entry.isprintable() else ascii(entry))
-
-
-def _changes(git: str) -> list[str]:
-    """Return git's two columns and the path, for each file."""
-    keys = _output(git, "config", "--list", "--name-only", "-z").split("\0")
-    blanked = [f"--config-env={key}=BLANK" for key in keys if re.match(_PROGRAM_KEYS, key)]
-    # Looking into a submodule would run that repository's filters.
-    status = _output(git, *blanked, *_SETTINGS, *_STATUS, "--ignore-submodules=dirty")
-    return status.split("\0")[:-1]
 
 
 def _fingerprint(top: str, entries: list[str]) -> str:
@@ -54,8 +40,3 @@ def _fingerprint(top: str, entries: list[str]) -> str:
             status = os.lstat(file)
             digest.update(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns};".encode())
     return digest.hexdigest()[:12]
-
-
-def _output(*argv: str) -> str:
-    env = {**os.environ, **_VARIABLES}
-    return os.fsdecode(subprocess.run(argv, env=env, capture_output=True, check=True).stdout)

@@ -6,7 +6,7 @@ from customtools_mcp.calls.asking import Asker
 from customtools_mcp.calls.call import Call, Phase
 from customtools_mcp.calls.caller import Caller, Waiter
 from customtools_mcp.calls.confining import Confinement, WithoutSandbox, no_sandbox
-from customtools_mcp.calls.prepared_call import Leave, PreparedCall
+from customtools_mcp.calls.prepared_call import PreparedCall, YesNeeded
 from customtools_mcp.calls.runner import Runner
 from customtools_mcp.calls.secrets import Vault
 from customtools_mcp.catalog.acceptance import Change
@@ -89,7 +89,7 @@ class Admission:
         """What a person approved, if the call needs that."""
         plan, unconfined_because = prepared.plan, prepared.unconfined_because
         preview = await self._preview(call, prepared)
-        is_unusual = plan.escalation or prepared.leave is Leave.THIS_RUN
+        is_unusual = plan.escalation or prepared.yes_needed is YesNeeded.THIS_RUN
         if not (plan.needs_approval or is_unusual or (preview and preview.must_ask)):
             return None
         request = approval.request_for(plan, unconfined_because, preview, prepared.secrets)
@@ -116,14 +116,14 @@ class Admission:
                 return await preview.on_yes()
             if preview and preview.cleared:
                 return preview.cleared
-        elif prepared.unconfined_because and prepared.leave is Leave.THIS_RUN:
+        elif prepared.unconfined_because and prepared.yes_needed is YesNeeded.THIS_RUN:
             raise no_sandbox(call, prepared.unconfined_because)
         elif plan.needs_approval:
             raise _void("while it waited, one of its values came to need approval")
         return prepared
 
     async def _preview(self, call: Call, prepared: PreparedCall) -> approval.Preview | None:
-        if prepared.leave is Leave.THIS_RUN:
+        if prepared.yes_needed is YesNeeded.THIS_RUN:
             return None
         return await run_preview(call, prepared, self._runner.sandbox, self._host)
 

@@ -6,7 +6,7 @@ from customtools_mcp import NAME
 from customtools_mcp.calls import approval
 from customtools_mcp.calls.asking import Asker
 from customtools_mcp.calls.call import Call
-from customtools_mcp.calls.prepared_call import Leave, PreparedCall
+from customtools_mcp.calls.prepared_call import PreparedCall, YesNeeded
 from customtools_mcp.calls.runner import Runner
 from customtools_mcp.definitions.guard_keys import adds_to_the_sandbox
 from customtools_mcp.failures import Code, Failure, visible
@@ -80,7 +80,7 @@ class Confinement:
     ) -> PreparedCall:
         """Without an `asker` it is too late to ask, and a call that lacks a yes fails."""
         policy = prepared.plan.policy
-        prepared = prepared._replace(fence=None, unconfined_because=None, leave=None)
+        prepared = prepared._replace(fence=None, unconfined_because=None, yes_needed=None)
         if not policy:
             return prepared
         try:
@@ -90,7 +90,7 @@ class Confinement:
             # that, so no earlier yes counts.
             if not policy.may_ask:
                 raise no_sandbox(call, str(reason)) from None
-            return prepared._replace(unconfined_because=str(reason), leave=Leave.THIS_RUN)
+            return prepared._replace(unconfined_because=str(reason), yes_needed=YesNeeded.THIS_RUN)
 
         self._forget_lapsed(policy, gap)
         if gap is None:
@@ -98,14 +98,14 @@ class Confinement:
         if fence is None and not policy.may_ask:
             raise no_sandbox(call, gap.reason)
         self.gaps[call.name] = gap
-        leave = self._leave_needed(call, policy, gap)
-        if leave is Leave.WORKSPACE and not self._is_allowed(gap):
+        yes_needed = self._yes_needed(call, policy, gap)
+        if yes_needed is YesNeeded.WORKSPACE and not self._is_allowed(gap):
             if asker is None:
                 raise no_sandbox(call, gap.reason)
             await asker.ask_once(self._request(call, policy, gap))
         if fence:
             return prepared._replace(fence=fence)
-        return prepared._replace(unconfined_because=gap.reason, leave=leave)
+        return prepared._replace(unconfined_because=gap.reason, yes_needed=yes_needed)
 
     async def _fence(self, policy: Policy, off_limits: OffLimits) -> tuple[Fence | None, Gap | None]:
         """Raise Unenforceable only if the sandbox works, and can't hold this policy's paths."""
@@ -115,26 +115,24 @@ class Confinement:
         except Unenforceable as reason:
             return None, Gap("unconfined", str(reason))
         fence = await sandbox.fence(policy, off_limits, self._host)
-        if fence is None:
-            raise Unenforceable("the sandbox has just stopped working")
         if fence.watched and fence.launcher.partial_because:
             return fence, Gap("partial", fence.launcher.partial_because)
         return fence, None
 
-    def _leave_needed(self, call: Call, policy: Policy, gap: Gap) -> Leave | None:
+    def _yes_needed(self, call: Call, policy: Policy, gap: Gap) -> YesNeeded | None:
         if self._without_sandbox == "run":
             return None
         definition, tool = call.definition, call.definition.tool
         if gap.kind == "unconfined" and (definition.shell or tool.interactive):
-            return Leave.THIS_RUN
+            return YesNeeded.THIS_RUN
         # With no sandbox, a tool's own `network` would be dropped with nobody told.
         loses_its_limit = gap.kind == "unconfined" and "network" in tool.model_fields_set
         if loses_its_limit and not policy.network:
-            return Leave.WORKSPACE
+            return YesNeeded.WORKSPACE
         is_files_tool = definition.origin is not None and definition.origin.toolkit == "files"
         if tool.read_only or (is_files_tool and tool.executable == "bundled:files"):
             return None
-        return Leave.WORKSPACE
+        return YesNeeded.WORKSPACE
 
     def _is_allowed(self, gap: Gap) -> bool:
         if self._without_sandbox == "allow":

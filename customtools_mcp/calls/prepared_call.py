@@ -9,7 +9,7 @@ from customtools_mcp.results.redaction.redactor import Secrets
 from customtools_mcp.sandbox.fence import Fence
 
 
-class Leave(Enum):
+class YesNeeded(Enum):
     """The yes that it takes to run without a whole sandbox."""
 
     THIS_RUN = auto()
@@ -22,10 +22,10 @@ class PreparedCall(NamedTuple):
     fence: Fence | None = None
     credentials: Mapping[str, str] = {}  # By ref.
     unconfined_because: str | None = None  # Why it has no fence, though its plan has a policy.
-    leave: Leave | None = None  # What it needs for that, if anything.
+    yes_needed: YesNeeded | None = None  # What it needs for that, if anything.
 
     @property
     def notices(self) -> tuple[str, ...]:
-        if self.leave is None:
+        if self.yes_needed is None:
             return ()
         return (f"[sandbox: ran unconfined with the user's approval: {self.unconfined_because}]",)

@@ -241,5 +241,5 @@ def _approval_preview(definition: Definition, env: Mapping[str, str]) -> tuple[s
     if program.startswith("bundled:"):
         from customtools_mcp.toolkit_programs.lookup import preview_argv
 
-        return preview_argv(program, env)
+        return preview_argv(program)
     return locate(program, definition, env), *arguments

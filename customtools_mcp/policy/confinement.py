@@ -42,7 +42,6 @@ class Policy(NamedTuple):
     workspace: str = ""
     exposed: Paths = ()  # Where any of this server's confined calls may write.
     programs: Paths = ()  # Those that other tools run unconfined.
-    is_optional: bool = False  # With no back end, it may simply run.
     hosts: tuple[HostRule, ...] = ()
     open_loopback: bool = False  # macOS: every port on localhost, and not only the listed ones.
 
@@ -183,13 +182,9 @@ class Policies:
 
     def _inherited(self, tool: Tool, mode: SandboxMode) -> Policy:
         """Allow what all of the parents allow, and then apply the tool's own keys."""
-        states_network = "network" in tool.model_fields_set
         network = all(each.has_whole_network for each in _deciding("network", self._parents, tool))
         writable = self._inherited_roots(tool)
-        if not tool.stated_sandbox:
-            return Policy(mode, network, writable, origin="default")
-        is_optional = bool(tool.read_only) and not states_network
-        return Policy(mode, network, writable, origin="inherit", is_optional=is_optional)
+        return Policy(mode, network, writable, origin="inherit" if tool.stated_sandbox else "default")
 
     def _inherited_roots(self, tool: Tool) -> Paths:
         shared: Paths = (EVERYWHERE,)

@@ -64,14 +64,9 @@ class Sandbox:
     def ports(self) -> Ports:
         return self._starter.ports
 
-    async def fence(self, policy: Policy, off_limits: OffLimits, host: Host) -> Fence | None:
-        """Return a policy's fence, or None if it can do without. May raise Unenforceable."""
-        try:
-            launcher = await self.admit(policy, host)
-        except Unenforceable:
-            if policy.is_optional:
-                return None
-            raise
+    async def fence(self, policy: Policy, off_limits: OffLimits, host: Host) -> Fence:
+        """Return a policy's fence, or raise Unenforceable."""
+        launcher = await self.admit(policy, host)
         # On a thread, since a file system may be slow to answer.
         return await anyio.to_thread.run_sync(self._fence, policy, off_limits, host, launcher)
 

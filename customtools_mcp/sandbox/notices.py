@@ -87,7 +87,7 @@ def _network(fence: Fence) -> str:
 def _way_out(fence: Fence) -> str:
     keys = "`writableRoots`, `reveal`, or a host or `localhost:PORT` in `network`"
     if fence.policy.origin == "default":
-        return f"ask the user to give this tool {keys}"
+        return f"ask the user to give this tool {keys}, or `sandbox: danger-full-access` to free it"
     if fence.policy.origin == "shell" and fence.policy.mode != "danger-full-access":
         return f"call again with `sandbox_permissions`, or ask the user to set {keys}"
     return f"ask the user to set this tool's `sandbox`, {keys}"

@@ -111,12 +111,12 @@ def _git_switch(lookup: Lookup) -> FoundProgram:
     return _own_program("git-switch", *lookup.args)
 
 
-def preview_argv(program: str, env: Mapping[str, str]) -> tuple[str, ...]:
+def preview_argv(program: str) -> tuple[str, ...]:
     """Return the command behind an `approvalPreview` that starts with `bundled:`."""
     if program != "bundled:uncommitted":
         hint = "The one bundled preview is `bundled:uncommitted`."
         raise Failure(Code.EXECUTABLE_NOT_FOUND, f"there is no preview `{program}`", hint)
-    return *_python(), "uncommitted", on_path("git", env) or ""
+    return *_python(), "uncommitted"
 
 
 def _make_targets(lookup: Lookup) -> FoundProgram:

@@ -29,7 +29,11 @@ class Pass:
 
     def variables(self, port: int, env: Mapping[str, str]) -> dict[str, str]:
         """Gives what to add to the call's `env`, for a proxy that listens at `port`."""
-        return proxy_variables(f"http://call:{self.password}@127.0.0.1:{port}", env)
+        variables = proxy_variables(f"http://call:{self.password}@127.0.0.1:{port}", env)
+        # Node 22 warns of this switch at each start, so a call with no host is spared it.
+        if not all(rule.is_local for rule in self._hosts):
+            variables["NODE_USE_ENV_PROXY"] = "1"
+        return variables
 
     async def serve(self, client: Wire, request: h11.Request) -> None:
         if request.method.upper() == b"TRACE":

@@ -24,7 +24,7 @@ _GIT_SSH = os.path.join(os.path.dirname(__file__), "git_ssh.py")
 
 
 def proxy_variables(url: str, env: Mapping[str, str]) -> dict[str, str]:
-    variables = {"no_proxy": _LOOPBACK, "NO_PROXY": _LOOPBACK, "NODE_USE_ENV_PROXY": "1"}
+    variables = {"no_proxy": _LOOPBACK, "NO_PROXY": _LOOPBACK}
     for name in _STANDARD:
         variables[name] = variables[name.upper()] = url
     for name in env:
