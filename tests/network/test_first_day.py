@@ -77,7 +77,8 @@ def add_a_package(world, model, tool):
     assert not world.visited
     assert "files.example.test" in model.call(tool).text
     assert world.visited == {"registry.example.test"}
-    model.call(tool)
+    shown = model.call(tool).text
+    assert "PROCESS_EXIT" not in shown, shown
     first, second = questions(world)
     assert "reach registry.example.test?" in first
     assert "reach files.example.test?" in second
@@ -131,7 +132,8 @@ def test_the_first_day(world, runner):
     check = f"{runner}_check"
     with world.agent("claude-code") as model:
         add_a_package(world, model, f"{runner}_more")
-        assert "total 42" in model.call(check).text
+        shown = model.call(check).text
+        assert "total 42" in shown, shown
         stay_confined(world, model, check)
         reach_the_database(world, model, check)
         share_the_dev_server(world, model, f"{runner}_dev", check)
