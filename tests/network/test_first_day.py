@@ -43,9 +43,9 @@ try 'the host of another tool' 'curl -f https://registry.example.test/hello'
 @pytest.fixture
 def world():
     # The sandbox has its own /tmp, where a home folder would be out of sight anyway.
-    with tempfile.TemporaryDirectory(dir=Path(__file__).parents[2], prefix=".world-") as folder:
-        with World(Path(folder)) as world:
-            yield world
+    scratch = tempfile.TemporaryDirectory(dir=Path(__file__).parents[2], prefix=".world-")
+    with scratch as folder, World(Path(folder)) as world:
+        yield world
 
 
 def settle_in(world):
