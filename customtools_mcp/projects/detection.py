@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from customtools_mcp.projects import node_tests, package_json
+from customtools_mcp.projects import node_tests, package_json, package_managers
 from customtools_mcp.projects.text import read_text
 
 _PYTHON_PROJECT = ("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "Pipfile", "tox.ini", "pytest.ini")
@@ -23,6 +23,8 @@ def fitting_toolkits(folder: Path) -> dict[str, dict[str, Any]]:
         use["python"] = {} if programs == list(_TOOLS_BY_PROGRAM) else {"only": tools}
     if _has_node_tests(folder):
         use["node"] = {"only": ["node_test"]}
+    if package_managers.managers_in(folder):
+        use["packages"] = {}
     return use
 
 

@@ -16,7 +16,7 @@ from customtools_mcp.policy.path_values import OffLimits
 from customtools_mcp.policy.programs import search_path
 from customtools_mcp.process.child import Command
 from customtools_mcp.sandbox import caches, notices
-from customtools_mcp.sandbox.confined_variables import NO_UPDATE_CHECKS, without_proxies, without_tracking
+from customtools_mcp.sandbox.confined_variables import BEHIND_THE_PROXY, without_proxies, without_tracking
 from customtools_mcp.sandbox.fence import Fence, Launcher, Unenforceable
 from customtools_mcp.sandbox.fencing import fence_for
 from customtools_mcp.sandbox.nested_paths import NestedPaths
@@ -127,7 +127,7 @@ class Sandbox:
         ports = self.ports
         port = ports.proxy_port(fence)
         with ports.proxy.pass_for(fence.policy.hosts, host.environ) as own, ports.opened(fence) as opened:
-            env = {**NO_UPDATE_CHECKS, **command.env, **own.variables(port, command.env)}
+            env = {**BEHIND_THE_PROXY, **command.env, **own.variables(port, command.env)}
             with self._starter.confining(command._replace(env=env), opened, host) as confined:
 
                 def report() -> Report:

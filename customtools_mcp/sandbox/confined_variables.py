@@ -8,8 +8,10 @@ from contextlib import suppress
 from customtools_mcp.sandbox.fence import Fence
 
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy", "ftp_proxy")
-# Or each `npm test` would be told of a refused host that it doesn't need.
-NO_UPDATE_CHECKS = {"npm_config_update_notifier": "false"}
+BEHIND_THE_PROXY = {
+    "npm_config_update_notifier": "false",  # Or each `npm test` would be refused a host.
+    "pnpm_config_fetch_retries": "0",  # Or pnpm would try a refused host for over a minute.
+}
 
 
 def pointing_at(temp: str) -> dict[str, str]:

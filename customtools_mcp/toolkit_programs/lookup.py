@@ -11,7 +11,7 @@ from typing import NamedTuple
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.policy.programs import first_found, on_path, runnable
-from customtools_mcp.projects import node_tests, package_json
+from customtools_mcp.projects import node_tests, package_json, package_managers
 from customtools_mcp.toolkit_programs import ripgrep
 
 _SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"
@@ -166,6 +166,26 @@ def _node_test(lookup: Lookup) -> FoundProgram:
     return FoundProgram(run.program, run.args, variables)
 
 
+def _add_package(lookup: Lookup) -> FoundProgram:
+    """The arguments are `--language=NAME` and `--dev`, if given, and then the packages."""
+    folder = Path(lookup.cwd)
+    names = [word for word in lookup.args if not word.startswith("--")]
+    managers = package_managers.managers_in(folder)
+    for language in ("python", "node"):
+        if f"--language={language}" in lookup.args:
+            managers = {language: managers[language]} if language in managers else {}
+    if not names:  # `check` only asks whether the tool can run.
+        return _own_program()
+    if not managers:
+        hint = "Set `package` to a folder with a package.json, or a pyproject.toml and its lock file."
+        raise Failure(Code.INVALID_ARGUMENT, f"no package manager was found for {folder}", hint)
+    if len(managers) > 1:
+        raise Failure(Code.INVALID_ARGUMENT, "`language` is needed, since this folder has both")
+    (manager,) = managers.values()
+    add = package_managers.add_arguments(manager, folder, is_for_development="--dev" in lookup.args)
+    return FoundProgram(manager, [*add, *names])
+
+
 def _scripts_in(folder: Path) -> dict[str, str]:
     try:
         return package_json.read(folder / "package.json").scripts
@@ -174,6 +194,7 @@ def _scripts_in(folder: Path) -> dict[str, str]:
 
 
 _BUNDLED = {
+    "add-package": _add_package,
     "files": _files,
     "git-commit": _git_commit,
     "git-switch": _git_switch,

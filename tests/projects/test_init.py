@@ -20,7 +20,7 @@ def test_it_writes_a_short_valid_file_with_what_fits(project):
     file = project.workspace / ".customtools" / "tools.yaml"
     assert (done.returncode, "install claude-code --scope project" in done.stderr) == (0, True)
     document = load(file.read_bytes())
-    assert (document.diagnostics, list(document.root["use"])) == ([], ["files", "search", "git", "python"])
+    assert (document.diagnostics, list(document.root["use"])) == ([], ["files", "search", "git", "python", "packages"])
     assert [each.name for each in document.declarations if not each.toolkit] == ["make_all", "npm_e2e"]
     assert len(file.read_text("utf-8").partition("\ntools:")[0].splitlines()) < 30
     assert str(project.folder) not in file.read_text("utf-8")
@@ -49,8 +49,8 @@ def test_a_task_file_that_cannot_be_read_costs_only_its_own_tools(project):
         ({"pyproject.toml": ""}, {"python": {}}),
         ({"setup.py": "", "tests/test_a.py": "", "mypy.ini": ""}, {"python": {"only": ["pytest", "mypy"]}}),
         ({"requirements-dev.txt": "pytest\nruff==1\nmypy\n"}, {"python": {}}),
-        ({"package.json": '{"scripts": {"test": "c8 mocha"}}'}, {"node": {"only": ["node_test"]}}),
-        ({"package.json": '{"scripts": {"test": "./run.sh"}}'}, {}),
+        ({"package.json": '{"scripts": {"test": "c8 mocha"}}'}, {"node": {"only": ["node_test"]}, "packages": {}}),
+        ({"package.json": '{"scripts": {"test": "./run.sh"}}'}, {"packages": {}}),
     ],
 )
 def test_which_toolkits_fit(tmp_path, files, more):

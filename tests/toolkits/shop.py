@@ -7,6 +7,7 @@ from tests.support.programs import need
 from tests.support.raw_client import MODERN, Reply
 
 PROGRAMS = {
+    "packages": [],
     "files": [],
     "git": ["git", "bash"],
     "make": ["make"],
