@@ -23,12 +23,17 @@ def variables(env: Mapping[str, str], fence: Fence) -> dict[str, str]:
     return dict.fromkeys(_VARIABLES, store) if store else {}
 
 
+def covered(env: Mapping[str, str], fence: Fence) -> str:
+    """Return the folder that the private stores cover, or "" if there is none."""
+    store = _store_to_cover(env, fence)
+    return os.path.realpath(store) if store else ""
+
+
 def mounts(env: Mapping[str, str], fence: Fence) -> list[str]:
     """Make the private stores, one for each format, and return bubblewrap's options for them."""
-    store = _store_to_cover(env, fence)
+    store = covered(env, fence)
     if not store:
         return []
-    store = os.path.realpath(store)
     options = ["--tmpfs", store, "--ro-bind", store, os.path.join(store, _USERS_OWN)]
     for entry in entries_of(store):
         if not re.fullmatch(r"v\d+", entry.name):

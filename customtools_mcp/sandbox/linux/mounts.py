@@ -46,6 +46,7 @@ class FileSystemView:
         """Where the program may write any name."""
         fence = self._fence
         places = {"/dev", "/proc", self.temp, *self._replaced, *fence.writable, fence.cache}
+        places.add(pnpm_store.covered(self._command.env, fence))
         return sorted(places - {"", *fence.watched})
 
     def options(self) -> list[str]:
