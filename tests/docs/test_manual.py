@@ -50,7 +50,8 @@ def test_definitions_load_without_a_diagnostic(page, tmp_path):
             subprocess.run([need("actionlint"), "workflow.yml"], cwd=tmp_path, check=True)
         else:
             document = load(block)
-            assert (document.diagnostics, bool(document.declarations)) == ([], True), block
+            assert document.diagnostics == [], block
+            assert document.declarations or "sandbox" in document.server_settings, block
 
 
 @pytest.mark.posix

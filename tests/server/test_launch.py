@@ -161,7 +161,7 @@ def test_the_list_follows_a_change_to_the_installation(project):
     shutil.copytree(Path(customtools_mcp.__file__).parent, copy, copy_function=shutil.copyfile)
     project.save("use: [make]\ntools: [{name: probe, description: Mine., executable: x}]")
     for file, old, new in [
-        (copy / "server" / "listing.py", '"description": description', '"description": "pulled code"'),
+        (copy / "server" / "tool_listing.py", '"description": description', '"description": "pulled code"'),
         (
             copy / "toolkits" / "make.yaml",
             "tools:\n",

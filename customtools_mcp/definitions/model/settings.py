@@ -61,6 +61,6 @@ class ServerSettings(Model):
     approval_via: Annotated[Literal["client", "terminal"], Guard.APPROVAL] = key(
         "client", "`terminal` always uses `customtools-mcp approve`, for clients that decline without asking."
     )
-    authoring: bool = key(True, "Listing the tools with which the model drafts definitions for you to add.")
+    authoring: bool = key(True, "Offer the tools with which the model drafts definitions for you to add.")
     defer_loading: bool = key(False, "List a search tool and a call tool in place of the declared ones.")
     history: bool = key(True, "Record each call's tool, arguments, code and duration.")
