@@ -18,11 +18,11 @@ DEV = f"{PYTHON} -m http.server 8123 --bind 127.0.0.1 --directory site"
 PROJECTS = {
     "make": {
         "pyproject.toml": '[project]\nname = "shop"\nversion = "1"\ndependencies = []\n',
-        "Makefile": f"more:\n\tuv add --python {PYTHON} price\ncheck:\n\t@sh check.sh\ndev:\n\t{DEV}\n",
+        "Makefile": f"check:\n\t@sh check.sh\ndev:\n\t{DEV}\n",
         "check.sh": ".venv/bin/python -c 'import price; print(\"total\", price.TOTAL)'",
     },
     "pnpm": {
-        "package.json": json.dumps({"scripts": {"more": "pnpm -F cart add price", "check": "sh check.sh", "dev": DEV}}),
+        "package.json": json.dumps({"scripts": {"check": "sh check.sh", "dev": DEV}}),
         "pnpm-workspace.yaml": "packages: [cart]\n",
         "cart/package.json": '{"name": "cart"}',
         "check.sh": "cd cart; node -p '`total ` + require(`price`).total'",
@@ -72,12 +72,13 @@ def questions(world):
     return [json.loads(line)["message"] for line in (world.home / "questions").read_text().splitlines() if line]
 
 
-def add_a_package(world, model, tool):
-    assert "registry.example.test" in model.call(tool).text
+def add_a_package(world, model, package):
+    arguments = {"names": ["price"], "package": package}
+    assert "registry.example.test" in model.call("add_package", **arguments).text
     assert not world.visited
-    assert "files.example.test" in model.call(tool).text
+    assert "files.example.test" in model.call("add_package", **arguments).text
     assert world.visited == {"registry.example.test"}
-    shown = model.call(tool).text
+    shown = model.call("add_package", **arguments).text
     assert "PROCESS_EXIT" not in shown, shown
     first, second = questions(world)
     assert "reach registry.example.test?" in first
@@ -126,12 +127,12 @@ def test_the_first_day(world, runner):
     write(world.workspace, PROJECTS[runner])
     if runner == "pnpm":
         world.shell("pnpm install --offline")
-        # By default pnpm tries a refused host for over a minute.
-        world.environment["pnpm_config_fetch_retries"] = "0"
+    else:
+        world.shell(f"uv sync --offline --python {PYTHON}")
     settle_in(world)
     check = f"{runner}_check"
     with world.agent("claude-code") as model:
-        add_a_package(world, model, f"{runner}_more")
+        add_a_package(world, model, "cart" if runner == "pnpm" else ".")
         shown = model.call(check).text
         assert "total 42" in shown, shown
         stay_confined(world, model, check)
