@@ -104,8 +104,8 @@ class Connection:
     def _note_refused_hosts(self, run: Run) -> None:
         # With no handover it is `test`, whose calls are never repeated.
         if run.plan.policy and self.runner.handover:
-            refused, secrets = run.report.refused_hosts, run.outcome().secrets
-            run.notices += self.runner.refused_hosts.note(run.call, run.plan, refused, secrets)
+            refused = run.report.refused_hosts
+            run.notices += self.runner.refused_hosts.note(run.call, run.plan, refused, run.outcome())
 
     def _end_job(self, run: Run) -> None:
         self._note_refused_hosts(run)

@@ -12,6 +12,7 @@ from customtools_mcp.definitions.hosts import HostRule
 from customtools_mcp.definitions.versions import file_settings_version, real_path, tool_version
 from customtools_mcp.failures import Code, Failure, visible
 from customtools_mcp.plans.plan import Plan
+from customtools_mcp.results.outcome import Outcome
 from customtools_mcp.results.redaction.redactor import Secrets
 from customtools_mcp.state import allowances
 from customtools_mcp.state.allowances import Allowance
@@ -69,17 +70,19 @@ class RefusedHosts:
             return False
         return True
 
-    def note(self, call: Call, plan: Plan, refused: Sequence[str], secrets: Secrets) -> list[str]:
+    def note(self, call: Call, plan: Plan, refused: Sequence[str], outcome: Outcome) -> list[str]:
         """Remember what an ended call was refused, and return what to tell the model."""
         if not (refused or self._waiting):
             return []
         key = _key_of(call, plan)
         earlier = self._waiting.pop(key, None)
-        if not (refused and call.failure and call.failure.code in _OWN_FAILURES):
+        # A test runner's exit code 1 is a failure here, though its tool counts it as an answer.
+        has_failed = outcome.exit_code or outcome.code in _OWN_FAILURES
+        if not (refused and has_failed):
             return []
         if not _may_gain_hosts(plan):
             return ["[sandbox: a tool with credentials reaches only the hosts in its definition]"]
-        wanted = self._wanted(call, plan, refused, secrets)
+        wanted = self._wanted(call, plan, refused, outcome.secrets)
         hosts = self._open_among(wanted)[:_MOST_HOSTS]
         if not hosts:
             was_declined = not self._declined.isdisjoint(wanted)

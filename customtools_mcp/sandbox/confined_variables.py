@@ -11,6 +11,7 @@ _PROXIES = ("http_proxy", "https_proxy", "all_proxy", "ftp_proxy")
 BEHIND_THE_PROXY = {
     "npm_config_update_notifier": "false",  # Or each `npm test` would be refused a host.
     "pnpm_config_fetch_retries": "0",  # Or pnpm would try a refused host for over a minute.
+    "pnpm_config_verify_deps_before_run": "false",  # Or any script could start an install.
 }
 
 
