@@ -62,6 +62,13 @@ def test_a_yes_holds_for_that_tool_and_definition_until_it_is_forgotten(project)
     assert project.json("status")[0]["allowed"] == []
 
 
+def test_an_exit_code_that_the_tool_takes_for_an_answer_asks_too(project):
+    project.define(fetcher(successCodes=[0, 1]))
+    client = project.serve(capabilities=CAN_ASK)
+    assert client.call("fetch").code is None
+    assert Question(client, "fetch").answer(approve=True).text == "from the mock\n"
+
+
 def test_after_a_no_it_runs_as_before_and_asks_no_more(project):
     client = project.serve(capabilities=CAN_ASK)
     client.call("fetch")
