@@ -1,5 +1,6 @@
 """A call's arguments, read and checked against the declared parameters."""
 
+import os
 from collections.abc import Iterator, Mapping
 
 from customtools_mcp.definitions import json_schema
@@ -119,6 +120,14 @@ def check_not_pattern(parameter: Parameter, value: str) -> None:
     if parameter.not_pattern is not None and found_in(parameter.not_pattern, value):
         rule = f"must not contain a match of {parameter.not_pattern}, and {brief(value)} does"
         raise ValueError(_in_words(parameter, value) or rule)
+
+
+def check_extension(parameter: Parameter, value: str, target: str) -> None:
+    """A ValueError says that `target`, where the path leads, is a file of another kind."""
+    endings = tuple("." + each.lstrip("*.") for each in parameter.extensions)
+    if endings and not target.endswith(endings) and not os.path.isdir(target):
+        kinds = " or ".join(endings)
+        raise ValueError(f"must be a folder or a {kinds} file, and {brief(value)} is not")
 
 
 def _check_items(parameter: Parameter, items: list[Scalar]) -> None:

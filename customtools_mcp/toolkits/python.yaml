@@ -72,7 +72,8 @@ tools:
     openWorld: false
     successCodes: [0, 1]  # 1 is "something remains"
     parameters:
-      paths: {type: array, items: path, mustExist: true, default: [.]}
+      # Ruff takes any file that it is given by name for Python.
+      paths: &python {type: array, items: path, mustExist: true, default: [.], extensions: [.py, .pyi, .pyw, .ipynb]}
     args: [check, --fix, --no-unsafe-fixes, --no-cache, --output-format=concise, --, {arg: paths}]
     examples:
       - {name: stays in the project, args: {paths: [..]}, expect: {code: INVALID_ARGUMENT}}
@@ -86,7 +87,7 @@ tools:
     openWorld: false
     successCodes: [0, 1]  # 1 is "would change something"
     parameters:
-      paths: {type: array, items: path, mustExist: true, default: [.]}
+      paths: *python
       diff: {type: boolean, description: Show the changes and write nothing}
     args: [format, --no-cache, {flag: diff, as: --diff}, --, {arg: paths}]
     examples:

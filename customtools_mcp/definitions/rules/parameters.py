@@ -16,6 +16,7 @@ TYPES_WITH_KEY = {
     **dict.fromkeys(["min", "max"], ("integer", "number")),
     **dict.fromkeys(["items", "minItems", "maxItems"], ("array",)),
     **dict.fromkeys(["roots", "mustExist", "mustNotExist", "createParents", "kind", "absolute"], ("path",)),
+    "extensions": ("path",),
     "schema": ("object",),
 }
 _RANGES = (("min", "max"), ("minLength", "maxLength"), ("minItems", "maxItems"))
