@@ -91,14 +91,16 @@ def _write(file: Path, text: str, host: Host, *, is_shared: bool) -> None:
     from customtools_mcp.definitions.tree import to_json
     from customtools_mcp.state.writing import locked, write_atomically
 
+    # A project's file gets no schema beside it, since that would be committed too.
     if file.suffix.lower() == ".json":
-        text = json.dumps({"$schema": f"./{SCHEMA_FILE}", **to_json(parse(text).root)}, indent=2) + "\n"
+        schema = {} if is_shared else {"$schema": f"./{SCHEMA_FILE}"}
+        text = json.dumps({**schema, **to_json(parse(text).root)}, indent=2) + "\n"
     with locked(file, host.folders):
         _refuse_to_replace(file)
-        schema = write_atomically(file.with_name(SCHEMA_FILE), json.dumps(file_schema(), indent=2).encode())
+        if not is_shared:
+            write_atomically(file.with_name(SCHEMA_FILE), json.dumps(file_schema(), indent=2).encode())
         accept_edit(read_document(file, b""), text.encode(), host.folders)
         written = write_atomically(file, text.encode())
     if is_shared:  # Like any other file of the project, and not for its owner only.
-        os.chmod(schema, 0o666 & ~host.umask)
         os.chmod(written, 0o666 & ~host.umask)
     tell(f"Wrote {written}")

@@ -1,14 +1,16 @@
 """The files that `init` writes: a starter for anywhere, or one that fits a project."""
 
+import re
 import sys
 from pathlib import Path
+from typing import Any
 
 from customtools_mcp.cli.printing import tell
 from customtools_mcp.definitions.edits.drafts import to_node
 from customtools_mcp.definitions.edits.rendering import Style
 from customtools_mcp.failures import Refusal
 from customtools_mcp.policy.programs import on_path
-from customtools_mcp.projects.detection import fitting_toolkits
+from customtools_mcp.projects.detection import fitting_toolkits, tools_in
 from customtools_mcp.projects.importing import import_tasks, task_files_in
 from customtools_mcp.state.host import Host
 
@@ -65,8 +67,6 @@ _ON_WINDOWS = {
 _HERE = _ON_WINDOWS if sys.platform == "win32" else _ON_POSIX
 
 _FOR_A_PROJECT = """\
-# yaml-language-server: $schema={schema}
-#
 # This project's tools for agents. A client gets them with `--config .customtools`.
 
 # Tests and tasks run whatever code the agent has written, so they are confined: they write
@@ -76,8 +76,7 @@ sandbox:
   # With your database's port and a host, that line would be:
   # network: ["localhost:5432", api.example.com]
 {loopback}
-use:
-{toolkits}
+{use}
 
 # A free-form shell, in the same sandbox, is off until you name it:
 # shells:
@@ -88,6 +87,11 @@ _LOOPBACK_ON_MACOS = """\
   # that every other port of this machine. Other systems ignore it.
   openLoopback: true
 """
+_RUNS_TESTS = re.compile(r"_(?:tests?|specs?|e2e)(?:_|$)|^pytest$")
+_NO_TESTS = (
+    "Found no way to test this project. Add your test command to the file as a tool, or import"
+    " a task with `customtools-mcp add --from FILE --config .customtools`."
+)
 
 
 def starter() -> str:
@@ -97,27 +101,30 @@ def starter() -> str:
 def for_project(folder: Path, host: Host) -> str:
     style = Style()
     use = fitting_toolkits(folder)
-    toolkits = [f"  {name}: {style.inline(to_node(choices), flow=True)}" for name, choices in use.items()]
     text = _FOR_A_PROJECT.format(
-        schema=f"./{SCHEMA_FILE}",
         loopback=_LOOPBACK_ON_MACOS if sys.platform == "darwin" else "",
-        toolkits="\n".join(toolkits),
+        use=style.document(to_node({"use": use})),
         shell=_HERE["shell"],
     )
     tell(f"Toolkits: {', '.join(use)}")
-    tasks = [tool for file in task_files_in(folder) for tool in _tasks_of(file, folder, host)]
+    toolkit_tools = tools_in(use)
+    tasks: dict[str, object] = {}
+    for file in task_files_in(folder):
+        tasks |= _tasks_of(file, folder, host, toolkit_tools)
     if tasks:
-        text += f"\n{style.document(to_node({'tools': tasks}))}\n"
+        text += f"\n{style.document(to_node({'tools': list(tasks.values())}))}\n"
+    if not any(map(_RUNS_TESTS.search, [*toolkit_tools, *tasks])):
+        tell(_NO_TESTS, colour="yellow")
     return text
 
 
-def _tasks_of(file: Path, folder: Path, host: Host) -> list[object]:
+def _tasks_of(file: Path, folder: Path, host: Host, toolkit_tools: list[str]) -> dict[str, Any]:
     try:
-        imported = import_tasks(file, folder, on_path("just", host.environ))
+        imported = import_tasks(file, folder, on_path("just", host.environ), toolkit_tools)
     except Refusal as refusal:
         tell(f"Skipped {file.name}: {refusal}", colour="yellow")
-        return []
+        return {}
     tell(f"From {file.name}: {', '.join(imported.tools) or 'no task'}")
     for note in imported.notes:
         tell(f"  {note}", colour="yellow")
-    return list(imported.tools.values())
+    return imported.tools

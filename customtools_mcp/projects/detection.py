@@ -1,59 +1,92 @@
-"""Which toolkits fit a project, going by the files in its top folder."""
+"""Which toolkits fit a project, going by the files in its top folder and in its packages."""
 
 import re
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from customtools_mcp.projects import node_tests, package_json, package_managers
-from customtools_mcp.projects.text import read_text
+from customtools_mcp.definitions.use import toolkit_tools
+from customtools_mcp.projects import monorepos, node_tests, package_json, package_managers
+from customtools_mcp.projects.text import text_or_nothing
 
 _PYTHON_PROJECT = ("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "Pipfile", "tox.ini", "pytest.ini")
 _PYTHON_SETTINGS = (*_PYTHON_PROJECT, "requirements/*", "noxfile.py", ".pre-commit-config.yaml")
 _TOOLS_BY_PROGRAM = {"pytest": ["pytest"], "ruff": ["ruff_check", "ruff_fix", "ruff_format"], "mypy": ["mypy"]}
+_MOST_PACKAGES_NAMED = 20
+
+Use = dict[str, dict[str, Any]]
 
 
-def fitting_toolkits(folder: Path) -> dict[str, dict[str, Any]]:
+def fitting_toolkits(folder: Path) -> Use:
     """As `use` holds them. Make and a package's scripts are left to the imported tasks, which are narrower."""
-    use: dict[str, dict[str, Any]] = {"files": {}, "search": {"only": ["search_text", "find_files"]}}
+    use: Use = {"files": {}, "search": {"only": ["search_text", "find_files"]}}
     if any((place / ".git").exists() for place in (folder, *folder.parents)):
         use["git"] = {}
-    if _matching(folder, _PYTHON_PROJECT):
+    if _matching([folder], _PYTHON_PROJECT):
         programs = _python_programs(folder)
         tools = [tool for program in programs for tool in _TOOLS_BY_PROGRAM[program]]
         use["python"] = {} if programs == list(_TOOLS_BY_PROGRAM) else {"only": tools}
-    if _has_node_tests(folder):
-        use["node"] = {"only": ["node_test"]}
+    packages = [each for each in monorepos.node_packages(folder) if _has_test_script(each)]
+    if packages or node_tests.can_select(package_json.in_folder(folder).scripts):
+        use["node"] = {"only": ["node_test"], **_by_package(["node_test"], packages, folder)}
+    modules = monorepos.go_modules(folder)
+    if modules or (folder / "go.mod").is_file():
+        use["go"] = _by_package(list(toolkit_tools("go")), modules, folder)
+    if (folder / "Cargo.toml").is_file():
+        crates = monorepos.cargo_packages(folder)
+        use["cargo"] = _by_package(["cargo_test"], crates, folder)
     if package_managers.managers_in(folder):
         use["packages"] = {}
     return use
 
 
+def tools_in(use: Use) -> list[str]:
+    tools = []
+    for toolkit, choices in use.items():
+        tools += choices.get("only", toolkit_tools(toolkit))
+    return tools
+
+
+def _by_package(tools: list[str], packages: list[Path], folder: Path) -> dict[str, Any]:
+    """Return overrides that let the model pick a package, so that one tool serves them all."""
+    if not packages:
+        return {}
+    names = [each.relative_to(folder).as_posix() for each in packages]
+    if len(names) > _MOST_PACKAGES_NAMED:
+        names[_MOST_PACKAGES_NAMED:] = ["…"]
+    overrides = {}
+    for tool in tools:
+        description = "The folder to run in, where paths start"
+        if tool.endswith("_test"):
+            description += f": {', '.join(names)}"
+        package = {"type": "path", "description": description}
+        overrides[tool] = {"cwd": {"arg": "package"}, "parameters": {"package": package}}
+    return {"tools": overrides}
+
+
 def _python_programs(folder: Path) -> list[str]:
     """Those that the project mentions, configures or has installed. Without a sign of any, all of them."""
-    mentions = "\n".join(map(_text_of, _matching(folder, _PYTHON_SETTINGS)))
+    folders = [folder, *monorepos.python_packages(folder)]
+    mentions = "\n".join(map(text_or_nothing, _matching(folders, _PYTHON_SETTINGS)))
     found = []
     for program in _TOOLS_BY_PROGRAM:
         signs = [f"{program}.*", f".{program}.*", f"*venv/bin/{program}", f"*venv/Scripts/{program}.exe"]
         if program == "pytest":
             signs += ["test*/*.py", "test_*.py"]
-        if re.search(rf"\b{program}\b", mentions) or _matching(folder, tuple(signs)):
+        if re.search(rf"\b{program}\b", mentions) or _matching(folders, tuple(signs)):
             found.append(program)
     return found or list(_TOOLS_BY_PROGRAM)
 
 
-def _has_node_tests(folder: Path) -> bool:
-    try:
-        return node_tests.can_select(package_json.read(folder / "package.json").scripts)
-    except ValueError:
-        return False
+def _has_test_script(package: Path) -> bool:
+    scripts = package_json.in_folder(package).scripts
+    if node_tests.can_select(scripts):
+        return True
+    return "test" in scripts and "no test specified" not in scripts["test"]  # npm's placeholder.
 
 
-def _matching(folder: Path, patterns: tuple[str, ...]) -> list[Path]:
-    return [file for pattern in patterns for file in folder.glob(pattern) if file.is_file()]
-
-
-def _text_of(file: Path) -> str:
-    try:
-        return read_text(file)
-    except ValueError:
-        return ""
+def _matching(folders: list[Path], patterns: tuple[str, ...]) -> list[Path]:
+    files: list[Path] = []
+    for folder, pattern in product(folders, patterns):
+        files += filter(Path.is_file, folder.glob(pattern))
+    return files

@@ -1,5 +1,6 @@
 """From a task file of any kind to definitions."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,13 +19,16 @@ def task_files_in(folder: Path) -> list[Path]:
     return [file for file in files if file and file.is_file()]
 
 
-def import_tasks(file: Path, workspace: Path, just: str | None) -> Imported:
-    """`just` is that program's path, if it is installed."""
+def import_tasks(
+    file: Path, workspace: Path, just: str | None, toolkit_tools: Collection[str] = ()
+) -> Imported:
+    """`just` is that program's path, if it is installed. No task repeats one of `toolkit_tools`."""
     file = file.parent.resolve() / file.name
     try:
         tasks = _read(file, just)
     except ValueError as error:
         raise Refusal(str(error)) from None
+    tasks.skip_repeats_of(toolkit_tools)
     folder = file.parent
     if folder.is_relative_to(workspace):
         folder = folder.relative_to(workspace)

@@ -22,5 +22,7 @@ def read_tasks(file: Path) -> Tasks:
             tasks.skip(name, f"{manager} could read such a name as something else")
         else:
             description = package.comments.get(name) or described_by_commands(f"{manager} run {name}", [command])
-            tasks.found.append(Task(name, description, manager, ["run", name]))
+            # node_test runs the test script, whatever that holds.
+            commands = [f"{manager} run test" if name == "test" else command]
+            tasks.found.append(Task(name, description, manager, ["run", name], commands=commands))
     return tasks

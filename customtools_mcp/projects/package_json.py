@@ -1,6 +1,7 @@
 """Reading package.json: its scripts, and the package manager that runs them."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ class Package(NamedTuple):
     scripts: dict[str, str]
     comments: dict[str, str]  # By script.
     manager: str | None
+    workspaces: list[str]  # Patterns for a monorepo's packages.
 
 
 def read(file: Path) -> Package:
@@ -39,7 +41,24 @@ def read(file: Path) -> Package:
         else:
             scripts[name] = text
     manager = str(data.get("packageManager")).partition("@")[0]
-    return Package(scripts, comments, manager if manager in LOCK_FILES.values() else None)
+    known_manager = manager if manager in LOCK_FILES.values() else None
+    return Package(scripts, comments, known_manager, _patterns(data.get("workspaces")))
+
+
+def in_folder(folder: Path) -> Package:
+    """Return the folder's package, or an empty one if none can be read."""
+    try:
+        return read(folder / "package.json")
+    except ValueError:
+        return Package({}, {}, None, [])
+
+
+def _patterns(workspaces: Any) -> list[str]:
+    if isinstance(workspaces, dict):  # Yarn 1 allows this form.
+        workspaces = workspaces.get("packages")
+    if not isinstance(workspaces, list):
+        return []
+    return [pattern for pattern in workspaces if isinstance(pattern, str)]
 
 
 def _texts(mapping: Any) -> dict[str, str]:
@@ -48,16 +67,28 @@ def _texts(mapping: Any) -> dict[str, str]:
     return {name: text for name, text in mapping.items() if isinstance(text, str)}
 
 
+def root_of(folder: Path) -> Path:
+    """Return the top folder of the monorepo around a package, or else the package's own."""
+    for place in _up_to_the_repository(folder):
+        if (place / "pnpm-workspace.yaml").is_file() or in_folder(place).workspaces:
+            return place
+    return folder
+
+
 def manager_of(folder: Path) -> str:
-    """A package of a monorepo has its lock file further up, though never above the repository."""
-    for place in (folder, *folder.parents):
-        for lock_file, manager in LOCK_FILES.items():
-            if (place / lock_file).is_file():
+    """Return the manager that the monorepo or the package declares, or else its lock file's."""
+    for place in _up_to_the_repository(root_of(folder)):
+        declared = in_folder(place).manager
+        if declared:
+            return declared
+        for telling_file, manager in {"pnpm-workspace.yaml": "pnpm", **LOCK_FILES}.items():
+            if (place / telling_file).is_file():
                 return manager
-        try:
-            declared = read(place / "package.json").manager
-        except ValueError:
-            declared = None
-        if declared or (place / ".git").exists():
-            return declared or "npm"
     return "npm"
+
+
+def _up_to_the_repository(folder: Path) -> Iterator[Path]:
+    for place in (folder, *folder.parents):
+        yield place
+        if (place / ".git").exists():
+            return

@@ -2,10 +2,15 @@
 
 import os
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-from customtools_mcp.projects.interpolation import PLAIN_WORD, PLAIN_WORD_HINT
+from customtools_mcp.projects.overlap import repeats_a_tool
+
+# No shell, and no make, reads anything in such a word, and as a path it can't leave the folder.
+PLAIN_WORD = r"[A-Za-z0-9_][A-Za-z0-9_.:+-]*(?:/[A-Za-z0-9_][A-Za-z0-9_.:+-]*)*"
+PLAIN_WORD_HINT = "one word of letters, digits and _.:+-/"
 
 _KEEPS_RUNNING = {"dev", "serve", "server", "start", "watch", "preview", "storybook"}
 _SHIPS = {"deploy", "publish", "release", "upload", "push"}
@@ -23,6 +28,7 @@ class Task:
     args: list[Any]
     parameters: dict[str, dict[str, Any]] = field(default_factory=dict)
     asks: bool = False
+    commands: list[str] = field(default_factory=list)  # All that it runs, if that is known.
 
 
 @dataclass
@@ -35,6 +41,12 @@ class Tasks:
 
     def skip(self, what: str, reason: str) -> None:
         self.skipped.setdefault(reason, []).append(what)
+
+    def skip_repeats_of(self, tools: Collection[str]) -> None:
+        for task in list(self.found):
+            if repeats_a_tool(task.name, task.commands, tools):
+                self.found.remove(task)
+                self.skip(task.name, "a toolkit's tool runs the same")
 
     def notes(self) -> list[str]:
         return [f"Skipped {', '.join(names)}: {reason}" for reason, names in self.skipped.items()]

@@ -22,5 +22,12 @@ def read_text(file: Path) -> str:
     return content.decode(json.detect_encoding(content), "replace").replace("\r\n", "\n")
 
 
+def text_or_nothing(file: Path) -> str:
+    try:
+        return read_text(file)
+    except ValueError:
+        return ""
+
+
 def _without_waiting(path: str, flags: int) -> int:
     return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
