@@ -28,13 +28,13 @@ def fitting_toolkits(folder: Path) -> Use:
         use["python"] = {} if programs == list(_TOOLS_BY_PROGRAM) else {"only": tools}
     packages = [each for each in monorepos.node_packages(folder) if _has_test_script(each)]
     if packages or node_tests.can_select(package_json.in_folder(folder).scripts):
-        use["node"] = {"only": ["node_test"], **_by_package(["node_test"], packages, folder)}
+        use["node"] = {"only": ["node_test"], **_naming(packages, folder, "node_test")}
     modules = monorepos.go_modules(folder)
     if modules or (folder / "go.mod").is_file():
-        use["go"] = _by_package(list(toolkit_tools("go")), modules, folder)
-    if (folder / "Cargo.toml").is_file():
-        crates = monorepos.cargo_packages(folder)
-        use["cargo"] = _by_package(["cargo_test"], crates, folder)
+        use["go"] = _naming(modules, folder, "go_test")
+    crates = monorepos.cargo_packages(folder)
+    if crates or (folder / "Cargo.toml").is_file():
+        use["cargo"] = _naming(crates, folder, "cargo_test")
     if package_managers.managers_in(folder):
         use["packages"] = {}
     return use
@@ -47,21 +47,15 @@ def tools_in(use: Use) -> list[str]:
     return tools
 
 
-def _by_package(tools: list[str], packages: list[Path], folder: Path) -> dict[str, Any]:
-    """Return overrides that let the model pick a package, so that one tool serves them all."""
+def _naming(packages: list[Path], folder: Path, tool: str) -> dict[str, Any]:
+    """Return overrides that offer the packages to the model, so that one tool tests them all."""
     if not packages:
         return {}
     names = [each.relative_to(folder).as_posix() for each in packages]
     if len(names) > _MOST_PACKAGES_NAMED:
         names[_MOST_PACKAGES_NAMED:] = ["…"]
-    overrides = {}
-    for tool in tools:
-        description = "The folder to run in, where paths start"
-        if tool.endswith("_test"):
-            description += f": {', '.join(names)}"
-        package = {"type": "path", "description": description}
-        overrides[tool] = {"cwd": {"arg": "package"}, "parameters": {"package": package}}
-    return {"tools": overrides}
+    package = {"type": "path", "description": f"The folder to run in: {', '.join(names)}"}
+    return {"tools": {tool: {"cwd": {"arg": "package"}, "parameters": {"package": package}}}}
 
 
 def _python_programs(folder: Path) -> list[str]:

@@ -19,9 +19,7 @@ def task_files_in(folder: Path) -> list[Path]:
     return [file for file in files if file and file.is_file()]
 
 
-def import_tasks(
-    file: Path, workspace: Path, just: str | None, toolkit_tools: Collection[str] = ()
-) -> Imported:
+def import_tasks(file: Path, workspace: Path, just: str | None, toolkit_tools: Collection[str] = ()) -> Imported:
     """`just` is that program's path, if it is installed. No task repeats one of `toolkit_tools`."""
     file = file.parent.resolve() / file.name
     try:

@@ -1,4 +1,7 @@
-"""The packages of a monorepo, as its workspace file lists them."""
+"""The packages of a monorepo, as its workspace file lists them.
+
+Go and Rust need no such file, so without one the folders right below the top are looked at.
+"""
 
 import re
 import tomllib
@@ -27,10 +30,14 @@ def python_packages(folder: Path) -> list[Path]:
 
 
 def cargo_packages(folder: Path) -> list[Path]:
+    if not (folder / "Cargo.toml").is_file():
+        return _packages(folder, "Cargo.toml", ["*"], [])
     return _members(folder, "Cargo.toml", "workspace")
 
 
 def go_modules(folder: Path) -> list[Path]:
+    if not (folder / "go.work").is_file():
+        return _packages(folder, "go.mod", ["*"], [])
     text = re.sub(r"//.*", "", text_or_nothing(folder / "go.work"))
     lines = [line for use in _GO_USE.findall(text) for line in use.strip("()").splitlines()]
     return _packages(folder, "go.mod", [line.strip(' \t"`') for line in lines], [])
