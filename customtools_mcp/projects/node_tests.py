@@ -43,13 +43,37 @@ def selecting(scripts: Mapping[str, str], folder: Path, keyword: str | None, pat
     options, own_paths = _split_off_paths(run, folder)
     if keyword:
         options.append(f"{_NAME_OPTIONS[run.program]}={_as_pattern(keyword, run.program)}")
-    return run._replace(args=[*options, *(paths or own_paths)])
+    selected = [_as_selector(folder, path, run.program) for path in paths or own_paths]
+    return run._replace(args=[*options, *selected])
+
+
+def _as_selector(folder: Path, path: str, runner: str) -> str:
+    """Spell a path for a runner. Most read it as a pattern, in which a backslash is an escape."""
+    whole = folder / path
+    relative = Path(path).as_posix()
+    if runner in ("jest", "playwright"):
+        pattern = _escaped(whole.as_posix()) + ("/" if whole.is_dir() else "$")
+        # On Windows, Jest turns the slashes round by itself.
+        return pattern if runner == "jest" else pattern.replace("/", r"[\\/]")
+    if runner in ("node", "tsx", "jasmine", "ava"):
+        relative = re.sub(r"[][(){}*?]", _glob_for, relative)
+    # Bun takes a bare path for a part of a name, and any runner takes `-a.js` for an option.
+    return f"./{relative}" if runner == "bun" or relative.startswith("-") else relative
+
+
+def _glob_for(character: re.Match[str]) -> str:
+    # Braces are expanded first, even within brackets.
+    return "?" if character[0] in "{}" else f"[{character[0]}]"
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[][\\^$.*+?(){}|]", r"\\\g<0>", text)
 
 
 def _as_pattern(keyword: str, runner: str) -> str:
     if runner == "ava":
         return f"*{keyword}*"
-    return re.sub(r"[][\\^$.*+?(){}|/]", r"\\\g<0>", keyword)
+    return _escaped(keyword).replace("/", r"\/")
 
 
 def _test_commands(scripts: Mapping[str, str]) -> Iterator[RunnerCommand]:

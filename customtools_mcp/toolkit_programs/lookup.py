@@ -12,7 +12,7 @@ from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.policy.programs import first_found, on_path, runnable
 from customtools_mcp.projects import node_tests, package_json, package_managers
-from customtools_mcp.toolkit_programs import ripgrep
+from customtools_mcp.toolkit_programs import git, ripgrep
 
 _SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"
 _NODE_PROGRAMS = os.path.join("node_modules", ".bin")
@@ -103,6 +103,28 @@ def _files(lookup: Lookup) -> FoundProgram:
     return _own_program("files", *lookup.args)
 
 
+def _go_format(lookup: Lookup) -> FoundProgram:
+    return _own_program("go-format", first_found(("gofmt",), lookup.env), *lookup.args)
+
+
+def _git(lookup: Lookup) -> FoundProgram:
+    return _git_or_ours(git.reading(lookup.args, lookup.cwd, lookup.env))
+
+
+def _git_add(lookup: Lookup) -> FoundProgram:
+    return _git_or_ours(git.staging(lookup.args, lookup.cwd, lookup.env, lookup.hidden()))
+
+
+def _git_unstage(lookup: Lookup) -> FoundProgram:
+    return _own_program("git-unstage", *lookup.args)
+
+
+def _git_or_ours(command: git.Command) -> FoundProgram:
+    if command.bundled:
+        return _own_program(command.bundled, *command.args)._replace(variables=git.VARIABLES)
+    return FoundProgram("git", command.args, git.VARIABLES)
+
+
 def _git_commit(lookup: Lookup) -> FoundProgram:
     return _own_program("git-commit")
 
@@ -128,7 +150,8 @@ def _npm_scripts(lookup: Lookup) -> FoundProgram:
 
 
 def _ripgrep(lookup: Lookup) -> FoundProgram:
-    return FoundProgram("rg", ripgrep.guarded(lookup.args, lookup.cwd, lookup.hidden()))
+    args = ripgrep.guarded(ripgrep.for_any_text(lookup.args), lookup.cwd, lookup.hidden())
+    return _own_program("search", first_found(("rg",), lookup.env), *args)
 
 
 def _npm_run(lookup: Lookup) -> FoundProgram:
@@ -158,10 +181,13 @@ def _node_test(lookup: Lookup) -> FoundProgram:
     try:
         run = node_tests.selecting(_scripts_in(folder), folder, keyword, paths)
     except ValueError as error:
-        raise Failure(Code.INVALID_ARGUMENT, str(error), "Call it without arguments to run every test.") from None
-    programs = os.path.join(lookup.cwd, _NODE_PROGRAMS)
-    variables = run.variables | _first_on_path(programs, lookup)
-    if (folder / ".pnp.cjs").is_file():  # Such a project has no node_modules.
+        hint = "In a monorepo, set `package`. Or call it without arguments to run every test."
+        raise Failure(Code.INVALID_ARGUMENT, str(error), hint) from None
+    # A monorepo may keep a package's programs further up, where a package manager looks too.
+    places = (folder, *folder.parents)
+    programs = [str(place / _NODE_PROGRAMS) for place in places if (place / "package.json").is_file()]
+    variables = run.variables | _first_on_path(os.pathsep.join(programs), lookup)
+    if any((place / ".pnp.cjs").is_file() for place in places):  # Such a project has no node_modules.
         return FoundProgram("yarn", [run.program, *run.args], variables)
     return FoundProgram(run.program, run.args, variables)
 
@@ -196,8 +222,12 @@ def _scripts_in(folder: Path) -> dict[str, str]:
 _BUNDLED = {
     "add-package": _add_package,
     "files": _files,
+    "git": _git,
+    "git-add": _git_add,
     "git-commit": _git_commit,
     "git-switch": _git_switch,
+    "git-unstage": _git_unstage,
+    "go-format": _go_format,
     "make-targets": _make_targets,
     "node-test": _node_test,
     "npm-run": _npm_run,

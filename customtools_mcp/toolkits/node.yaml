@@ -37,6 +37,7 @@ tools:
   - name: node_test
     description: Run the JavaScript tests, or some of them.
     executable: bundled:node-test
+    cwd: {arg: package}
     env: *environment
     sandbox: inherit
     readOnly: false
@@ -44,8 +45,9 @@ tools:
     timeoutMs: 600000
     detachAfterMs: 50000
     parameters:
-      paths: {type: array, items: path, mustExist: true}
+      paths: {type: array, items: path, mustExist: true, description: Relative to the package}
       keyword: {type: string, description: Text in the test's name}
+      package: {type: path, description: "In a monorepo, its folder"}
     args: [{arg: keyword, prefix: --keyword=, omitIfEmpty: true, allowResponseFile: true}, {arg: paths}]
     examples:
       - {name: stays in the project, args: {paths: [..]}, expect: {code: INVALID_ARGUMENT}}

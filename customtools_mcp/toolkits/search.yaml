@@ -1,13 +1,12 @@
 # Search text and file names with ripgrep, and query JSON with jq
 tools:
   - name: search_text
-    description: Search the project's files for a regular expression, like grep. Skips hidden and ignored files.
+    description: Search the project's files for a regular expression, like grep. Skips ignored files.
     executable: bundled:rg
     sandbox: inherit
     readOnly: true
     openWorld: false
     concurrency: parallel
-    successCodes: [0, 1]  # 1 is "no match"
     parameters:
       pattern: {type: string, required: true, minLength: 1}
       path: {type: path, default: ., mustExist: true}
@@ -22,8 +21,6 @@ tools:
       - --no-config  # A config file could make it follow links or run a preprocessor.
       - --line-number
       - --with-filename
-      - --max-columns=300
-      - --max-columns-preview
       - {flag: literal, as: --fixed-strings}
       - {flag: ignore_case, as: --ignore-case}
       - {flag: whole_word, as: --word-regexp}
@@ -39,13 +36,12 @@ tools:
       - {name: stays in the project, args: {pattern: x, path: ..}, expect: {code: INVALID_ARGUMENT}}
 
   - name: find_files
-    description: Find the project's files by name. Skips hidden and ignored files.
+    description: Find the project's files by name. Skips ignored files.
     executable: bundled:rg
     sandbox: inherit
     readOnly: true
     openWorld: false
     concurrency: parallel
-    successCodes: [0, 1]  # 1 is "no file"
     parameters:
       path: {type: path, default: ., kind: directory, mustExist: true}
       globs: *globs

@@ -9,7 +9,9 @@ from tests.support.raw_client import MODERN, Reply
 PROGRAMS = {
     "packages": [],
     "files": [],
-    "git": ["git", "bash"],
+    "cargo": ["cargo", "cargo-clippy", "cargo-fmt"],
+    "git": ["git"],
+    "go": ["go", "gofmt"],
     "make": ["make"],
     "node": ["npm"],
     "python": ["pytest", "ruff", "mypy"],

@@ -16,8 +16,8 @@ def program(file, source):
 
 
 def test_a_glob_only_narrows_and_no_search_reads_a_file_of_secrets(shop):
-    secrets = ["conf/my [keys].txt", ".env", ".env.local"]
-    others = [".git/notes", "__pycache__/a.py", ".github/ci.yml", "conf/plain.txt"]
+    secrets = ["conf/my [keys].txt", ".env", ".env.local", "conf/.envrc", "conf/prod.env"]
+    others = [".git/notes", "__pycache__/a.py", ".venv/a.txt", "conf/plain.txt"]
     write(shop.workspace, dict.fromkeys([*secrets, *others], "NEEDLE=1\n"))
     shop.save(json.dumps({"use": ["search"], "credentialsFile": str(shop.workspace / secrets[0])}))
     need("rg")
@@ -30,9 +30,9 @@ def test_a_glob_only_narrows_and_no_search_reads_a_file_of_secrets(shop):
     for globs in ([], ["*"], ["**/*"], ["conf/**"], ["*.txt", "!*.py"], [".env", "*keys*", "plain.*"]):
         assert found(globs=globs) == ["conf/plain.txt"], globs
     assert found(path="conf") == ["conf/plain.txt"]
-    assert found(globs=[".github/**"]) == found(path=".github") == [".github/ci.yml"]
+    assert found(globs=[".venv/**"]) == found(path=".venv") == [".venv/a.txt"]
     assert agent.call("search_text", pattern=".", path=secrets[0]).code == "INVALID_ARGUMENT"
-    assert ".git" not in agent.read("find_files", globs=["*"])
+    assert "notes" not in agent.read("find_files", globs=["*"])
 
 
 def test_a_search_of_the_home_folder_leaves_out_the_usual_homes_of_secrets(project):
@@ -54,8 +54,8 @@ def test_search_follows_no_link_even_if_ripgrep_is_configured_to(shop):
     except OSError:
         pytest.skip("this user can't make links")
     agent = Agent(shop, "search", env={"RIPGREP_CONFIG_PATH": str(shop.folder / "ripgreprc")})
-    assert agent.read("search_text", pattern="discount code") == "(no output)"
-    assert agent.read("find_files", globs=["*.txt"]) == "(no output)"
+    assert agent.read("search_text", pattern="discount code").startswith("Nothing found")
+    assert agent.read("find_files", globs=["*.txt"]).startswith("Nothing found")
     assert agent.read("search_text", pattern="-> INT", ignore_case=True, files_only=True).endswith("cart.py\n")
 
 
@@ -142,6 +142,18 @@ def test_ruff_check_never_fixes_and_findings_are_no_failure(shop):
     assert "untidy.py:3: error" in agent.read("mypy", paths=["untidy.py"])
     agent.read("ruff_fix", paths=["untidy.py"])
     assert "import os" not in (shop.workspace / "untidy.py").read_text()
+
+
+@pytest.mark.parametrize("tool", ["ruff_format", "ruff_fix"])
+def test_ruff_rewrites_only_python(shop, tool):
+    others = {"requirements.txt": "ruff==1.0\ntyping-extensions\n", "config.json": '{"a":1}', "notes": "import os\n"}
+    write(shop.workspace, {**others, "lib.v2/untidy.py": "import os\nx=1\n"})
+    agent = Agent(shop, "python")
+    for name in others:
+        assert "must be a folder or a .py" in agent.call(tool, paths=["lib.v2/untidy.py", name]).text
+    agent.read(tool, paths=["lib.v2/untidy.py", "lib.v2", "."])
+    assert (shop.workspace / "lib.v2/untidy.py").read_text() != "import os\nx=1\n"
+    assert {name: (shop.workspace / name).read_text() for name in others} == others
 
 
 def test_npm_runs_declared_scripts_on_files_of_the_project(shop):

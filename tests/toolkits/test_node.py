@@ -1,0 +1,58 @@
+"""`node_test` runs the file that it is given, whatever its name and its runner."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.programs import need_node_package
+from tests.toolkits.shop import Agent, write
+
+# By npm package: the test script, and how a test file gets its `test` function.
+RUNNERS = {
+    "node": ("node --test", 'const {test} = require("node:test");'),
+    "jest": ("jest", ""),
+    "vitest": ("vitest run --globals", ""),
+    "mocha": ("mocha", "const test = it;"),
+    "jasmine": ("jasmine", "const test = (name, body) => describe(name, () => it(name, body));"),
+    "ava": (
+        "ava",
+        'const test = (name, body) => import("ava").then(ava => ava.default(name, t => { body(); t.pass() }));',
+    ),
+    "@playwright/test": ("playwright test", 'const {test} = require("@playwright/test");'),
+}
+FOLDERS = ["(shop)", "shop", "[id]", "i", "[...slug]/a+b $c"]
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_a_path_is_never_read_as_a_pattern(project, runner):
+    script, header = RUNNERS[runner]
+    if runner != "node":
+        modules = need_node_package(runner).resolve().parents[runner.count("/")]
+        try:
+            (project.workspace / "node_modules").symlink_to(modules, target_is_directory=True)
+        except OSError:
+            pytest.skip("this user can't make links")
+    write(project.workspace, {"package.json": json.dumps({"scripts": {"test": script}})})
+    for number, folder in enumerate(FOLDERS):
+        source = f'{header} test("runs", () => {{ console.log("ran", "file" + {number}) }});'
+        write(project.workspace, {f"src/{folder}/a.test.js": source})
+    agent = Agent(project, "node")
+    text = agent.read("node_test", paths=[f"src/{folder}/a.test.js" for folder in FOLDERS[::2]])
+    assert set(re.findall(r"ran file(\d)", text)) == {"0", "2", "4"}, text
+
+
+@pytest.mark.posix
+def test_a_package_of_a_monorepo_runs_in_its_folder_with_a_hoisted_runner(project):
+    files = {
+        "package.json": json.dumps({"workspaces": ["apps/*"], "scripts": {"test": "npm test --workspaces"}}),
+        "apps/cart/package.json": json.dumps({"name": "cart", "scripts": {"test": "mocha"}}),
+        "apps/cart/test/a.js": "",
+        "node_modules/.bin/mocha": '#!/bin/sh\necho "${PWD##*/}:" "$@"\n',
+    }
+    write(project.workspace, files)
+    (project.workspace / "node_modules/.bin/mocha").chmod(0o755)
+    agent = Agent(project, "node")
+    assert agent.read("node_test", package="apps/cart", paths=["test/a.js"]) == "cart: test/a.js\n"
+    assert agent.read("node_test", package="apps/cart").endswith("\ncart:\n")
+    assert "set `package`" in agent.call("node_test", keyword="adds").text
