@@ -93,8 +93,8 @@ class Child(ABC):
     async def settle(self) -> bool:
         """After an exit, give the rest of the group its grace, then stop it. True if it came to that."""
         with anyio.move_on_after(self._grace):
+            await self._drained.wait()  # First, since it is announced, and the rest is polled.
             await until(lambda: not self._group_lives())
-            await self._drained.wait()
         lingers = self._group_lives()
         if lingers:
             await self._stop(daemons_too=False)

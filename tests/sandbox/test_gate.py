@@ -382,7 +382,9 @@ for call in r'''
 
 
 def test_odd_calls_give_what_they_give_with_no_gate(workspace):
-    outside = succeeds(python(workspace, ODD_CALLS, watched=[]).wait())
+    argv = [need_bubblewrap(), "--unshare-pid", "--cap-drop", "ALL", "--bind", "/", "/"]
+    argv += ["--dev", "/dev", "--proc", "/proc", sys.executable, "-c", ODD_CALLS]
+    outside = subprocess.check_output(argv, cwd=workspace, text=True)
     shutil.rmtree(workspace / "odd")
     assert succeeds(python(workspace, ODD_CALLS).wait()).splitlines() == outside.splitlines()
 

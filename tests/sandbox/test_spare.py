@@ -1,6 +1,8 @@
 """A sandbox that was started ahead is used only where a new one would be the very same."""
 
+import os
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -30,15 +32,22 @@ def client(site):
 
 
 @pytest.fixture
-def spare(site, client):
-    """The gate that waits after a call of the shell, with all of its mounts made."""
+def spares(site, client):
+    """The gates that wait after calls of the shell alone, with all of their mounts made."""
+    from customtools_mcp.sandbox.linux.spares import MOST_SPARES
 
-    def waiting():
-        gates = [each for each in server_process(site).children(recursive=True) if is_gate(each)]
-        return gates[0] if len(gates) == 1 else None
+    for _ in range(MOST_SPARES):
+        client.call("bash", command="true")
+    eventually(lambda: len(waiting_gates(site)) == MOST_SPARES, "the spares")
+    return waiting_gates(site)
 
-    client.call("bash", command="true")
-    return eventually(waiting, "a spare")
+
+def waiting_gates(site):
+    """Each has forked the process that will become its program."""
+    forks = [each for each in server_process(site).children(recursive=True) if is_gate(each)]
+    with suppress(psutil.Error):
+        return [each.parent() for each in forks if each.parent() in forks]
+    return []
 
 
 def is_gate(process):
@@ -48,28 +57,36 @@ def is_gate(process):
         return False
 
 
-def test_the_next_call_runs_in_it(client, spare):
+def test_the_next_call_runs_in_it(client, spares):
     assert client.call("bash", command="true").code is None
-    eventually(lambda: not is_alive(spare.pid), "the spare to be used")
+    eventually(lambda: sum(not is_alive(each.pid) for each in spares) == 1, "a spare to be used")
 
 
-def test_a_call_that_may_do_more_leaves_no_spare_for_one_that_may_not(site, client, spare):
+def test_calls_of_two_kinds_each_find_one(site, client, spares):
+    client.call("rooted", command="true")
+    eventually(lambda: set(waiting_gates(site)) - set(spares), "a spare of the other kind")
+    for name in ("bash", "rooted"):
+        waiting = {os.readlink(f"/proc/{each.pid}/ns/pid") for each in waiting_gates(site)}
+        assert client.call(name, command="readlink /proc/self/ns/pid").text.strip() in waiting
+
+
+def test_a_call_that_may_do_more_leaves_no_spare_for_one_that_may_not(site, client, spares):
     assert client.call("rooted", command="touch ../outside/a").code is None
     assert client.call("bash", command="touch ../outside/b").code == "PROCESS_EXIT"
 
 
-def test_a_secret_that_was_replaced_meanwhile_is_hidden(site, client, spare):
+def test_a_secret_that_was_replaced_meanwhile_is_hidden(site, client, spares):
     for _ in range(2):  # The second may get the inode of the first.
         write(site.home / "draft", "second").replace(site.home / ".netrc")
     assert "second" not in client.call("bash", command="cat ~/.netrc").text
 
 
-def test_a_secret_that_appeared_meanwhile_is_hidden(site, client, spare):
+def test_a_secret_that_appeared_meanwhile_is_hidden(site, client, spares):
     write(site.home / ".aws/credentials", "new words")
     assert "new words" not in client.call("bash", command="cat ~/.aws/credentials").text
 
 
-def test_a_config_that_was_replaced_meanwhile_is_read_only(site, client, spare):
+def test_a_config_that_was_replaced_meanwhile_is_read_only(site, client, spares):
     git(site.workspace, "config", "a.b", "c")
     assert "Read-only file system" in client.call("bash", command="chmod 600 .git/config").text
 
@@ -86,14 +103,15 @@ def test_a_hidden_file_that_the_person_deletes_is_not_made_again(site, client):
     assert not file.exists()
 
 
-def test_one_that_was_killed_is_passed_over(client, spare):
-    outer = spare.parent()
-    spare.kill()
-    eventually(lambda: not is_alive(outer.pid))
+def test_one_that_was_killed_is_passed_over(client, spares):
+    for spare in spares:
+        outer = spare.parent()
+        spare.kill()
+        eventually(lambda outer=outer: not is_alive(outer.pid))
     assert client.call("bash", command="echo ran").text == "ran\n"
 
 
-def test_input_and_large_orders_arrive_whole(client, spare):
+def test_input_and_large_orders_arrive_whole(client, spares):
     for text in ("first", "second"):
         assert client.call("echo", text=text).text == text
     assert client.call("rooted", command=f"x={'a' * 100_000}; echo ${{#x}}").text == "100000\n"

@@ -1,7 +1,6 @@
 """Starting programs in bubblewrap: under the gate if they can write, and on a shared loopback."""
 
 # ruff: noqa: E402
-import asyncio
 import hashlib
 import logging
 import os
@@ -22,23 +21,19 @@ from customtools_mcp.sandbox.linux.gated import Blueprint, GatedSandbox, gate_co
 from customtools_mcp.sandbox.linux.hidden_files import kept_hidden
 from customtools_mcp.sandbox.linux.loopback import Loopback
 from customtools_mcp.sandbox.linux.mounts import FileSystemView, Mounts
+from customtools_mcp.sandbox.linux.spares import Spares
 from customtools_mcp.sandbox.selftest import Demands, prove, prove_names_are_refused
 from customtools_mcp.sandbox.starter import Confined, Starter
 from customtools_mcp.state.host import Host
 
 log = logging.getLogger(__name__)
 
-# Starting a spare must slow neither a brief call nor the sending of a result.
-_BRIEF_CALL_SECONDS = 0.02
-_SENDING_SECONDS = 0.001
-
 
 class LinuxStarter(Starter):
     def __init__(self) -> None:
         self._loopback = Loopback()
         super().__init__(bubblewrap.wrap, ForwardedPorts(self._loopback))
-        self._spare: GatedSandbox | None = None
-        self._spare_timer: asyncio.TimerHandle | None = None
+        self._spares = Spares()
 
     def prove(self, program: str, demands: Demands, host: Host) -> Launcher:
         nsenter = on_path("nsenter", host.environ) if demands.cuts_network else None
@@ -79,47 +74,12 @@ class LinuxStarter(Starter):
         blueprint = Blueprint(launcher.program, start, view.mounts(), has_input, _lock_file(fence, host))
         # No other call has this one's terminal or private files. Otherwise the next is likely the same.
         is_usual = not (command.terminal or command.shown)
-        spare = self._take_spare(blueprint) if is_usual else None
-        with closing(spare or GatedSandbox(blueprint)) as sandbox, kept_hidden(sandbox.mounts):
-            gate = sandbox.run(command, order_for(command, fence, view))
-            if is_usual:
-                self._plan_a_spare(blueprint, _BRIEF_CALL_SECONDS)
-            yield Confined(gate, sandbox.report)
-        if is_usual:
-            self._plan_a_spare(blueprint, _SENDING_SECONDS)
-
-    def _take_spare(self, blueprint: Blueprint) -> GatedSandbox | None:
-        spare = self._spare
-        if spare is None or not spare.fits(blueprint):
-            return None
-        self._spare = None
-        return spare
-
-    def _plan_a_spare(self, blueprint: Blueprint, delay: float) -> None:
-        if self._spare_timer:
-            self._spare_timer.cancel()
-        loop = asyncio.get_running_loop()
-        self._spare_timer = loop.call_later(delay, self._start_a_spare, blueprint)
-
-    def _start_a_spare(self, blueprint: Blueprint) -> None:
-        if self._spare and self._spare.fits(blueprint):
-            return
-        self._drop_the_spare()
-        try:
-            self._spare = GatedSandbox(blueprint)
-            self._spare.start_ahead()
-        except (OSError, RuntimeError):  # The next call starts its own, and reports what is wrong.
-            self._drop_the_spare()
-
-    def _drop_the_spare(self) -> None:
-        if self._spare:
-            self._spare.close()
-            self._spare = None
+        sandbox = self._spares.taking(blueprint) if is_usual else closing(GatedSandbox(blueprint))
+        with sandbox as gated, kept_hidden(gated.mounts):
+            yield Confined(gated.run(command, order_for(command, fence, view)), gated.report)
 
     def close(self) -> None:
-        if self._spare_timer:
-            self._spare_timer.cancel()
-        self._drop_the_spare()
+        self._spares.close()
         self._loopback.close()
         super().close()
 

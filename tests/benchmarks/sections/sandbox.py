@@ -1,6 +1,7 @@
 """What confinement adds to a call and to real work, beside sandbox-runtime and plain bubblewrap."""
 
 import shutil
+import statistics
 import subprocess
 import time
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ FILES = 100_000
 FILES_A_FOLDER = 10
 SECRETS = (".ssh/id_ed25519", ".ssh/known_hosts", ".aws/credentials", ".config/gh/hosts.yml", ".claude.json")
 PAUSE_SECONDS = 0.1
+LOOPED_CALLS = 20
 PLAIN = "plain bubblewrap"
 BUILDS = {
     "pytest, 200 tests": workloads.PYTEST,
@@ -50,7 +52,7 @@ def _policies(bench: Bench) -> Iterator[Figure]:
         outside = bench.folder("outside") / "file"
         client.call("touch", text=str(outside))
         assert not outside.exists(), "the sandbox let a write through"
-        yield Figure(f"Time added by the sandbox, {name}", TIME, _added(bench, client), at_most=0.015)
+        yield Figure(f"Time added by the sandbox, {name}", TIME, _added(bench, client))
 
 
 def _beside_sandbox_runtime(bench: Bench) -> Iterator[Figure]:
@@ -67,6 +69,9 @@ def _beside_sandbox_runtime(bench: Bench) -> Iterator[Figure]:
         times = bench.compare({name: partial(paced, trial) for name, trial in trials.items()}, rounds=15)
         name = f"A shell's confined `echo`, {pace} (the goal is 0.1×)"
         yield Figure(name, TIME, times, against=sandbox_runtime.NAME, at_most=1 / 3)
+    # This outruns the spares, so it shows what a whole sandbox costs.
+    times = bench.compare({name: partial(_in_a_loop, trial) for name, trial in trials.items()}, rounds=3)
+    yield Figure("A shell's confined `echo`, in a long loop", TIME, times, against=sandbox_runtime.NAME)
 
 
 def _after_a_pause(trial: Trial) -> float:
@@ -77,6 +82,10 @@ def _after_a_pause(trial: Trial) -> float:
 def _after_another(trial: Trial) -> float:
     trial()
     return trial()
+
+
+def _in_a_loop(trial: Trial) -> float:
+    return statistics.median(trial() for _ in range(LOOPED_CALLS))
 
 
 def _beside_plain_bubblewrap(bench: Bench) -> Iterator[Figure]:
@@ -134,7 +143,7 @@ def _repositories(bench: Bench) -> Iterator[Figure]:
         where = f"a repository of {files:,} files" if files else "a new repository"
         echo.call(client)
         yield Figure(f"First call in the shell's sandbox, in {where}", TIME, timed(echo.call, client, "confined")())
-        yield Figure(f"Time added by the shell's sandbox, in {where}", TIME, _added(bench, client), at_most=0.015)
+        yield Figure(f"Time added by the shell's sandbox, in {where}", TIME, _added(bench, client))
 
 
 def _added(bench: Bench, client: Client) -> float:

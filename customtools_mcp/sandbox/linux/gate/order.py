@@ -13,9 +13,9 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
-    from typing import BinaryIO
 
 CANNOT_CONFINE = 125  # The gate's exit code where Landlock or seccomp is missing.
+_SIZE_BYTES = 4
 
 
 def command(channel: int, lock: int) -> list[str]:
@@ -28,7 +28,7 @@ def command(channel: int, lock: int) -> list[str]:
 
 
 class Order:
-    """All paths are real, and as the sandbox sees them. With no `watched` folder, nothing is trapped."""
+    """All paths are real, and as the sandbox sees them."""
 
     def __init__(
         self,
@@ -67,9 +67,16 @@ class Order:
         self.may_add_worktrees = may_add_worktrees
 
     def encode(self) -> bytes:
-        return marshal.dumps(vars(self))
+        """The size comes first, since marshal would read a stream one string at a time."""
+        fields = marshal.dumps(vars(self))
+        return len(fields).to_bytes(_SIZE_BYTES) + fields
 
     @classmethod
-    def read(cls, channel: BinaryIO) -> Order:
-        """Raises EOFError if the server closes the socket instead."""
-        return cls(**marshal.load(channel))
+    def read(cls, channel: int) -> Order | None:
+        """Return None if the socket is closed instead."""
+        try:
+            with open(channel, "rb", closefd=False) as stream:
+                size = int.from_bytes(stream.read(_SIZE_BYTES))
+                return cls(**marshal.loads(stream.read(size)))
+        except (EOFError, ConnectionError):
+            return None

@@ -40,13 +40,17 @@ def _exists(path: str) -> bool:
     return True
 
 
+def left_to_landlock(order: Order) -> list[str]:
+    """A Landlock rule covers all that is below it, so a free folder around a watched one gets none."""
+    above_watched = _folders_above(order.watched)
+    return [folder for folder in order.free if folder.casefold() not in above_watched]
+
+
 class Rules:
     def __init__(self, order: Order) -> None:
-        # A Landlock rule covers all that is below it, so a free folder around a watched one gets none.
-        above_watched = _folders_above(order.watched)
-        around = [folder for folder in order.free if folder.casefold() in above_watched]
-        self.left_to_landlock = [folder for folder in order.free if folder not in around]
-        self._free = _prefixes(self.left_to_landlock)
+        free = left_to_landlock(order)
+        around = [folder for folder in order.free if folder not in free]
+        self._free = _prefixes(free)
         self._served = _prefixes([*order.watched, *around])
         self._watched = _prefixes(order.watched)
         self._shallow = _prefixes(order.shallow)

@@ -1,4 +1,7 @@
-"""The gate's life: wait for an order, start the program, answer its calls, and end when it has."""
+"""The gate's life: fork a child that waits to become the program, answer its calls, and end with it.
+
+All that needs no order is done before the order comes, since a call waits only for the rest.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,7 @@ from customtools_mcp.sandbox.linux.gate import kernel
 from customtools_mcp.sandbox.linux.gate.calling_thread import WORKING_DIRECTORY, CallingThread, LeftToKernel
 from customtools_mcp.sandbox.linux.gate.kernel import SeccompListener, libc
 from customtools_mcp.sandbox.linux.gate.order import CANNOT_CONFINE, Order
-from customtools_mcp.sandbox.linux.gate.rules import Rules
+from customtools_mcp.sandbox.linux.gate.rules import Rules, left_to_landlock
 from customtools_mcp.sandbox.linux.gate.trapped_call import MustWait, Refused, TrappedCall
 
 TYPE_CHECKING = False
@@ -38,33 +41,37 @@ def main(channel_descriptor: int, lock: int) -> NoReturn:
     # Undo Python's own settings. Process 1 gets no signal that it has no handler for.
     for number in (_SIGINT, _SIGPIPE, _SIGXFSZ):
         libc.signal(number, None)
-    try:
-        with open(channel_descriptor, "rb", closefd=False) as stream:
-            order = Order.read(stream)
-    except (EOFError, ConnectionError):
-        os._exit(0)
-    rules = Rules(order)
     ours, theirs = _socket.socketpair()
     program = os.fork()
     if not program:
-        _become_program(order, rules, theirs)
+        _become_program(_confine_self(channel_descriptor, theirs))
     theirs.close()
     os.chdir("/")
     channel = Channel(channel_descriptor)
-    for _, _, data in ours.recvmsg(1, 64)[1]:
-        gate = Supervisor(SeccompListener(struct.unpack("i", data)[0]), rules, channel, lock)
-        _thread.start_new_thread(gate.serve, ())
-    _see_to_the_end(program, order.grace, channel)
+    listeners = ours.recvmsg(1, 64)[1]
+    order = Order.read(ours.fileno())
+    if order:
+        listener = SeccompListener(struct.unpack("i", listeners[0][2])[0])
+        _thread.start_new_thread(Supervisor(listener, Rules(order), channel, lock).serve, ())
+    _see_to_the_end(program, order.grace if order else 0, channel)
 
 
-def _become_program(order: Order, rules: Rules, gate: _socket.socket) -> NoReturn:
+def _confine_self(channel: int, gate: _socket.socket) -> Order:
+    """Hand the gate this process's writes, then wait for the order, and pass that on too."""
     try:
-        if order.watched:
-            kernel.allow_writes_only_in(rules.left_to_landlock)
-            listener = struct.pack("i", kernel.trap_writes())
-            gate.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, listener)])
+        listener = struct.pack("i", kernel.trap_writes())
+        gate.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, listener)])
+        order = Order.read(channel)
+        if order is None:
+            os._exit(0)
+        gate.sendall(order.encode())
+        kernel.allow_writes_only_in(left_to_landlock(order))
     except OSError as error:
         _give_up(f"Landlock or seccomp can't be used: {error.strerror}", CANNOT_CONFINE)
+    return order
+
+
+def _become_program(order: Order) -> NoReturn:
     try:
         if order.umask >= 0:
             os.umask(order.umask)
