@@ -6,23 +6,16 @@ Go and Rust need no such file, so without one the folders right below the top ar
 import re
 import tomllib
 from pathlib import Path
-from typing import Any
 
-from customtools_mcp.definitions.reading import parse
-from customtools_mcp.definitions.tree import child, to_json
 from customtools_mcp.projects import package_json
-from customtools_mcp.projects.text import text_or_nothing
+from customtools_mcp.projects.members import members
+from customtools_mcp.projects.text import text_or_nothing, texts_in
 
 _GO_USE = re.compile(r"^\s*use\s*(\([^)]*\)|.+)", re.MULTILINE)
 
 
 def node_packages(folder: Path) -> list[Path]:
-    patterns = package_json.in_folder(folder).workspaces
-    listed = child(parse(text_or_nothing(folder / "pnpm-workspace.yaml")).root, "packages")
-    if listed is not None:
-        patterns = _texts(to_json(listed))
-    excluded = [pattern[1:] for pattern in patterns if pattern.startswith("!")]
-    return _packages(folder, "package.json", patterns, excluded)
+    return members(folder, "package.json", package_json.workspace_patterns(folder))
 
 
 def python_packages(folder: Path) -> list[Path]:
@@ -31,16 +24,16 @@ def python_packages(folder: Path) -> list[Path]:
 
 def cargo_packages(folder: Path) -> list[Path]:
     if not (folder / "Cargo.toml").is_file():
-        return _packages(folder, "Cargo.toml", ["*"], [])
+        return members(folder, "Cargo.toml", ["*"])
     return _members(folder, "Cargo.toml", "workspace")
 
 
 def go_modules(folder: Path) -> list[Path]:
     if not (folder / "go.work").is_file():
-        return _packages(folder, "go.mod", ["*"], [])
+        return members(folder, "go.mod", ["*"])
     text = re.sub(r"//.*", "", text_or_nothing(folder / "go.work"))
     lines = [line for use in _GO_USE.findall(text) for line in use.strip("()").splitlines()]
-    return _packages(folder, "go.mod", [line.strip(' \t"`') for line in lines], [])
+    return members(folder, "go.mod", [line.strip(' \t"`') for line in lines])
 
 
 def _members(folder: Path, manifest: str, *keys: str) -> list[Path]:
@@ -51,29 +44,5 @@ def _members(folder: Path, manifest: str, *keys: str) -> list[Path]:
             table = dict(table[key])
     except (ValueError, KeyError, TypeError):
         return []
-    return _packages(folder, manifest, _texts(table.get("members")), _texts(table.get("exclude")))
-
-
-def _texts(value: Any) -> list[str]:
-    if not isinstance(value, list):
-        return []
-    return [item for item in value if isinstance(item, str)]
-
-
-def _packages(folder: Path, manifest: str, patterns: list[str], excluded: list[str]) -> list[Path]:
-    """Return the folders below this one that match and hold a manifest."""
-    found = _matches(folder, manifest, patterns) - _matches(folder, manifest, excluded)
-    return sorted(found - {folder})
-
-
-def _matches(folder: Path, manifest: str, patterns: list[str]) -> set[Path]:
-    found = set()
-    for pattern in map(Path, patterns):
-        if pattern.anchor or ".." in pattern.parts:
-            continue
-        # Before Python 3.13, glob refuses `**` as a piece of a name.
-        parts = [part if part == "**" else re.sub(r"\*+", "*", part) for part in pattern.parts]
-        for file in folder.glob("/".join([*parts, manifest])):
-            if "node_modules" not in file.relative_to(folder).parts:
-                found.add(file.parent)
-    return found
+    excluded = [f"!{pattern}" for pattern in texts_in(table.get("exclude"))]
+    return members(folder, manifest, texts_in(table.get("members")) + excluded)

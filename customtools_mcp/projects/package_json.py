@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from customtools_mcp.projects.text import read_text
+from customtools_mcp.projects.members import is_member
+from customtools_mcp.projects.text import read_text, text_or_nothing, texts_in
 
 LOCK_FILES = {
     "pnpm-lock.yaml": "pnpm",
@@ -42,7 +43,10 @@ def read(file: Path) -> Package:
             scripts[name] = text
     manager = str(data.get("packageManager")).partition("@")[0]
     known_manager = manager if manager in LOCK_FILES.values() else None
-    return Package(scripts, comments, known_manager, _patterns(data.get("workspaces")))
+    workspaces = data.get("workspaces")
+    if isinstance(workspaces, dict):  # Yarn 1 allows this form.
+        workspaces = workspaces.get("packages")
+    return Package(scripts, comments, known_manager, texts_in(workspaces))
 
 
 def in_folder(folder: Path) -> Package:
@@ -53,24 +57,32 @@ def in_folder(folder: Path) -> Package:
         return Package({}, {}, None, [])
 
 
-def _patterns(workspaces: Any) -> list[str]:
-    if isinstance(workspaces, dict):  # Yarn 1 allows this form.
-        workspaces = workspaces.get("packages")
-    if not isinstance(workspaces, list):
-        return []
-    return [pattern for pattern in workspaces if isinstance(pattern, str)]
-
-
 def _texts(mapping: Any) -> dict[str, str]:
     if not isinstance(mapping, dict):
         return {}
     return {name: text for name, text in mapping.items() if isinstance(text, str)}
 
 
+def workspace_patterns(folder: Path) -> list[str]:
+    """Return the patterns that list the packages, if this is a monorepo's top folder."""
+    text = text_or_nothing(folder / "pnpm-workspace.yaml")
+    if not text:
+        return in_folder(folder).workspaces
+    # The bundled programs import this module, and have no YAML parser.
+    from customtools_mcp.definitions.reading import Unreadable, parse
+    from customtools_mcp.definitions.tree import child, to_json
+
+    try:
+        listed = child(parse(text).root, "packages")
+    except Unreadable:
+        return []
+    return texts_in(listed and to_json(listed))
+
+
 def root_of(folder: Path) -> Path:
-    """Return the top folder of the monorepo around a package, or else the package's own."""
+    """Return the top folder of the monorepo that lists a package, or else the package's own."""
     for place in _up_to_the_repository(folder):
-        if (place / "pnpm-workspace.yaml").is_file() or in_folder(place).workspaces:
+        if is_member(folder.relative_to(place), workspace_patterns(place)):
             return place
     return folder
 

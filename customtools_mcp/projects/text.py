@@ -29,5 +29,12 @@ def text_or_nothing(file: Path) -> str:
         return ""
 
 
+def texts_in(value: object) -> list[str]:
+    """Return the strings of what a project's file should have given as a list of them."""
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, str)]
+
+
 def _without_waiting(path: str, flags: int) -> int:
     return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))

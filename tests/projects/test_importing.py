@@ -206,6 +206,7 @@ def test_a_dot_or_a_slash_does_not_make_a_target_a_file(tmp_path, rule, is_a_tas
         ({"pnpm-workspace.yaml": "packages: [web]"}, "pnpm"),
         ({"package.json": '{"workspaces": ["web"]}', "yarn.lock": ""}, "yarn"),
         ({"package.json": '{"workspaces": ["web"], "packageManager": "yarn@4.0.0"}'}, "yarn"),
+        ({"pnpm-workspace.yaml": "packages: [apps/*]"}, "npm"),
         ({"package.json": "{}", "yarn.lock": ""}, "npm"),
     ],
 )

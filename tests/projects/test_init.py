@@ -99,7 +99,7 @@ def test_a_packages_tests_run_in_its_folder(project):
     assert "no way to test" not in project.run("init", "--project").stderr
     for selection in ({}, {"paths": ["a.test.js"]}):
         call = json.dumps({"package": "p/a", **selection})
-        done = project.run("test", "--config", ".customtools", "--yes", "node_test", call)
+        done = project.run("test", "--config", ".customtools", "node_test", call)
         assert "adds up" in done.stdout, done.stderr
 
 
