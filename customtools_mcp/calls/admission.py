@@ -1,5 +1,7 @@
 """The steps between a call's arrival and its start, in their order."""
 
+from functools import partial
+
 from customtools_mcp.calls import approval
 from customtools_mcp.calls.approval_preview import run_preview
 from customtools_mcp.calls.asking import Asker
@@ -8,7 +10,7 @@ from customtools_mcp.calls.caller import Caller, Waiter
 from customtools_mcp.calls.confining import Confinement, WithoutSandbox, no_sandbox
 from customtools_mcp.calls.prepared_call import PreparedCall, YesNeeded
 from customtools_mcp.calls.runner import Runner
-from customtools_mcp.calls.secrets import Vault
+from customtools_mcp.calls.secrets import Vault, for_the_person, refuse_markers
 from customtools_mcp.catalog.acceptance import Change
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.documents import Definition
@@ -37,10 +39,13 @@ class Admission:
     async def admit(self, call: Call, caller: Caller, waiter: Waiter) -> PreparedCall:
         """Return once the call may start. It then holds a turn."""
         plan = self._plan(call.definition, call)
+        hidden = partial(self.planner.policies.hidden, call.definition)
+        self.vault.project.watch(plan.workspace, plan.cwd, hidden)
+        prepared, approved = PreparedCall(plan, self.vault.secrets()), None
+        refuse_markers(call.arguments, prepared.secrets)
         changes = [] if self._trust_edits else self._runner.acceptance.changes_for(call.definition)
         self._runner.turns.join(call, plan)
 
-        prepared, approved = PreparedCall(plan, self.vault.secrets()), None
         if changes or plan.tool.credential_refs or plan.policy or plan.escalation or plan.needs_approval:
             asker = Asker(call, caller, self._runner, self._host.folders)
             with call.stoppable():
@@ -53,10 +58,14 @@ class Admission:
             call.raise_if_stopped()
 
         call.enter(Phase.QUEUED)
+        credentials = prepared.credentials
         has_waited = await self._runner.turns.take(call, waiter)
         if has_waited or approved:
             with call.stoppable():
                 prepared = await self._checked_again(call, prepared, approved)
+            # A dotenv file may have changed meanwhile, and a preview knows only the user's secrets.
+            self.vault.project.watch(plan.workspace, plan.cwd, hidden)
+            prepared = prepared._replace(secrets=self.vault.secrets(credentials))
         call.raise_if_stopped()
         return prepared
 
@@ -72,7 +81,8 @@ class Admission:
             return plan
         acceptance.require_writable_state()
         editable_file = real_path(call.definition.file) if is_sandboxed else None
-        request = approval.request_for_changes(plan, changes, self.vault.secrets(), editable_file)
+        secrets = for_the_person(self.vault.secrets())
+        request = approval.request_for_changes(plan, changes, secrets, editable_file)
         answer = await asker.ask(request, only_at_terminal=acceptance.was_terminal_only())
         self._runner.acceptance.accept(changes, editable_file if answer.trusts_edits else None)
         self._runner.report_change()
@@ -92,7 +102,7 @@ class Admission:
         is_unusual = plan.escalation or prepared.yes_needed is YesNeeded.THIS_RUN
         if not (plan.needs_approval or is_unusual or (preview and preview.must_ask)):
             return None
-        request = approval.request_for(plan, unconfined_because, preview, prepared.secrets)
+        request = approval.request_for(plan, unconfined_because, preview, for_the_person(prepared.secrets))
         await asker.ask(request)
 
         # A person takes time, and what they saw must still be what the file says.
@@ -125,6 +135,7 @@ class Admission:
     async def _preview(self, call: Call, prepared: PreparedCall) -> approval.Preview | None:
         if prepared.yes_needed is YesNeeded.THIS_RUN:
             return None
+        prepared = prepared._replace(secrets=for_the_person(prepared.secrets))
         return await run_preview(call, prepared, self._runner.sandbox, self._host)
 
 

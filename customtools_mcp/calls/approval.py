@@ -46,6 +46,7 @@ class Preview(NamedTuple):
     cleared: PreparedCall | None = None  # What a yes gives, where that is more than the call had.
     must_ask: bool = False  # Even if its tool doesn't.
     on_yes: Callable[[], Awaitable[PreparedCall]] | None = None  # As `cleared`, where getting it acts.
+    is_whole: bool = False  # Whether it says all that the call does, so the command isn't shown.
 
 
 def digest_of(plan: Plan, unconfined_because: str | None, preview: Preview | None) -> str:
@@ -81,6 +82,8 @@ def request_for(plan: Plan, unconfined_because: str | None, preview: Preview | N
         if facts.get("hosts"):
             network = f"only to {', '.join(facts['hosts'])}"
         lines.append(f"sandbox: {facts['sandbox']}, network {network}")
+    if preview and preview.is_whole:
+        facts = {"cwd": facts["cwd"], "env": {}}
     for key, value in facts.items():
         if key not in _NOT_LISTED and value is not None:
             lines.append(f"{key}: {exactly(value)}")

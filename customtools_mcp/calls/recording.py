@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from customtools_mcp.calls.call import Call
+from customtools_mcp.calls.secrets import for_the_person
 from customtools_mcp.definitions.values import compact_json
 from customtools_mcp.failures import Code
 from customtools_mcp.policy.workspace import Workspace
@@ -70,6 +71,7 @@ class Recorder:
     def _row(self, call: Call, secrets: Secrets) -> dict[str, Any]:
         """Make the row that the history gets if the server is killed before the call ends."""
         arguments = dict(islice(call.arguments.items(), _MOST_ARGUMENTS))
+        secrets = for_the_person(secrets)
         if secrets:
             arguments = secrets.hide_within(arguments)
         return {

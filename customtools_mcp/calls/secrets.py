@@ -1,27 +1,62 @@
 """Resolving credentials, at each call, and knowing which values to hide."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 import anyio
 
 from customtools_mcp.calls.outside import UNLOCK_SECONDS
+from customtools_mcp.calls.project_secrets import ProjectSecrets
 from customtools_mcp.calls.secret_commands import SecretCommands
 from customtools_mcp.definitions.documents import Definition
+from customtools_mcp.definitions.values import brief
 from customtools_mcp.definitions.variables import looks_secret
 from customtools_mcp.failures import Code, Failure, Refusal
 from customtools_mcp.plans.environment import spelled
 from customtools_mcp.plans.plan import Plan
 from customtools_mcp.results.redaction.recognition import Findings
-from customtools_mcp.results.redaction.redactor import Secrets
+from customtools_mcp.results.redaction.redactor import Secrets, label
 from customtools_mcp.state.credentials import CredentialsFile, Dotenv, from_keyring
 from customtools_mcp.state.host import Host
 
+_MARKER = re.compile(r"\[redacted:([^][\n]+)\]")
+
+
+class _AllSecrets(Secrets):
+    """The user's secrets, and those in the project's dotenv files."""
+
+    def __init__(self, users: Findings, projects: Findings, refs: set[str]) -> None:
+        super().__init__(projects.values | users.values, projects.phrases | users.phrases)
+        self.users = Secrets(users.values, users.phrases)
+        self.names = {*refs, *users.values.values(), *projects.values.values()}
+        for shown in (*users.phrases.values(), *projects.phrases.values()):
+            self.names.update(_MARKER.findall(shown))
+
+
+def refuse_markers(arguments: Mapping[str, object], secrets: Secrets) -> None:
+    """Refuse an argument that holds a secret's marker, which would be stored in its place."""
+    names = secrets.names if isinstance(secrets, _AllSecrets) else set()
+    for parameter, value in arguments.items():
+        for text in _texts_in(value):
+            for name in _MARKER.findall(text):
+                if name in names:
+                    raise _holds_marker(parameter, name)
+
+
+def for_the_person(secrets: Secrets) -> Secrets:
+    """Return what to hide in a question and in the history.
+
+    The model can write a dotenv file, so its values could mask the very words that matter there.
+    """
+    return secrets.users if isinstance(secrets, _AllSecrets) else secrets
+
 
 class Vault:
-    """One connection's secrets. None is ever forgotten: an old secret is still a secret."""
+    """One connection's secrets. An old secret is still a secret, so the user's are never forgotten."""
 
     def __init__(self, environ: Mapping[str, str]) -> None:
+        self.project = ProjectSecrets()
         self._environ = environ
         self._refs: set[str] = set()
         self._files: dict[str, CredentialsFile] = {}
@@ -47,10 +82,13 @@ class Vault:
         for file in self._files.values():
             with suppress(Refusal):  # The tools that need this file say so.
                 self._take_in(file, file.read())
+        if self.project.refresh():
+            self._secrets.clear()
         known = self._findings
         added = frozenset((value, ref) for ref, value in own.items() if known.values.get(value) != ref)
         if added not in self._secrets:
-            self._secrets[added] = Secrets(known.values | dict(added), known.phrases.copy())
+            users = Findings(known.values | dict(added), known.phrases.copy())
+            self._secrets[added] = _AllSecrets(users, self.project.findings, self._refs)
         return self._secrets[added]
 
     async def resolve(self, definition: Definition, plan: Plan, host: Host) -> dict[str, str]:
@@ -108,6 +146,24 @@ class Vault:
                 self._findings.add_declared(ref, value)
         if len(self._findings) > before:
             self._secrets.clear()
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    waiting = [value]
+    while waiting:
+        each = waiting.pop()
+        if isinstance(each, str):
+            yield each
+        elif isinstance(each, dict):
+            waiting += [*each, *each.values()]
+        elif isinstance(each, list):
+            waiting += each
+
+
+def _holds_marker(parameter: str, name: str) -> Failure:
+    message = f"{brief(parameter)} holds {label(name)}, which only stands for a secret; nothing ran"
+    hint = "Leave that text where it is and edit around it, or have the code read the variable."
+    return Failure(Code.INVALID_ARGUMENT, message, hint)
 
 
 async def _from_keyring(ref: str, problems: list[str]) -> str:

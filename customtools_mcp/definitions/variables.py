@@ -2,13 +2,16 @@
 
 import re
 
-_SECRET_NAME = re.compile(
-    r"""TOKEN(?!S|IZER)|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY|ACCESSKEY|PRIVATEKEY|AUTHORIZATION
-      | (?:^|_)(?:KEY|KEYS|PAT|PASS|JWT|COOKIE|DSN|BEARER|WEBHOOK)(?:_|$) | (?:^|_)TOKENS$
-      | [^_]_(?:PWD|AUTH)$ | __AUTH$ | CONNECTION_?STRING | ^(?:BW|OP)_SESSION | ^SSHPASS$""",
-    re.VERBOSE | re.IGNORECASE,
+# This is matched against a name's words, in capitals and joined by underscores.
+_SECRET_WORD = re.compile(
+    r"""(?:TOKEN|SECRETS?|PASSWORDS?|PASSWD|PASSPHRASE|CREDENTIALS?|AUTHORIZATION|KEYS?|PASS)(?:_|$)
+      | (?:^|_)(?:PAT|JWT|COOKIE|DSN|BEARER|WEBHOOK)(?:_|$)
+      | TOKENS$ | ._(?:PWD|AUTH)$ | CONNECTION_?STRING | ^(?:BW|OP)_SESSION""",
+    re.VERBOSE,
 )
-_HARMLESS_NAME = re.compile(r"GIT_CONFIG_KEY_\d+|PYTHON_KEYRING_BACKEND", re.IGNORECASE)
+_ORDINARY_WORDS = {"ASKPASS", "BYPASS", "COMPASS", "HOTKEY", "HOTKEYS", "MONKEY", "TURKEY"}
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_HARMLESS_NAME = re.compile(r"GIT_CONFIG_KEY_\d+", re.IGNORECASE)
 _PROXY_NAME = re.compile(r"(?:\w+_)?PROXY", re.IGNORECASE)
 URL_WITH_PASSWORD = re.compile(r"://([^/\s:@]*):([^/\s]+)@")
 _LOADS_CODE = re.compile(
@@ -30,7 +33,9 @@ def looks_secret(name: str, value: str) -> bool:
 
 
 def has_secret_name(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name)) and not _HARMLESS_NAME.fullmatch(name)
+    """Whether a word of the name is a secret word or ends in one, as in PGPASSWORD."""
+    words = [word for word in map(str.upper, _WORD.findall(name)) if word not in _ORDINARY_WORDS]
+    return bool(_SECRET_WORD.search("_".join(words))) and not _HARMLESS_NAME.fullmatch(name)
 
 
 def is_proxy(name: str) -> bool:

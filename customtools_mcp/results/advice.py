@@ -12,6 +12,7 @@ from customtools_mcp.results.outcome import Outcome
 
 _MOST_NAMES = 8
 _ENDING_BYTES = 2048
+_REPORT_BYTES = 1 << 15  # A test runner prints its summary after the error.
 _NOT_SIGNED_IN = re.compile(
     r"""\b40[13]\b | unauthori[sz]ed | authenticat | credential | forbidden | access\ denied | api[ _-]?key
       | (?:log(?:ged)?|sign(?:ed)?)[ -]?in\b | password | \bauth\b
@@ -32,22 +33,26 @@ def closing_notices(plan: Plan, outcome: Outcome) -> list[str]:
         start = capture.stdout.store.head(_ENDING_BYTES)
         if not is_binary(decoded(start + capture.stdout.store.tail(_ENDING_BYTES))):
             notices.append(_DRAWN_OVER)
-    if capture and plan.withheld and outcome.code is Code.PROCESS_EXIT:
-        names = _missed_variables(plan, capture)
+    # A test runner's exit code 1 is a failure here, though its tool counts it as an answer.
+    if capture and plan.withheld and outcome.exit_code:
+        names = _missed_variables(plan, capture, is_failure=outcome.code is Code.PROCESS_EXIT)
         if names:
             notices.append(_withheld_notice(names))
     return notices
 
 
-def _missed_variables(plan: Plan, capture: Capture) -> list[str]:
+def _missed_variables(plan: Plan, capture: Capture, *, is_failure: bool) -> list[str]:
     """Return the withheld variables whose absence could have made the program fail."""
     given = {credential.env for credential in plan.tool.credentials}
     withheld = [name for name in plan.withheld if name not in given and name not in plan.env]
     streams = (capture.stdout, capture.stderr)
-    ending = "\n".join(decoded(stream.store.tail(_ENDING_BYTES)) for stream in streams)
-    command = " ".join(each[:_ENDING_BYTES] for each in plan.invocation.argv[1:100])
-    named = set(re.findall(r"\w+", f"{ending} {command} {plan.tool.command}"))
-    if named.intersection(withheld):
+    said = [decoded(stream.store.tail(_REPORT_BYTES)) for stream in streams]
+    ending = "\n".join(text[-_ENDING_BYTES:] for text in said)
+    if is_failure:
+        said += [each[:_ENDING_BYTES] for each in plan.invocation.argv[1:100]]
+        said.append(str(plan.tool.command))
+    named = set(re.findall(r"\w+", " ".join(said)))
+    if named.intersection(withheld) or not is_failure:
         return [name for name in withheld if name in named]
 
     program = os.path.basename(plan.invocation.script or plan.invocation.argv[0]).lower()

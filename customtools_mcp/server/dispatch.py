@@ -6,6 +6,7 @@ from typing import Any
 
 from customtools_mcp.calls.caller import Caller, Deferred
 from customtools_mcp.calls.pipeline import Connection
+from customtools_mcp.calls.secrets import refuse_markers
 from customtools_mcp.definitions.arguments import read_arguments, refuse_if_any
 from customtools_mcp.definitions.diagnostics import nearest
 from customtools_mcp.definitions.values import brief
@@ -53,6 +54,7 @@ class Dispatcher:
         try:
             values, faults = read_arguments(builtin.parameters, arguments)
             refuse_if_any(faults)
+            refuse_markers(arguments, self._connection.secrets())
             context = Context(self._connection, caller, self._call_declared)
             return await builtin.handler(context, **values)
         except Deferred:

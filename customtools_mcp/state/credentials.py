@@ -5,7 +5,6 @@ import json
 import os
 import stat
 import sys
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -16,9 +15,9 @@ import anyio
 
 from customtools_mcp import NAME
 from customtools_mcp.failures import Refusal
+from customtools_mcp.state.project_dotenv import Version
 
 _MAX_BYTES = 1 << 20
-_COARSEST_CLOCK_SECONDS = 2  # FAT's. A file that is younger can change and keep its times.
 _PIPE_LOOK_SECONDS = 0.1  # macOS doesn't announce that a named pipe's writer has left.
 
 
@@ -36,7 +35,7 @@ class CredentialsFile:
     def __init__(self, path: str) -> None:
         self.path = path
         self._dotenv = _EMPTY
-        self._version: tuple[int, ...] | None = None
+        self._version: Version | None = None
         self._pipe_turn = anyio.Lock()  # Two readers would each get a part.
 
     def read(self) -> Dotenv:
@@ -46,11 +45,10 @@ class CredentialsFile:
                 status = os.stat(self.path)
             except FileNotFoundError:
                 return _EMPTY
-            version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            version = Version(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
             if version != self._version:
                 self._dotenv = _parse(_read_file(self.path, status))
-                age = time.time() - max(status.st_mtime, status.st_ctime)
-                self._version = version if age > _COARSEST_CLOCK_SECONDS else None
+                self._version = version if version.is_settled else None
             return self._dotenv
 
     async def fetch(self, seconds: float) -> Dotenv:
@@ -107,11 +105,15 @@ async def _read_pipe(path: str) -> bytes:
 
 @lru_cache(maxsize=32)
 def _parse(content: bytes) -> Dotenv:
-    from dotenv.parser import parse_stream
-
     if len(content) > _MAX_BYTES:
         raise OSError("it is larger than 1 MiB")
-    text = io.StringIO(content.decode(json.detect_encoding(content)), newline=None).read()
+    return parse_dotenv(content.decode(json.detect_encoding(content)))
+
+
+def parse_dotenv(text: str) -> Dotenv:
+    from dotenv.parser import parse_stream
+
+    text = io.StringIO(text, newline=None).read()
     bindings = parse_stream(io.StringIO(text))
     return Dotenv(text, {each.key: each.value or "" for each in bindings if each.key})
 

@@ -21,6 +21,8 @@ PROBE = tool(executable=sys.executable)
         ("GOPROXY", "https://me:pw@localhost", False),
         *((name, "x", True) for name in ("PWD", "OLDPWD", "SSH_AUTH_SOCK", "GIT_CONFIG_KEY_0", "GIT_AUTHOR_NAME")),
         *((name, "x", True) for name in ("TOKENIZERS_PARALLELISM", "XAUTHORITY", "KEYBOARD", "MANPATH")),
+        *((name, "x", True) for name in ("SECRETARY", "PASSWORDLESS_LOGIN", "GIT_ASKPASS_X", "MONKEY_PATCH")),
+        *((name, "x", False) for name in ("SSHPASS", "SECRETKEY", "TOKEN2", "PGPASSWORD_PROD", "NPM_CONFIG__AUTH")),
     ],
 )
 def test_what_looks_secret_is_withheld(planned, monkeypatch, name, value, is_inherited):

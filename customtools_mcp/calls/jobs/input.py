@@ -9,6 +9,7 @@ from customtools_mcp.calls.jobs import pages
 from customtools_mcp.calls.jobs.job import Job
 from customtools_mcp.calls.jobs.waits import Reply
 from customtools_mcp.calls.run import Run
+from customtools_mcp.calls.secrets import for_the_person
 from customtools_mcp.definitions.variables import looks_secret
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.environment import spelled
@@ -68,7 +69,8 @@ def _refuse_if_it_has_others_secrets(run: Run, typist: Host) -> None:
 
 
 def _request(job: Job, keys: str, connection: "Connection") -> Request:
-    shown = job.outcome.secrets.hide(connection.secrets().hide(keys))
+    shown = for_the_person(connection.secrets()).hide(keys)
+    shown = for_the_person(job.outcome.secrets).hide(shown)
     text = f"Type this into {job.tool} (job {job.id})?\ninput: {approval.exactly(shown)}"
     digest = hashlib.sha256(f"input {job.id} {keys}".encode()).hexdigest()
     return Request(digest, text)

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from urllib.parse import unquote
 
 from customtools_mcp.definitions.variables import URL_WITH_PASSWORD, has_secret_name
@@ -12,6 +13,9 @@ from customtools_mcp.results.redaction.redactor import label
 
 # A shorter value, such as a user name, would garble output that has nothing to do with it.
 SHORTEST_HIDDEN_EVERYWHERE = 8
+_USUAL_LENGTH = 64
+_LONGEST_NAME = 200
+_LATEST = 64  # A token is looked for in only so many earlier values, to keep the work linear.
 
 _SWITCH = re.compile(r"true|false|yes|no|on|off|none|null|[01]?", re.IGNORECASE)
 _COMMON_WORD = re.compile(
@@ -23,14 +27,17 @@ _COMMON_WORD = re.compile(
 # Such as TOKEN_URL: about a secret, but not one.
 _NAMES_A_SETTING = re.compile(
     r"""_(?:FILE|PATH|DIR|URL|URI|ENDPOINT|HOST|PORT|NAME|USER|USERNAME|ID|TYPE|HEADER|PREFIX|REGION|ISSUER|AUDIENCE
-      | ALGORITHM|TTL|TIMEOUT|LIFETIME|EXPIRY|EXPIRES\w*|EXPIRATION|MINUTES|SECONDS|DAYS|LENGTH|LIMIT|COUNT|SIZE
+      | ALGORITHM|TTL|TIMEOUT|LIFETIME|EXPIRY|EXPIRES\w{0,40}|EXPIRATION|MINUTES|SECONDS|DAYS|LENGTH|LIMIT|COUNT|SIZE
       | MODE|METHOD|HELPER|STORE|BACKEND|PROVIDER|COMMAND|CMD|DOMAIN|PROFILE)$
       | (?:SORT|PARTITION|PRIMARY|FOREIGN|RANGE|CACHE|ROUTING|PROJECT|SPACE|OBJECT|PUBLIC)_KEYS?$""",
     re.VERBOSE | re.IGNORECASE,
 )
 _PATH = re.compile(r"(?:~|\.{0,2}|[A-Za-z]:)[/\\].*")
 _FILE_NAME = re.compile(r"[\w./\\-]+\.(?:json|pem|key|crt|p12|pfx|txt|ya?ml|toml|env)")
-_URL = re.compile(r"\w[\w+.:-]*://[^/\s]*")
+_URL = re.compile(r"\w[\w+.:-]{0,40}://[^/\s]*")
+_USER_AND_DATABASE = re.compile(r"://([^/\s:@]*):[^/\s]+@[^/\s]*(?:/([\w.-]+))?")
+_NAMES_AN_ACCOUNT = re.compile(r"(?:USER|USERNAME|DB|DATABASE|DB_NAME|DATABASE_NAME)$", re.IGNORECASE)
+_END_OF_VALUE = re.compile(r"""["']\s*$|["']?(?<!\s)\s+#""")
 _SECRET_FIELD = re.compile(r"(?i)\b(?:password|pwd|secret|token|sig|\w*key)=([^&;\s]+)")
 _TOKEN = re.compile(r"[\w+/=.~-]{12,}", re.ASCII)
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -45,9 +52,21 @@ class Findings:
 
     values: dict[str, str] = field(default_factory=dict)
     phrases: dict[str, str] = field(default_factory=dict)
+    # Names of users and databases. They are shown anyway, and are often the project's own name.
+    _accounts: set[str] = field(default_factory=set, compare=False)
 
     def __len__(self) -> int:
         return len(self.values) + len(self.phrases)
+
+    def take_from(self, other: "Findings", most: int) -> None:
+        """Add what fits within `most` secrets. A long one counts as several."""
+        room = most - sum(map(_weight, [*self.values, *self.phrases]))
+        for own, others in ((self.values, other.values), (self.phrases, other.phrases)):
+            for text, shown in others.items():
+                fits = _weight(text) <= room and len(shown) <= len(text) + _LONGEST_NAME
+                if fits and text not in own:
+                    own[text] = shown
+                    room -= _weight(text)
 
     def add_ref(self, ref: str) -> None:
         """A ref is a name, unless someone pasted the secret itself there."""
@@ -74,13 +93,17 @@ class Findings:
     def add_dotenv(self, text: str, entries: Mapping[str, str], refs: set[str]) -> None:
         """A credentials file, where anything that looks like a secret probably is one."""
         for name, value in entries.items():
+            self._note_accounts_in(value)
+            if _NAMES_AN_ACCOUNT.search(name) and not has_secret_name(name):
+                self._accounts.add(value)
+        for name, value in entries.items():
             if name in refs:
                 self.add_declared(name, value)
             else:
                 self._add_entry(name, value)
         # The lines as they are written, so also those that are commented out or overridden.
         for lead, name, rest in _ASSIGNMENT.findall(text):
-            value = re.split(r"""["']\s*$|["']?\s+#""", rest)[0].strip()
+            value = _END_OF_VALUE.split(rest)[0].strip()
             if value and (name in refs or _is_secret(name, value)):
                 self._add(name, value, lead)
             elif value:
@@ -101,12 +124,19 @@ class Findings:
 
     def _add(self, name: str, value: str, before: str, after: str = "") -> None:
         """Hide it everywhere if that garbles nothing, and otherwise only between these two."""
-        if len(value) >= SHORTEST_HIDDEN_EVERYWHERE and not _COMMON_WORD.fullmatch(value):
+        is_account = value in self._accounts and not _looks_generated(value)
+        is_ordinary = is_account or _COMMON_WORD.fullmatch(value)
+        if len(value) >= SHORTEST_HIDDEN_EVERYWHERE and not is_ordinary:
             self.values.setdefault(value, name)
         else:
             self.phrases[before + value + after] = before + label(name) + after
 
+    def _note_accounts_in(self, value: str) -> None:
+        for user_and_database in _USER_AND_DATABASE.findall(value):
+            self._accounts.update(user_and_database)
+
     def _add_passwords_in(self, name: str, value: str) -> None:
+        self._note_accounts_in(value)
         for user, password in URL_WITH_PASSWORD.findall(value):
             self._add(name, password, f"{user}:", "@")
             self._add(name, unquote(password), f"{unquote(user)}:", "@")
@@ -116,8 +146,12 @@ class Findings:
 
     def _add_tokens_in(self, name: str, text: str) -> None:
         for token in filter(_looks_generated, _TOKEN.findall(text)):
-            if not any(token in known for known in self.values):
-                self.values[token] = name
+            if not any(token in known for known in islice(reversed(self.values), _LATEST)):
+                self.values.setdefault(token, name)
+
+
+def _weight(text: str) -> int:
+    return 1 + len(text) // _USUAL_LENGTH
 
 
 def _basic_authorization(name: str, user_and_password: str) -> dict[str, str]:
