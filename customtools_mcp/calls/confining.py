@@ -81,7 +81,8 @@ class Confinement:
         """Without an `asker` it is too late to ask, and a call that lacks a yes fails."""
         policy = prepared.plan.policy
         prepared = prepared._replace(fence=None, unconfined_because=None, yes_needed=None)
-        if not policy:
+        # The file tools keep to the policy by themselves. A preview is a program, and needs a fence.
+        if not policy or (prepared.plan.runs_in_server and not prepared.plan.approval_preview):
             return prepared
         try:
             fence, gap = await self._fence(policy, off_limits)
@@ -129,8 +130,7 @@ class Confinement:
         loses_its_limit = gap.kind == "unconfined" and "network" in tool.model_fields_set
         if loses_its_limit and not policy.network:
             return YesNeeded.WORKSPACE
-        is_files_tool = definition.origin is not None and definition.origin.toolkit == "files"
-        if tool.read_only or (is_files_tool and tool.executable == "bundled:files"):
+        if tool.read_only:
             return None
         return YesNeeded.WORKSPACE
 

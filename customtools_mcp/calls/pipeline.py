@@ -7,6 +7,7 @@ from customtools_mcp.calls.admission import Admission
 from customtools_mcp.calls.call import Call
 from customtools_mcp.calls.caller import Caller, Deferred, Waiter
 from customtools_mcp.calls.confining import Gap, WithoutSandbox
+from customtools_mcp.calls.files.file_tools import FileTools
 from customtools_mcp.calls.run import Run
 from customtools_mcp.calls.runner import Runner
 from customtools_mcp.catalog.snapshot import Entry
@@ -24,6 +25,7 @@ class Connection:
         self.runner = runner
         self.host = host
         self._admission = admission
+        self._files = FileTools(host)
 
     @classmethod
     @contextmanager
@@ -62,16 +64,20 @@ class Connection:
             return refused(failure)
         notices = _notices_about(name, entry)
 
-        run = None
+        run = outcome = None
         runner.begin(call)
         try:
             prepared = await self._admission.admit(call, caller, waiter)
             runner.starting(call, prepared.secrets)
-            run = Run(call, prepared, runner.sandbox, self.host)
-            run.notices[:0] = notices
-            job_notice = await self._run(run, waiter)
-            if job_notice:
-                return job_notice
+            if prepared.plan.runs_in_server:
+                outcome = await self._files.run(call, prepared)
+                outcome.notices = notices
+            else:
+                run = Run(call, prepared, runner.sandbox, self.host)
+                run.notices[:0] = notices
+                job_notice = await self._run(run, waiter)
+                if job_notice:
+                    return job_notice
         except Deferred:
             runner.end(call, None)
             raise
@@ -83,7 +89,7 @@ class Connection:
             raise
         if run:
             self._note_refused_hosts(run)
-        outcome = self._outcome(call, run, notices)
+        outcome = outcome or self._outcome(call, run, notices)
         result = result_of(outcome, call.definition.tool)
         self._end(call, outcome, is_kept=result.job_id is not None)
         return result

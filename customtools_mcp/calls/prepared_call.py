@@ -23,6 +23,7 @@ class PreparedCall(NamedTuple):
     credentials: Mapping[str, str] = {}  # By ref.
     unconfined_because: str | None = None  # Why it has no fence, though its plan has a policy.
     yes_needed: YesNeeded | None = None  # What it needs for that, if anything.
+    approved_version: str | None = None  # Of the file that a person has agreed to lose.
 
     @property
     def notices(self) -> tuple[str, ...]:

@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 from customtools_mcp.definitions.model import Tool
 from customtools_mcp.plans.file_pieces import CredentialRef, Placeholder, PrivateFile
 from customtools_mcp.policy.confinement import Policy
+from customtools_mcp.policy.path_values import CheckedPath
 
 # Stands in argv for the batch file, which gets its name only when the call starts.
 BATCH_FILE = "<batch file>"
+# The one `executable` that the server carries out itself.
+FILE_TOOLS = "bundled:files"
 
 Quoting = Callable[[Sequence[str]], str]
 
@@ -54,6 +57,11 @@ class Plan(NamedTuple):
     needs_approval: bool = False  # By its definition. A wider sandbox, or none, needs it too.
     approval_preview: tuple[str, ...] | None = None  # The argv whose output the question shows.
     credential_commands: Mapping[str, CredentialCommand] = {}  # By the secret's name.
+    paths: Mapping[str, CheckedPath] = {}  # Its `path` values, by their spelling in argv.
+
+    @property
+    def runs_in_server(self) -> bool:
+        return self.tool.executable == FILE_TOOLS
 
     def argv_with(self, paths: Sequence[str]) -> tuple[str, ...]:
         """Return argv with the paths at which `files` were written."""

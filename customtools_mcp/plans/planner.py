@@ -20,7 +20,7 @@ from customtools_mcp.plans import conditions
 from customtools_mcp.plans.environment import Inheritance, spelled
 from customtools_mcp.plans.filling import Filled, fill
 from customtools_mcp.plans.modes import MODES, cmd
-from customtools_mcp.plans.plan import CredentialCommand, Invocation, Plan
+from customtools_mcp.plans.plan import FILE_TOOLS, CredentialCommand, Invocation, Plan
 from customtools_mcp.plans.shell_calls import specialise
 from customtools_mcp.policy.confinement import Policies
 from customtools_mcp.policy.path_values import OffLimits
@@ -117,6 +117,7 @@ class Planner:
             needs_approval=needs_approval,
             approval_preview=_approval_preview(definition, environment.whole) if needs_approval else None,
             credential_commands=self._credential_commands(definition),
+            paths=confiner.checked,
         )
 
     def bare_invocation(self, definition: Definition) -> Invocation:
@@ -197,6 +198,8 @@ class Planner:
 
     def _invoke(self, definition: Definition, args: list[str], cwd: str, environment: _Environment) -> Invocation:
         tool = definition.tool
+        if tool.executable == FILE_TOOLS:
+            return Invocation((FILE_TOOLS, *args))
         if tool.mode == "executable" and str(tool.executable).startswith(TOOLKIT_PREFIXES):
             from customtools_mcp.toolkit_programs.lookup import Lookup, resolve
 

@@ -33,6 +33,13 @@ class OffLimits(NamedTuple):
     folders: Folders
 
 
+class CheckedPath(NamedTuple):
+    """Both are real but for the entry's last name, and both have passed the guards."""
+
+    entry: str  # What `rm` would remove.
+    target: str  # What that leads to.
+
+
 class Confiner:
     """Checks the paths of one call, and creates nothing. A ValueError says why a path is refused."""
 
@@ -45,6 +52,7 @@ class Confiner:
         visibility: Callable[[], Visibility],
         programs: Callable[[], Sequence[str]],
     ) -> None:
+        self.checked: dict[str, CheckedPath] = {}  # By their spelling for the child.
         self._tool = tool
         self._workspace = workspace
         self._off_limits = off_limits
@@ -70,7 +78,9 @@ class Confiner:
             if not self._tool.read_only:
                 self._protection.check(path, roots)
         _check_existence(value, entry, target, parameter)
-        return self._spelled(value, entry, parameter)
+        spelled = self._spelled(value, entry, parameter)
+        self.checked[spelled] = CheckedPath(entry, target)
+        return spelled
 
     def _spelled(self, value: str, entry: str, parameter: Parameter) -> str:
         # A final slash tells `mv` and `cp` that a folder is meant.

@@ -1,0 +1,1 @@
+"""The `files` toolkit, which runs in the server. A Refusal raised here is the call's failure."""
