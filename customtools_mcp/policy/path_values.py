@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from customtools_mcp.definitions.arguments import check_extension
 from customtools_mcp.definitions.model import Parameter, Tool
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.definitions.values import brief
@@ -22,6 +23,8 @@ _MISREADABLE = re.compile(r"[-@+~]|[^/\\]*[:=]")
 _NOT_A_WINDOWS_FILE = re.compile(
     r"""(?is)(?:con|prn|aux|nul|(?:com|lpt)[\d¹²³]|con(?:in|out)\$) *(?:\..*)?|.*[:*?<>"].*|(?!\.\.?\Z).*[. ]"""
 )
+# They change git's index, and never the path.
+_INDEX_WRITERS = ("bundled:git-add", "bundled:git-unstage")
 _SEPARATORS = os.sep + (os.altsep or "")
 
 
@@ -69,15 +72,18 @@ class Confiner:
         roots = self._roots[parameter.roots]
         whole = os.path.join(directory, os.path.expanduser(value))
         if sys.platform == "win32":
-            _check_on_windows(whole, roots)
+            # git matches a wildcard against its own list of files, and never expands it.
+            is_pattern = self._tool.executable == "bundled:git"
+            _check_on_windows(re.sub(r"[*?]", "_", whole) if is_pattern else whole, roots)
         entry, target = self._resolve(whole)
         for path in {entry, target}:
             if not any(is_within(path, root) for root in roots):
                 raise ValueError(f"must lie within {' or '.join(roots)}, and {brief(value)} leads outside")
             self._secrecy.check(path, roots)
-            if not self._tool.read_only:
+            if not self._tool.read_only and self._tool.executable not in _INDEX_WRITERS:
                 self._protection.check(path, roots)
         _check_existence(value, entry, target, parameter)
+        check_extension(parameter, value, target)
         spelled = self._spelled(value, entry, parameter)
         self.checked[spelled] = CheckedPath(entry, target)
         return spelled
