@@ -55,7 +55,7 @@ tools:
     destructive: false
     openWorld: false
     parameters:
-      paths: {type: array, items: path, mustExist: true, default: [.]}
+      paths: {type: array, items: path, mustExist: true, extensions: [.go], default: [.]}
       diff: {type: boolean, default: false, description: Show the changes and write nothing}
     args: [{flag: diff, as: -d, else: -w}, {arg: paths}]
     examples: *examples

@@ -23,9 +23,11 @@ def test_a_failing_test_is_an_answer_and_a_test_is_picked_by_name(agent):
 
 def test_compile_errors_and_findings_are_answers(project, agent):
     write(project.workspace, {"src/lib.rs": "pub fn same(a: i32) -> bool { a == a }\n"})
-    assert "eq_op" in agent.read("cargo_clippy")
+    reply = agent.call("cargo_clippy")
+    assert (reply.code, "eq_op" in reply.notes) == (None, True)
     write(project.workspace, {"src/lib.rs": "pub fn open() { missing() }\n"})
-    assert "cannot find function `missing`" in agent.read("cargo_build")
+    reply = agent.call("cargo_build")
+    assert (reply.code, "cannot find function `missing`" in reply.notes) == (None, True)
 
 
 def test_only_the_rust_files_of_the_chosen_crate_are_formatted(project, agent):

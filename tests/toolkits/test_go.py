@@ -1,5 +1,6 @@
 """The go toolkit, with the real Go."""
 
+import subprocess
 import sys
 
 import pytest
@@ -12,14 +13,14 @@ UNTIDY, TIDY = "package  cart\n", "package cart\n"
 
 
 @pytest.fixture(scope="module")
-def build_cache(tmp_path_factory):
-    """The tests share it, since compiling the standard library takes seconds."""
-    return str(tmp_path_factory.mktemp("go-build"))
+def build_cache():
+    """The usual one, since compiling the standard library into a new one is slow."""
+    return subprocess.check_output([need("go"), "env", "GOCACHE"], text=True).strip()
 
 
 @pytest.fixture
 def agent(project, build_cache):
-    need("go"), need("gofmt")
+    need("gofmt")
     write(project.workspace, GO_SHOP)
     project.save("use: [go]")
     return Agent(project, env={"GOCACHE": build_cache, "GOPROXY": "off"})
@@ -34,7 +35,7 @@ def test_a_failing_test_is_an_answer_and_tests_are_picked_by_name_or_folder(agen
 def test_no_value_becomes_an_option_or_an_import_path(project, agent):
     write(project.workspace, {"fmt/own.go": "package own\n", "-x/own.go": "package own\n"})
     assert "example.test/shop/fmt" in agent.read("go_test", paths=["fmt"])
-    assert "WORK=" not in agent.read("go_test", paths=["-x"])
+    assert "WORK=" not in agent.call("go_test", paths=["-x"]).notes
     assert "no tests to run" in agent.read("go_test", keyword="-exec=false")
     assert agent.call("go_test", paths=["cart/cart_test.go"]).code == "INVALID_ARGUMENT"
 
@@ -45,12 +46,14 @@ def test_a_build_of_a_lone_program_leaves_no_binary_and_its_errors_are_answers(p
     agent.read("go_build", package="tool")
     assert sorted(file.name for file in tool.iterdir()) == ["go.mod", "main.go"]
     write(tool, {"main.go": "package main\n\nfunc main() { missing() }\n"})
-    assert "undefined: missing" in agent.read("go_build", package="tool")
+    reply = agent.call("go_build", package="tool")
+    assert (reply.code, "undefined: missing" in reply.notes) == (None, True)
 
 
 def test_a_finding_is_an_answer(project, agent):
     write(project.workspace, {"cart/same.go": "package cart\n\nfunc same(a int) { a = a }\n"})
-    assert "self-assignment" in agent.read("go_vet", paths=["cart"])
+    reply = agent.call("go_vet", paths=["cart"])
+    assert (reply.code, "self-assignment" in reply.notes + reply.text) == (None, True)
 
 
 def test_only_the_projects_own_go_files_are_formatted(project, agent):
@@ -59,7 +62,7 @@ def test_only_the_projects_own_go_files_are_formatted(project, agent):
     if sys.platform != "win32":
         (project.workspace / "link.go").symlink_to("notes.txt")
     assert "+package cart" in agent.read("go_format", diff=True)
-    assert "not a Go file" in agent.call("go_format", paths=["cart", "notes.txt"]).text
+    assert agent.call("go_format", paths=["cart", "notes.txt"]).code == "INVALID_ARGUMENT"
     assert (project.workspace / "cart/new.go").read_text() == UNTIDY
     assert "new.go" in agent.read("go_format")
     assert (project.workspace / "cart/new.go").read_text() == TIDY
@@ -69,5 +72,5 @@ def test_only_the_projects_own_go_files_are_formatted(project, agent):
 def test_a_file_that_does_not_parse_is_named_and_kept(project, agent):
     write(project.workspace, {"broken.go": "package main\nfunc {"})
     reply = agent.call("go_format")
-    assert (reply.code, "broken.go:2" in reply.text) == ("PROCESS_EXIT", True)
+    assert (reply.code, "broken.go:2" in reply.notes + reply.text) == ("PROCESS_EXIT", True)
     assert (project.workspace / "broken.go").read_text() == "package main\nfunc {"
