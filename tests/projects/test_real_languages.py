@@ -69,7 +69,8 @@ def fix_and_commit(desktop, fix):
     with desktop.agent("claude-code") as model:
         shown = finished(model, fix.test_tool, **fix.one_test)
         assert fix.failed in shown, shown
-        path = model.call("search_text", pattern=fix.bug, literal=True).text.partition(":")[0]
+        found = model.call("search_text", pattern=fix.bug, literal=True).text
+        path = found.partition(":")[0].removeprefix("./")
         assert fix.bug in model.call("read_file", path=path).text
         model.call("replace_text", path=path, old_text=fix.bug, new_text=fix.mended)
         shown = finished(model, fix.test_tool, **fix.one_test)
