@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from customtools_mcp.bundled.git import PROGRAM_KEYS, blanking, read
+from customtools_mcp.bundled.git import PLAIN_NAMES, PROGRAM_KEYS, blanking, read
 
 # Git runs this in place of gpg. It has one signature, and gives it only for the commit it fits.
 _STAND_IN = r"""#!/bin/sh
@@ -30,7 +30,7 @@ def main(step: str = "") -> None:
         request = json.load(sys.stdin)
         _commit_signed(os.fsencode(request["commit"]), os.fsencode(request["signature"]))
     else:
-        sys.exit(subprocess.run(["git", "commit", "--file=-"]).returncode)
+        sys.exit(subprocess.run(["git", *PLAIN_NAMES, "commit", "--file=-"]).returncode)
 
 
 def _require_something_staged() -> None:
@@ -56,7 +56,7 @@ def _describe() -> dict[str, object]:
 
     before = head or read("hash-object", "-t", "tree", "--stdin").strip()
     top = read("rev-parse", "--show-toplevel").removesuffix("\n")
-    options = ["-C", top, "--no-replace-objects", "-c", "core.quotePath=false"]
+    options = ["-C", top, "--no-replace-objects", *PLAIN_NAMES]
     listing = ["diff-tree", "-r", "--no-renames", "--abbrev=12", "--ignore-submodules=none"]
     files = read(*options, *listing, before, tree).split("\n")[:-1]
     return {"header": "\n".join(header), "files": files}
@@ -96,7 +96,7 @@ def _commit_signed(commit: bytes, signature: bytes) -> None:
         stand_in.chmod(0o700)
         stand_in.with_suffix(".approved").write_bytes(commit)
         stand_in.with_suffix(".signature").write_bytes(signature)
-        options = ["-c", "gpg.format=openpgp", "-c", f"gpg.program={stand_in}"]
+        options = [*PLAIN_NAMES, "-c", "gpg.format=openpgp", "-c", f"gpg.program={stand_in}"]
         command = ["git", *options, "commit", "--gpg-sign", "--cleanup=whitespace", "--file=-"]
         done = subprocess.run(command, env=env, input=commit.partition(b"\n\n")[2])
         made = stand_in.with_suffix(".made")

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from customtools_mcp.bundled.file_versions import ABSENT, FileVersion
-from customtools_mcp.bundled.git import NO_HOOKS, blanking, output_of, read
+from customtools_mcp.bundled.git import NO_HOOKS, PLAIN_NAMES, blanking, output_of, read
 
 # Git says this of a file that it couldn't replace, and may still exit with 0.
 _LEFT_BEHIND = re.compile(rb"(?m)^(error|warning): unable to (unlink|create|write|stat|read) ")
@@ -98,7 +98,7 @@ def _undo_unapproved(before: dict[str, FileVersion], digests: dict[str, str]) ->
 
 
 def _switch(arguments: Sequence[str], options: Sequence[str] = ()) -> None:
-    command = ["git", *options, "switch", "--no-overwrite-ignore", *arguments]
+    command = ["git", *PLAIN_NAMES, *options, "switch", "--no-overwrite-ignore", *arguments]
     env = {**os.environ, "BLANK": "", "LANGUAGE": "en"}
     done = subprocess.run(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     sys.stdout.buffer.write(done.stdout)

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 
-from customtools_mcp.calls import checkout, signed_commit
+from customtools_mcp.calls import checkout, plain_commit, signed_commit, staging
 from customtools_mcp.calls.approval import Preview
 from customtools_mcp.calls.call import Call, Phase
 from customtools_mcp.calls.prepared_call import PreparedCall
@@ -26,12 +26,17 @@ _BLOCK_BYTES = 1 << 20
 
 async def run_preview(call: Call, prepared: PreparedCall, sandbox: Sandbox, host: Host) -> Preview | None:
     """Return None if the call has nothing to show."""
+    step = partial(_output_of_step, call, sandbox, host)
     if checkout.is_checkout(prepared.plan):
-        return await checkout.preview(prepared, partial(_output_of_step, call, sandbox, host))
+        return await checkout.preview(prepared, step)
+    if staging.is_staging(prepared.plan):
+        return await staging.preview(prepared, step)
     if signed_commit.is_commit(prepared.plan):
-        signing = await signed_commit.preview(prepared, host, partial(_output_of_step, call, sandbox, host))
+        signing = await signed_commit.preview(prepared, host, step)
         if signing:
             return signing
+        if prepared.plan.needs_approval and not prepared.plan.approval_preview:
+            return await plain_commit.preview(prepared, step)
     argv = prepared.plan.approval_preview
     if not argv:
         return None

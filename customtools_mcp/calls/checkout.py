@@ -47,7 +47,7 @@ async def preview(prepared: PreparedCall, run: Step) -> Preview:
         fence = opening.with_opened(cleared.fence, files)
         cleared = cleared._replace(fence=fence, plan=cleared.plan._replace(needs_approval=True))
     digest = hashlib.sha256(json.dumps([top, commit, digests, shown]).encode()).hexdigest()
-    return Preview(shown, digest, cleared, must_ask=bool(paths))
+    return Preview(shown, digest, cleared, must_ask=bool(paths), is_whole=True)
 
 
 def _protected_among(paths: list[str], top: str, fence: Fence | None) -> list[str]:

@@ -13,12 +13,12 @@ from functools import partial
 from customtools_mcp.calls.approval import Preview
 from customtools_mcp.calls.checkout import Step
 from customtools_mcp.calls.outside import Outside, exposed_by, trusted_path
+from customtools_mcp.calls.plain_commit import file_lines
 from customtools_mcp.calls.prepared_call import PreparedCall
 from customtools_mcp.calls.signer import Signer, unsigned
 from customtools_mcp.plans.plan import Plan
 from customtools_mcp.state.host import Host
 
-_MOST_FILES_SHOWN = 100
 _DATE = re.compile(r"(?m)(?<=>) \d+ [+-]\d{4}$")
 
 
@@ -39,15 +39,14 @@ async def preview(prepared: PreparedCall, host: Host, run: Step) -> Preview | No
     described = json.loads(await run(prepared._replace(plan=describing)))
     header, files = described["header"], described["files"]
 
-    lines = files[:_MOST_FILES_SHOWN]
-    if len(files) > len(lines):
-        lines.append(f"[{len(files) - len(lines)} more files are not shown]")
+    lines = file_lines(files)
     key = signer.key or "your default key"
     lines.append(f"A yes signs this commit with {key}, by {signer.program}, outside the sandbox:")
     lines.append(_DATE.sub("", header))  # The time moves on while the person thinks.
     shown = "\n".join(lines)
     digest = hashlib.sha256(json.dumps([shown, signer]).encode()).hexdigest()
-    return Preview(shown, digest, must_ask=True, on_yes=partial(_signed, prepared, header, signer, outside))
+    on_yes = partial(_signed, prepared, header, signer, outside)
+    return Preview(shown, digest, must_ask=True, on_yes=on_yes, is_whole=True)
 
 
 async def _signed(prepared: PreparedCall, header: str, signer: Signer, outside: Outside) -> PreparedCall:

@@ -61,8 +61,8 @@ def staging(paths: Sequence[str], cwd: str, env: Mapping[str, str], hidden: Sequ
     are_files = all(os.path.isfile(os.path.join(cwd, path)) for path in paths)
     if are_files and names_no_program(cwd, env):
         return Command([*options(), "--literal-pathspecs", "add", "--verbose", "--", *paths])
-    secrets = [os.path.relpath(path, cwd) for path in hidden if is_within(path, cwd)]
-    return Command([*(f"--hide={path}" for path in secrets), *paths], "git-add")
+    secrets = [f"./{os.path.relpath(path, cwd)}" for path in hidden if is_within(path, cwd)]
+    return Command([*secrets, "--", *paths], "git-add")
 
 
 def options() -> list[str]:

@@ -1,44 +1,23 @@
-# Read a git repository without running its programs; switch, stage and commit with approval
+# Read a git repository without running its programs; stage, and switch and commit with approval
 tools:
   - name: git_status
     description: Show the branch and the changed files. Column one is staged, column two unstaged, ?? untracked.
-    mode: bash
-    command: &git_without_programs |
-      git rev-parse --git-dir >/dev/null || exit  # Outside a repository, `git diff` would take a revision for a file.
-      # A repository names its own filters and hooks, so they are looked up, and each is set to nothing.
-      # The user's own filters, such as Git LFS, stay on.
-      IFS=$'\n'; set -f
-      for entry in $(git config --show-scope --name-only --get-regexp "$PROGRAM_KEYS"); do
-        [[ $entry == global?filter.* || $entry == system?filter.* ]] || off+=("--config-env=${entry#*$'\t'}=BLANK")
-      done
-      for word; do
-        # git takes a date without a time for that day at the present time.
-        [[ $word != --since=* || $word =~ ago|hour|minute|second|now|[0-9]{9} ]] || word="--since=00:00 ${word#*=}"
-        words+=("$word")
-      done
-      BLANK= exec git "${off[@]}" -c core.fsmonitor= -c core.hooksPath=/dev/null -c core.quotePath=false "${words[@]}"
-    env: &environment
-      PROGRAM_KEYS: ^(filter|hook|merge|lfs\.extension)\..*\.(clean|smudge|process|event|driver|required)$
-      GIT_NO_LAZY_FETCH: 1  # A partial clone would fetch what it lacks, by the repository's own ssh command.
-      GIT_ALLOW_PROTOCOL: no_protocol  # The same, before git 2.39.4.
-      GIT_OPTIONAL_LOCKS: 0
-      LC_ALL: C  # Or a filter whose name isn't UTF-8 would escape the lookup.
-      MSYS2_ARG_CONV_EXCL: "*"  # Git for Windows' bash rewrites arguments that look like paths.
+    executable: bundled:git  # git, with every program that the repository names switched off.
+    needs: [git]
     sandbox: inherit  # A shell can write an index that names any file.
     readOnly: true
     openWorld: false
     concurrency: parallel
     parameters:
       paths: &paths {type: array, items: path, description: "Files, folders or globs"}
-    args: [status, --short, --branch, --ignore-submodules=dirty, --, {arg: paths}]
+    args: [status, --short, --branch, --untracked-files=normal, --ignore-submodules=dirty, --, {arg: paths}]
     examples:
       - {name: names the branch, expect: {matches: '^## '}}
 
   - name: git_diff
     description: Show changes as a patch, by default the unstaged ones. Untracked files are left out.
-    mode: bash
-    command: *git_without_programs
-    env: *environment
+    executable: bundled:git
+    needs: [git]
     sandbox: inherit
     readOnly: true
     openWorld: false
@@ -47,13 +26,14 @@ tools:
       staged: {type: boolean}
       revision: &revision
         type: string
-        pattern: '[\w@](?:[\w@.~^{}+#-]|/\w)*'
+        pattern: '[\w@](?:[^\s:/\\]|/[^\s:/\\.])*'
         patternHint: a branch, commit or range
       paths: *paths
       stat: &stat {type: boolean, description: Count each file's changed lines}
       context: {type: integer, min: 0}
     args:
       - diff
+      - --no-notes  # Outside a repository this is an error, where git would compare any two files.
       - --no-color
       - --no-ext-diff
       - --no-textconv
@@ -71,9 +51,8 @@ tools:
 
   - name: git_log
     description: List the history of commits, newest first.
-    mode: bash
-    command: *git_without_programs
-    env: *environment
+    executable: bundled:git
+    needs: [git]
     sandbox: inherit
     readOnly: true
     openWorld: false
@@ -109,9 +88,8 @@ tools:
 
   - name: git_show
     description: Show a commit's message and patch, or with `path`, that file as it was then.
-    mode: bash
-    command: *git_without_programs
-    env: *environment
+    executable: bundled:git
+    needs: [git]
     sandbox: inherit
     readOnly: true
     openWorld: false
@@ -137,9 +115,8 @@ tools:
 
   - name: git_blame
     description: Show who last changed each line of a file, and when.
-    mode: bash
-    command: *git_without_programs
-    env: *environment
+    executable: bundled:git
+    needs: [git]
     sandbox: inherit
     readOnly: true
     openWorld: false
@@ -162,9 +139,8 @@ tools:
 
   - name: git_branch
     description: List the branches, the newest first. * marks the current one.
-    mode: bash
-    command: *git_without_programs
-    env: *environment
+    executable: bundled:git
+    needs: [git]
     sandbox: inherit
     readOnly: true
     openWorld: false
@@ -184,33 +160,16 @@ tools:
     openWorld: false
     lock: git
     parameters:
-      branch: {type: string, required: true, pattern: '\w[\w./+#@-]*', patternHint: a branch's name}
+      branch: {type: string, required: true, pattern: '\w[^\s:~^?*\[\\]*', patternHint: a branch's name}
       create: {type: boolean, default: false}
     args: [{arg: branch}, {flag: create, as: --create}]
     examples:
       - {name: takes no option, args: {branch: --discard-changes}, expect: {code: INVALID_ARGUMENT}}
 
   - name: git_add
-    description: Stage new, changed or deleted files. Name each file, not its folder.
-    executable: git
-    sandbox: inherit  # It runs the repository's filters.
-    approval: always
-    readOnly: false
-    destructive: false
-    openWorld: false
-    lock: git
-    parameters:
-      # A folder could hold a credentials file, which git_diff would then show.
-      paths: {type: array, items: path, kind: file, required: true, minItems: 1}
-    args: [--literal-pathspecs, add, --verbose, --, {arg: paths}]
-    examples:
-      - {name: takes no folder, args: {paths: [.]}, expect: {code: INVALID_ARGUMENT}}
-
-  - name: git_unstage
-    description: Unstage files. Their content stays as it is.
-    mode: bash
-    command: *git_without_programs
-    env: *environment
+    description: Stage new, changed or deleted files, or folders.
+    executable: bundled:git-add  # It asks if there is no sandbox, or for a dotenv file or a filter.
+    needs: [git]
     sandbox: inherit
     readOnly: false
     destructive: false
@@ -218,7 +177,22 @@ tools:
     lock: git
     parameters:
       paths: {type: array, items: path, required: true, minItems: 1}
-    args: [--literal-pathspecs, reset, --quiet, --, {arg: paths}]
+    args: [{arg: paths}]
+    examples:
+      - {name: stays in the project, args: {paths: [..]}, expect: {code: INVALID_ARGUMENT}}
+
+  - name: git_unstage
+    description: Unstage files. Their content stays as it is.
+    executable: bundled:git-unstage
+    needs: [git]
+    sandbox: inherit
+    readOnly: false
+    destructive: false
+    openWorld: false
+    lock: git
+    parameters:
+      paths: {type: array, items: path, required: true, minItems: 1}
+    args: [{arg: paths}]
     examples:
       - {name: stays in the project, args: {paths: [..]}, expect: {code: INVALID_ARGUMENT}}
 
@@ -228,10 +202,6 @@ tools:
     needs: [git]
     sandbox: inherit  # Hooks are the project's own code.
     approval: always
-    # The hashes change with the staged content, which voids an approval that was given for something else.
-    approvalPreview:
-      [git, -c, core.fsmonitor=, -c, core.quotePath=false, diff, --cached, --raw, --no-renames, --abbrev=12,
-       --no-relative, --no-ext-diff, --no-textconv, --no-color, --ignore-submodules=none]
     readOnly: false
     destructive: false
     openWorld: false

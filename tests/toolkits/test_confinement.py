@@ -88,7 +88,7 @@ def test_a_fix_goes_from_search_to_commit_with_no_wider_sandbox(shop, agent):
     assert agent.read("query_json", filter="keys[]", path="package.json", raw=True) == "scripts\n"
     agent.read("git_add", paths=["shop/cart.py", "docs/notes.md"])
     agent.read("git_commit", message="Subtract the discount")
-    assert (agent.read("git_status"), len(agent.approved)) == ("## fix\n?? keys.env\n", 2)
+    assert (agent.read("git_status"), len(agent.approved)) == ("## fix\n?? keys.env\n", 1)
 
 
 def _size(shop):

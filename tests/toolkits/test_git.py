@@ -57,8 +57,7 @@ def test_since_a_day_means_from_its_start_and_paths_may_be_globs(shop, monkeypat
     assert "Work early" in agent.read("git_log", since="2020-03-01")
     for later in ("2020-03-01 00:00:02", "2020-03-02", "2 hours ago"):
         assert agent.read("git_log", since=later) == "(no output)"
-    if os.name == "posix":
-        assert "Work early" in agent.read("git_log", paths=["src/*"])
+    assert "Work early" in agent.read("git_log", paths=["src/*"])
 
 
 def test_branches_are_made_listed_and_switched_and_files_unstaged(shop):

@@ -9,6 +9,7 @@ import shutil
 
 import pytest
 
+from customtools_mcp.toolkit_programs.git import names_no_program
 from tests.toolkits.shop import Agent, git, write
 
 pytestmark = pytest.mark.posix
@@ -153,6 +154,31 @@ def test_every_tool_works_and_springs_no_trap(shop, lay):
     assert agent.approved == []
 
 
+@pytest.mark.parametrize("lay", TRAPS)
+@pytest.mark.parametrize("path", [".", "shop/cart.py"])
+def test_staging_asks_or_springs_no_trap(shop, lay, path):
+    repository = Repository(shop)
+    lay(repository)
+    write(repository.folder, {"shop/cart.py": "changed = True\n"})
+    repository.make_stale()
+    # In a sandbox, a trap can leave its mark only in the workspace.
+    mark = repository.folder / ".git/sprung"
+    repository.program.write_text(f"#!/bin/sh\ntouch '{mark}'\nexit 1\n")
+    agent = Agent(shop, "git")
+    reply = agent.call("git_add", paths=[path])
+    if lay in (clean_filter, included_process_filter):
+        assert "filters" in agent.approved[-1]
+    else:
+        assert ("add 'shop/cart.py'" in reply.text, mark.exists()) == (True, False)
+
+
+def test_a_damaged_repository_does_not_hide_the_config_above_it(shop):
+    repository = Repository(shop)
+    clean_filter(repository)
+    write(repository.folder, {"shop/.git/config": "[core]\n"})
+    assert not names_no_program(str(repository.folder / "shop"), {})
+
+
 def test_a_partial_clone_fetches_nothing(shop, monkeypatch):
     for variable in ("GIT_NO_LAZY_FETCH", "GIT_ALLOW_PROTOCOL"):
         monkeypatch.delenv(variable, raising=False)
@@ -177,8 +203,10 @@ def test_a_partial_clone_fetches_nothing(shop, monkeypatch):
         assert not repository.sprung.exists(), tool
 
 
-def test_a_revision_is_never_read_as_a_file(project):
+@pytest.mark.parametrize("damaged_repository", [{}, {".git/config": "[core]\n"}])
+def test_a_revision_is_never_read_as_a_file(project, damaged_repository):
     """Outside a repository, `git diff` compares any two files instead."""
+    write(project.workspace, damaged_repository)
     write(project.folder, {"private.txt": "hidden\n", "workspace/folder/empty.txt": ""})
     (project.workspace / "link").symlink_to(project.folder / "private.txt")
     agent = Agent(project, "git")
