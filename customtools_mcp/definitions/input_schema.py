@@ -16,7 +16,7 @@ _PLAIN_TYPES = ("string", "integer", "number", "boolean", "object")
 
 
 def input_schema(parameters: Mapping[str, Parameter]) -> Schema:
-    properties = {name: _property(each) for name, each in parameters.items()}
+    properties = {name: _property(name, each) for name, each in parameters.items()}
     schema: Schema = {"type": "object", "properties": properties}
     required = [name for name, each in parameters.items() if each.must_be_given]
     if required:
@@ -25,7 +25,7 @@ def input_schema(parameters: Mapping[str, Parameter]) -> Schema:
     return schema
 
 
-def _property(parameter: Parameter) -> Schema:
+def _property(name: str, parameter: Parameter) -> Schema:
     description = parameter.description
     if parameter.type == "object":
         schema = _plain_part({**(parameter.json_schema or {}), "type": "object"}, description)
@@ -35,7 +35,8 @@ def _property(parameter: Parameter) -> Schema:
         schema |= _given({"minItems": parameter.min_items, "maxItems": parameter.max_items})
     else:
         schema = _scalar(parameter)
-    if not description and parameter.scalar_type == "path":
+    # The schema has no type for a path, so the description says it unless the name does.
+    if not description and parameter.scalar_type == "path" and name not in ("path", "paths"):
         description = "Relative to the working directory"
     description = _with_notes(description, list(_notes(parameter)))
     return schema | _given({"description": description, "default": parameter.default})
@@ -59,10 +60,13 @@ def _scalar(parameter: Parameter) -> Schema:
 def _notes(parameter: Parameter) -> Iterator[str | None]:
     if parameter.enum and not _is_portable_enum(parameter.enum):
         yield f"one of {', '.join(map(compact_json, parameter.enum))}"
-    yield _range(parameter.min, parameter.max)
-    if parameter.min_length != 1 or parameter.max_length is not None:  # "Not empty" goes without saying.
+    # "Not negative" and "not empty" go without saying.
+    if parameter.min != 0 or parameter.max is not None:
+        yield _range(parameter.min, parameter.max)
+    if parameter.min_length != 1 or parameter.max_length is not None:
         yield _range(parameter.min_length, parameter.max_length, "character")
-    yield _range(parameter.min_items, parameter.max_items, "item")
+    if parameter.min_items != 1 or parameter.max_items is not None:
+        yield _range(parameter.min_items, parameter.max_items, "item")
     if parameter.pattern_hint:
         yield parameter.pattern_hint
     else:

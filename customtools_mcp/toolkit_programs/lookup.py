@@ -183,11 +183,11 @@ def _node_test(lookup: Lookup) -> FoundProgram:
     except ValueError as error:
         hint = "In a monorepo, set `package`. Or call it without arguments to run every test."
         raise Failure(Code.INVALID_ARGUMENT, str(error), hint) from None
-    # A monorepo may keep a package's programs further up, where a package manager looks too.
-    places = (folder, *folder.parents)
-    programs = [str(place / _NODE_PROGRAMS) for place in places if (place / "package.json").is_file()]
+    # A monorepo may keep its packages' programs at its top.
+    root = package_json.root_of(folder)
+    programs = dict.fromkeys(str(place / _NODE_PROGRAMS) for place in (folder, root))
     variables = run.variables | _first_on_path(os.pathsep.join(programs), lookup)
-    if any((place / ".pnp.cjs").is_file() for place in places):  # Such a project has no node_modules.
+    if (root / ".pnp.cjs").is_file():  # Such a project has no node_modules.
         return FoundProgram("yarn", [run.program, *run.args], variables)
     return FoundProgram(run.program, run.args, variables)
 

@@ -1,7 +1,7 @@
 # Add a dependency, with uv, Poetry, PDM, npm, pnpm, yarn or bun
 tools:
   - name: add_package
-    description: Add dependencies with the project's package manager.
+    description: Add dependencies to the project.
     executable: bundled:add-package
     cwd: {arg: package}
     sandbox: inherit  # So each registry takes a yes, and install scripts are confined.

@@ -1,7 +1,7 @@
 # Test with pytest, lint and format with ruff, and check types with mypy
 tools:
   - name: pytest
-    description: Run the Python tests, or some of them.
+    description: Run the Python tests.
     executable: project:pytest
     sandbox: inherit
     readOnly: false  # Tests are the project's own code.
@@ -45,7 +45,7 @@ tools:
     concurrency: parallel
     successCodes: [0, 1]  # 1 is "found something"
     parameters:
-      paths: {type: array, items: path, mustExist: true, default: [.]}
+      paths: {type: array, items: path, mustExist: true}
       rules:
         type: array
         items: string
@@ -64,7 +64,7 @@ tools:
       - {name: gives a verdict, expect: {matches: 'All checks passed|Found \d+ '}}
 
   - name: ruff_fix
-    description: Apply ruff's safe lint fixes in place, and list what remains.
+    description: Apply ruff's safe lint fixes.
     executable: project:ruff
     sandbox: inherit
     readOnly: false
@@ -73,7 +73,7 @@ tools:
     successCodes: [0, 1]  # 1 is "something remains"
     parameters:
       # Ruff takes any file that it is given by name for Python.
-      paths: &python {type: array, items: path, mustExist: true, default: [.], extensions: [.py, .pyi, .pyw, .ipynb]}
+      paths: &python {type: array, items: path, mustExist: true, extensions: [.py, .pyi, .pyw, .ipynb]}
     args: [check, --fix, --no-unsafe-fixes, --no-cache, --output-format=concise, --, {arg: paths}]
     examples:
       - {name: stays in the project, args: {paths: [..]}, expect: {code: INVALID_ARGUMENT}}
@@ -88,13 +88,13 @@ tools:
     successCodes: [0, 1]  # 1 is "would change something"
     parameters:
       paths: *python
-      diff: {type: boolean, description: Show the changes and write nothing}
+      diff: {type: boolean, description: Only show the changes}
     args: [format, --no-cache, {flag: diff, as: --diff}, --, {arg: paths}]
     examples:
       - {name: gives a verdict, args: {diff: true}, expect: {contains: formatted}}
 
   - name: mypy
-    description: Check Python types. Without paths, it checks what the project's settings name.
+    description: Check Python types, by default where the project's settings say.
     executable: project:mypy
     sandbox: inherit
     readOnly: false  # It writes its cache, and runs the plugins that the project names.

@@ -1,7 +1,7 @@
 # Search text and file names with ripgrep, and query JSON with jq
 tools:
   - name: search_text
-    description: Search the project's files for a regular expression, like grep. Skips ignored files.
+    description: Search files for a regular expression, like grep. Skips ignored files.
     executable: bundled:rg
     sandbox: inherit
     readOnly: true
@@ -36,7 +36,7 @@ tools:
       - {name: stays in the project, args: {pattern: x, path: ..}, expect: {code: INVALID_ARGUMENT}}
 
   - name: find_files
-    description: Find the project's files by name. Skips ignored files.
+    description: Find files by name. Skips ignored files.
     executable: bundled:rg
     sandbox: inherit
     readOnly: true

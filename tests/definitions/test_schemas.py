@@ -57,7 +57,7 @@ def test_the_input_schema_is_the_plain_kind():
                 "type": "array",
                 "items": {"type": "string"},
                 "minItems": 1,
-                "description": "Which (at least 1 item)",
+                "description": "Which",
             },
             "word": {
                 "type": "string",
@@ -65,7 +65,7 @@ def test_the_input_schema_is_the_plain_kind():
                 "default": "a",
                 "description": 'must match a|b; default "a"',
             },
-            "count": {"type": "integer", "minimum": 0, "description": "one of 0, 2; at least 0"},
+            "count": {"type": "integer", "minimum": 0, "description": "one of 0, 2"},
         },
         "required": ["files"],
         "additionalProperties": False,

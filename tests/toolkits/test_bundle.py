@@ -15,6 +15,7 @@ from tests.toolkits.shop import Agent, add_toolkits, git, write
 
 TOOLKITS = toolkit_files()
 MOST_LISTED_CHARACTERS = 18_000  # 4,500 tokens.
+PYTHON_LIST_IN_0_2_0 = 11_865  # Characters, as the test below counts them, at commit 2e6caa9.
 
 
 def tools_in(*files):
@@ -66,6 +67,17 @@ def test_the_list_is_short_and_shows_no_regular_expression(project):
             assert not parameter.pattern or json.dumps(parameter.pattern)[1:-1] not in listed
 
 
+def test_the_list_for_a_python_project_has_not_grown(shop):
+    for name in ("package.json", "Makefile"):
+        (shop.workspace / name).unlink()
+    write(shop.workspace, {"requirements.txt": "ruff\nmypy\n", "uv.lock": ""})
+    assert shop.run("init", "--project").returncode == 0
+    tools = shop.serve(env={"CUSTOMTOOLS_CONFIG": ".customtools"}).tools()
+    assert {"read_file", "search_text", "git_commit", "mypy", "add_package"} <= tools.keys()
+    listed = json.dumps(list(tools.values()), separators=(",", ":"))
+    assert len(listed) <= PYTHON_LIST_IN_0_2_0
+
+
 @pytest.mark.parametrize(
     ("query", "best"),
     [
@@ -83,8 +95,8 @@ def test_the_list_is_short_and_shows_no_regular_expression(project):
         ("unstage", "git_unstage"),
         ("commit history", "git_log"),
         ("who changed this line", "git_blame"),
-        ("lint", "ruff_check"),
-        ("format the code", "ruff_format"),
+        ("lint python", "ruff_check"),
+        ("format python", "ruff_format"),
         ("type check", "mypy"),
         ("find files by name", "find_files"),
         ("jq", "query_json"),

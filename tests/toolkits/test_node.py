@@ -1,10 +1,12 @@
 """`node_test` runs the file that it is given, whatever its name and its runner."""
 
 import json
+import os
 import re
 
 import pytest
 
+from customtools_mcp.projects.node_tests import selecting
 from tests.support.programs import need_node_package
 from tests.toolkits.shop import Agent, write
 
@@ -13,13 +15,6 @@ RUNNERS = {
     "node": ("node --test", 'const {test} = require("node:test");'),
     "jest": ("jest", ""),
     "vitest": ("vitest run --globals", ""),
-    "mocha": ("mocha", "const test = it;"),
-    "jasmine": ("jasmine", "const test = (name, body) => describe(name, () => it(name, body));"),
-    "ava": (
-        "ava",
-        'const test = (name, body) => import("ava").then(ava => ava.default(name, t => { body(); t.pass() }));',
-    ),
-    "@playwright/test": ("playwright test", 'const {test} = require("@playwright/test");'),
 }
 FOLDERS = ["(shop)", "shop", "[id]", "i", "[...slug]/a+b $c"]
 
@@ -28,7 +23,7 @@ FOLDERS = ["(shop)", "shop", "[id]", "i", "[...slug]/a+b $c"]
 def test_a_path_is_never_read_as_a_pattern(project, runner):
     script, header = RUNNERS[runner]
     if runner != "node":
-        modules = need_node_package(runner).resolve().parents[runner.count("/")]
+        modules = need_node_package(runner).resolve().parent
         try:
             (project.workspace / "node_modules").symlink_to(modules, target_is_directory=True)
         except OSError:
@@ -37,9 +32,26 @@ def test_a_path_is_never_read_as_a_pattern(project, runner):
     for number, folder in enumerate(FOLDERS):
         source = f'{header} test("runs", () => {{ console.log("ran", "file" + {number}) }});'
         write(project.workspace, {f"src/{folder}/a.test.js": source})
-    agent = Agent(project, "node")
-    text = agent.read("node_test", paths=[f"src/{folder}/a.test.js" for folder in FOLDERS[::2]])
+    project.save("use: [node]")
+    paths = [f"src/{folder}/a.test.js" for folder in FOLDERS[::2]]
+    text = Agent(project).read("node_test", paths=paths)
     assert set(re.findall(r"ran file(\d)", text)) == {"0", "2", "4"}, text
+
+
+@pytest.mark.parametrize(
+    ("script", "ending"),
+    [
+        ("mocha", "src/[id]/a.js"),
+        ("bun test", "./src/[id]/a.js"),
+        ("ava", "src/[[]id[]]/a.js"),
+        ("jasmine", "src/[[]id[]]/a.js"),
+        ("jest", r"/src/\[id\]/a\.js$"),
+        ("playwright test", r"[\\/]src[\\/]\[id\][\\/]a\.js$"),
+    ],
+)
+def test_each_runner_gets_its_own_spelling_on_every_system(tmp_path, script, ending):
+    path = os.path.join("src", "[id]", "a.js")
+    assert selecting({"test": script}, tmp_path, None, [path]).args[-1].endswith(ending)
 
 
 @pytest.mark.posix
