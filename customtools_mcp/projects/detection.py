@@ -54,8 +54,8 @@ def _naming(packages: list[Path], folder: Path, tool: str) -> dict[str, Any]:
     names = [each.relative_to(folder).as_posix() for each in packages]
     if len(names) > _MOST_PACKAGES_NAMED:
         names[_MOST_PACKAGES_NAMED:] = ["…"]
-    package = {"type": "path", "description": f"The folder to run in: {', '.join(names)}"}
-    return {"tools": {tool: {"cwd": {"arg": "package"}, "parameters": {"package": package}}}}
+    package = {"description": f"The folder to run in: {', '.join(names)}"}
+    return {"tools": {tool: {"parameters": {"package": package}}}}
 
 
 def _python_programs(folder: Path) -> list[str]:
