@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from customtools_mcp.definitions.model import Tool
-from customtools_mcp.results.backlog import Backlog
 from customtools_mcp.results.characters import decoded, first_boundary, whole_length, without_nul
 from customtools_mcp.results.cleaning import Cleaner, Cleaning, clean
 from customtools_mcp.results.filters import Filters
@@ -15,7 +14,6 @@ from customtools_mcp.results.store import Store
 
 MOST_STDERR_SHOWN = 10_000
 _LONGEST_PROGRESS_LINE = 300
-_FLOOD_BYTES = 1 << 17
 _NO_FILTERS = Filters()
 
 
@@ -27,22 +25,14 @@ class Stream:
         self.store = store
         self.writes = 0
         self._decoder = None if encoding == "utf-8" else codecs.getincrementaldecoder(encoding)("replace")
-        self._secrets = secrets
-        self._new_filters = partial(_filters, cleaner, secrets)
-        self._filters = self._new_filters()
+        self._filters = Filters(cleaner() if cleaner else None, Redactor(secrets) if secrets else None)
         self.has_drawn_over = False
         self._room = sys.maxsize
         self._on_limit: Callable[[], None] | None = None
-        self._backlog_bytes = 0
         self._unfinished_character = b""
 
     def limit_to(self, size: int, on_limit: Callable[[], None]) -> None:
         self._room, self._on_limit = size, on_limit
-
-    def allow_backlog(self, on_disk: int) -> None:
-        """Let cleaning be put off. Nobody may page through this stream before it ends."""
-        if self._filters.cleaner or self._filters.redactor:
-            self._backlog_bytes = on_disk
 
     def write(self, data: bytes) -> None:
         if self._room < 0:
@@ -50,8 +40,6 @@ class Stream:
         self.writes += 1
         if self._decoder:
             data = self._transcoded(data)
-        if self._backlog_bytes and self._is_coloured_flood(data):
-            data = self._start_backlog(data)
         # Whole characters only: a job's two streams share a store, and its reader may come at any moment.
         data = self._unfinished_character + self._filters.feed(data)
         end = whole_length(data)
@@ -59,33 +47,18 @@ class Stream:
         self._keep(data[:end])
 
     def close(self, *, interrupted: bool) -> None:
-        if self.writes:
-            self._flush(self._transcoded(b"", final=True) if self._decoder else b"", interrupted=interrupted)
-
-    def unfinished_line(self) -> bytes:
-        """Return what is held back because it may be drawn over or become part of a secret."""
-        return self._filters.rest(interrupted=True)
-
-    def _flush(self, data: bytes, *, interrupted: bool) -> None:
+        if not self.writes:
+            return
         filters = self._filters
-        data = filters.feed(data) if data else b""
+        data = filters.feed(self._transcoded(b"", final=True)) if self._decoder else b""
         self._keep(self._unfinished_character + data + filters.rest(interrupted=interrupted))
         if isinstance(filters.cleaner, Cleaner):
             self.has_drawn_over = filters.cleaner.has_drawn_over
         self._filters, self._unfinished_character = _NO_FILTERS, b""
 
-    def _is_coloured_flood(self, data: bytes) -> bool:
-        return self.store.size > max(_FLOOD_BYTES, self.store.in_memory) and b"\x1b" in data and b"\n" in data
-
-    def _start_backlog(self, data: bytes) -> bytes:
-        """Finish the line that is under way, and return the rest of `data`."""
-        line, newline, rest = data.partition(b"\n")
-        self._flush(line + newline, interrupted=False)
-        self.store = Backlog(self.store, self._backlog_bytes, self._new_filters)
-        self._backlog_bytes = 0
-        if self._secrets:  # They must not reach the disk meanwhile.
-            self._filters = Filters(redactor=Redactor(self._secrets, is_hasty=True))
-        return rest
+    def unfinished_line(self) -> bytes:
+        """Return what is held back because it may be drawn over or become part of a secret."""
+        return self._filters.rest(interrupted=True)
 
     def _transcoded(self, data: bytes, *, final: bool = False) -> bytes:
         assert self._decoder
@@ -101,12 +74,6 @@ class Stream:
             self._room -= len(data)
             if self._room < 0 and self._on_limit:
                 self._on_limit()
-
-
-def _filters(cleaner: Callable[[], Cleaning] | None, secrets: Secrets) -> Filters:
-    if not (cleaner or secrets):
-        return _NO_FILTERS
-    return Filters(cleaner() if cleaner else None, Redactor(secrets) if secrets else None)
 
 
 class Capture:
@@ -143,8 +110,6 @@ class Capture:
         if not background:
             _limit(self.stdout, tool, on_limit, whole=output.must_be_whole and not is_chatter)
             _limit(self.stderr, tool, on_limit, whole=False)
-        if not (background or tool.can_become_job or output.must_be_whole):
-            self.stdout.allow_backlog(on_disk)
 
     def replace_stdout(self, name: str, chunks: Iterable[bytes], encoding: str, *, cleaned: bool) -> None:
         """Let a text file stand for stdout, to be shown and paged like it."""

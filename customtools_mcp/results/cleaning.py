@@ -5,9 +5,11 @@ from typing import Protocol
 
 # No sequence spans a line break, so whole lines can be cleaned on their own.
 ESCAPE_SEQUENCE = re.compile(
-    rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|[\]PX^_][^\x07\x1b\n]{0,2048}+(?:\x07|\x1b\\)|[ -/]*+[0-~]|)"
+    rb"\x1b(?:\[[0-?]{0,1024}+[ -/]{0,1024}+[@-~]|[\]PX^_][^\x07\x1b\n]{0,2048}+(?:\x07|\x1b\\)|[ -/]{0,1024}+[0-~]|)"
 )
-_UNFINISHED_SEQUENCE = re.compile(rb"\x1b(?:\[[0-?]*+[ -/]*+|[\]PX^_][^\x07\x1b\n]{0,2048}+\x1b?|[ -/]*+)\Z")
+_UNFINISHED_SEQUENCE = re.compile(
+    rb"\x1b(?:\[[0-?]{0,1024}+[ -/]{0,1024}+|[\]PX^_][^\x07\x1b\n]{0,2048}+\x1b?|[ -/]{0,1024}+)\Z"
+)
 _LONGEST_SEQUENCE = 2052
 _LONGEST_HELD_LINE = 65_536
 _REDRAW = re.compile(rb"\r(?<=[^\r\n]\r)\r*+[^\r\n]")
@@ -24,10 +26,10 @@ class Cleaning(Protocol):
 
 
 def clean(data: bytes) -> bytes:
-    return _last_drawings(_without_sequences(data))
+    return _last_drawings(without_sequences(data))
 
 
-def _without_sequences(data: bytes) -> bytes:
+def without_sequences(data: bytes) -> bytes:
     return ESCAPE_SEQUENCE.sub(b"", data) if b"\x1b" in data else data
 
 
@@ -86,7 +88,7 @@ class Cleaner:
     def _shorten(self, line: bytes) -> bytes:
         end = unfinished_sequence_at(line)
         drawn, held = self._clean(line[:end]), line[end:]
-        if b"\r" in line and _without_sequences(line[line.rfind(b"\r") : end]) == b"\r":
+        if b"\r" in line and without_sequences(line[line.rfind(b"\r") : end]) == b"\r":
             held = b"\r" + held
         if len(drawn) <= _LONGEST_HELD_LINE // 2:
             self._line = bytearray(drawn + held)

@@ -77,9 +77,6 @@ class Store:
     def tail(self, count: int) -> bytes:
         return bytes((self._tail or self._head)[-count:]) if count else b""
 
-    async def catch_up(self) -> None:
-        """Do any work that was put off, so that `size` is final and `read` is quick."""
-
     def chunks(self) -> Iterator[bytes]:
         """Yield all that is kept, with a mark wherever something is missing."""
         offset = 0

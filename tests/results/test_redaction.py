@@ -67,7 +67,7 @@ def test_a_secret_of_several_lines_is_hidden_with_either_line_ending():
 
 def test_secrets_that_overlap_leave_nothing_of_either():
     secrets = Secrets({"xxab": "A", "abyy": "B"})
-    assert streamed(secrets, [b"xxab", b"yy."]) == b"[redacted:A][redacted:B]."
+    assert streamed(secrets, [b"xxab", b"yy."]) == b"[redacted:A]."
 
 
 @given(
@@ -166,6 +166,53 @@ def test_a_flood_is_redacted_like_a_line(printed):
         expected = MANY.hide(line).encode()
         assert b"[redacted:" in expected
         assert streamed(MANY, [FLOOD, line.encode(), FLOOD]) == FLOOD + expected + FLOOD
+
+
+def test_a_token_at_the_end_of_long_base64_is_hidden_at_every_offset():
+    token = TOKEN[:20]
+    secrets = Secrets({token: "R"})
+    for offset in range(57):
+        data = base64.encodebytes(bytes(228_000 + offset) + token.encode())
+        hidden = streamed(secrets, split(data, [65_536, 200_000, len(data) - offset]))
+        before, after = hidden.replace(b"\n", b"").split(b"[redacted:R]")
+        assert len(before.strip(b"A") + after.rstrip(b"=")) <= 2
+
+
+def printed_somehow(chance, values):
+    value = chance.choice(values).encode()
+    if chance.random() < 0.4:
+        value = value[chance.randrange(len(value)) :][: chance.randrange(1, 40)]
+    if chance.random() < 0.3:
+        value = base64.encodebytes(chance.randbytes(chance.randrange(120)) + value)
+    noise = [b"\x1b[1;31m", b"\x1b]0;title\x1b\\", b"\\u0061", b"\\ud83d\\ude00", b"\x1b", b"\\", b"\n", b" ", b""]
+    pieces = split(value, chance.choices(range(999), k=chance.randrange(3)))
+    return b"".join(piece + chance.choice(noise) for piece in pieces)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_what_is_redacted_depends_on_neither_size_nor_chunks(seed):
+    chance = random.Random(seed)
+    values = [TOKEN, TOKEN[:25] + "-and-another-end", "hunter2!x", "ab" * 12, "aaa", SECRET, "one\ntwo"]
+    values += [PEM] * (seed % 2)
+    secrets = Secrets({value: str(number) for number, value in enumerate(values)}, {"ab=a": "ab=[redacted:P]"})
+    for _ in range(5):
+        data = b"".join(printed_somehow(chance, [*values, "ab=a"]) for _ in range(12)) + b" end\n"
+        expected = secrets.hide_bytes(data)
+        for cuts in (1, 20, len(data) // 4):
+            assert streamed(secrets, split(data, chance.sample(range(len(data)), cuts))) == expected
+    before = FLOOD[: chance.randrange(400_000)] + b"\x1b[0m.\n"
+    assert streamed(secrets, split(before + data, [70_000, -chance.randrange(len(data))])) == before + expected
+
+
+def test_a_secret_may_hold_any_character():
+    for character in map(chr, range(1, 256)):
+        assert Secrets({f"pass{character}word": "R"}).hide(f"<pass{character}word>") == "<[redacted:R]>"
+
+
+def test_hundreds_of_secrets_are_all_hidden():
+    chance = random.Random(3)
+    values = [chance.randbytes(40).hex() for _ in range(500)]
+    assert Secrets(dict.fromkeys(values, "R")).hide(" ".join(values)) == " ".join(["[redacted:R]"] * 500)
 
 
 def test_a_finished_line_is_not_held_back_and_a_prompt_can_be_previewed():

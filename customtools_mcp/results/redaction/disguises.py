@@ -4,42 +4,45 @@ import json
 import re
 from functools import lru_cache
 
-from customtools_mcp.results.cleaning import ESCAPE_SEQUENCE, unfinished_sequence_at
+from customtools_mcp.results.cleaning import ESCAPE_SEQUENCE, unfinished_sequence_at, without_sequences
 from customtools_mcp.results.redaction.matching import Hit
 
 _UNICODE_ESCAPE = rb"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[0-9a-fA-F]{4}|\\u[0-9a-fA-F]{4}"
 _UNFINISHED_UNICODE_ESCAPE = re.compile(rb"(?:\\u[dD][89abAB][0-9a-fA-F]{2})?(?:\\(?:u[0-9a-fA-F]{0,3})?)?\Z")
 
-ESCAPES = re.compile(ESCAPE_SEQUENCE.pattern + b"|" + _UNICODE_ESCAPE)
-# Where `base64` and its kin wrap their lines.
-LINE_WRAPS = re.compile(rb"\n(?<=[A-Za-z0-9+/]{60}\n)")
+_ESCAPES = re.compile(ESCAPE_SEQUENCE.pattern + b"|" + _UNICODE_ESCAPE)
+# `base64` and its kin wrap their lines after this many characters, or more.
+SHORTEST_WRAPPED_LINE = 60
+_LINE_WRAPS = re.compile(rb"\n(?<=[A-Za-z0-9+/]{%d}\n)" % SHORTEST_WRAPPED_LINE)
 
 
-def has_escapes(data: bytes) -> bool:
-    return b"\x1b" in data or (b"\\" in data and (b"\\u" in data or data.endswith(b"\\")))
-
-
-def unfinished_escape_at(data: bytes) -> int:
-    """Return where a cut-off escape at the end starts, or else the length."""
+def unescaped(data: bytes) -> "View":
+    """Read `data` through its escapes, up to one that is cut off at the end."""
     unicode_escape = _UNFINISHED_UNICODE_ESCAPE.search(data, max(0, len(data) - 11))
-    return min(unfinished_sequence_at(data), unicode_escape.start() if unicode_escape else len(data))
+    if unicode_escape:
+        data = data[: unicode_escape.start()]
+    data = data[: unfinished_sequence_at(data)]
+    if b"\\" in data and b"\\u" in data:
+        return View(data, _ESCAPES, _ESCAPES.sub(_meaning, data))
+    return View(data, ESCAPE_SEQUENCE, without_sequences(data))
+
+
+def unwrapped(data: bytes) -> "View":
+    return View(data, _LINE_WRAPS, _LINE_WRAPS.sub(b"", data))
 
 
 class View:
-    """`data` with each of the `disguises` replaced by what it means."""
+    """`text` is `data` with each of the `disguises` replaced by what it means."""
 
-    def __init__(self, data: bytes, disguises: re.Pattern[bytes]) -> None:
+    def __init__(self, data: bytes, disguises: re.Pattern[bytes], text: bytes) -> None:
         self._data = data
         self._disguises = disguises
-        if disguises is ESCAPES and b"\\u" in data:
-            self.text = ESCAPES.sub(_meaning, data)
-        else:
-            self.text = (ESCAPE_SEQUENCE if disguises is ESCAPES else disguises).sub(b"", data)
+        self.text = text
 
     def raw_hits(self, hits: list[Hit]) -> list[Hit]:
-        starts = self._raw_offsets({hit.start for hit in hits}, after_escapes=True)
-        ends = self._raw_offsets({hit.end for hit in hits}, after_escapes=False)
-        return [Hit(starts[start], ends[end], replacement) for start, end, replacement in hits]
+        starts = self._raw_offsets({start for start, _, _ in hits}, after_escapes=True)
+        ends = self._raw_offsets({end for _, end, _ in hits}, after_escapes=False)
+        return [(starts[start], ends[end], replacement) for start, end, replacement in hits]
 
     def raw_start(self, offset: int) -> int:
         if offset == len(self.text):
@@ -50,7 +53,7 @@ class View:
         """Map offsets in the text to the data, after or before any escapes that lie there."""
         raw, shift = {}, 0
         disguises = self._disguises.finditer(self._data)
-        disguise = next(disguises, None) if offsets else None
+        disguise = next(disguises, None) if offsets and self.text != self._data else None
         for offset in sorted(offsets):
             while disguise and disguise.start() - shift <= offset:
                 length = len(_meaning(disguise))

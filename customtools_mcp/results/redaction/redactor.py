@@ -6,13 +6,12 @@ from typing import Any
 
 from customtools_mcp.definitions.output_schema import NOTES_KEY
 from customtools_mcp.results.characters import without_nul
-from customtools_mcp.results.cleaning import ESCAPE_SEQUENCE
-from customtools_mcp.results.redaction.disguises import ESCAPES, LINE_WRAPS, View, has_escapes, unfinished_escape_at
+from customtools_mcp.results.cleaning import without_sequences
+from customtools_mcp.results.redaction.disguises import SHORTEST_WRAPPED_LINE, unescaped, unwrapped
 from customtools_mcp.results.redaction.matching import Hit, Matcher
 from customtools_mcp.results.result import Result
 
 _MOST_HELD_BYTES = 1 << 20
-_FLOOD_BYTES = 1 << 17  # From here on, a quick first look saves more than it costs to prepare.
 
 
 def label(name: str) -> str:
@@ -81,83 +80,92 @@ def _encoded(text: str) -> bytes:
 
 
 class Redactor:
-    """Redacts a stream. It holds back only what could still turn out to be part of a secret."""
+    """Redacts a stream, the same however it is cut. It holds back only what could be part of a secret.
 
-    def __init__(self, secrets: Secrets, *, is_hasty: bool = False) -> None:
-        """A hasty one looks through escapes only near a secret that shows without. Another must follow it."""
+    Secrets that overlap become one marker, which names the first, or the longest of those.
+    """
+
+    def __init__(self, secrets: Secrets) -> None:
         self._matcher = secrets.matcher
-        self._is_hasty = is_hasty
-        self._fed = 0
-        self._held = b""
-        self._covered = Hit(0, 0, b"")  # The part of what is held that was replaced already.
+        # How much text a hit can depend on: itself, its line wraps, and the line before the first.
+        self._context = 2 * self._matcher.reach + SHORTEST_WRAPPED_LINE
+        self._recent = b""
+        self._done = 0  # How much of what is recent has been passed on or replaced.
 
     def feed(self, chunk: bytes) -> bytes:
-        self._fed += len(chunk)
-        data = self._held + chunk
-        hold = self._hold_from(data)
-        ready, last = self._replace(data, self._find(data), hold)
-        self._held = data[hold:]
-        self._covered = Hit(0, max(0, last.end - hold), last.replacement)
-        if len(self._held) > _MOST_HELD_BYTES:  # The start of a secret, then escapes without end.
-            self._held = ESCAPE_SEQUENCE.sub(b"", self._held)
+        data = self._recent + chunk
+        keep, hold = self._keep_and_hold_from(data)
+        ready, done = self._replace(data, self._find(data), hold)
+        self._recent, self._done = data[keep:], done - keep
+        if len(self._recent) > _MOST_HELD_BYTES + self._context:  # Escapes without end.
+            passed = without_sequences(data[keep:done])
+            self._recent, self._done = passed + without_sequences(data[done:]), len(passed)
         return ready
 
     def finish(self, more: bytes = b"", *, interrupted: bool = False) -> bytes:
-        """The rest, if the stream ended after `more`. Nothing is taken in, so this also previews.
+        """Return the rest, if the stream ended after `more`. Nothing is taken in, so this also previews.
 
         A program that was interrupted may have printed the first half of a secret.
         """
-        data = self._held + more
-        if not data:
+        data = self._recent + more
+        if len(data) == self._done:
             return b""
         hits = self._find(data)
         if interrupted:
-            view = View(data[: unfinished_escape_at(data)], ESCAPES)
-            beginnings = view.raw_hits(self._matcher.find_beginning(view.text))
-            hits += [hit._replace(end=len(data)) for hit in beginnings]
+            view = unescaped(data)
+            for start, _, replacement in view.raw_hits(self._matcher.find_beginning(view.text)):
+                hits.append((start, len(data), replacement))
         return self._replace(data, hits, len(data))[0]
 
     def _find(self, data: bytes) -> list[Hit]:
-        if self._is_hasty and not self._matcher.sieve.might_hold(data):
-            return []
-        hits = self._find_plain(data)
-        if has_escapes(data):
-            view = View(data[: unfinished_escape_at(data)], ESCAPES)
-            hits += view.raw_hits(self._find_plain(view.text))
+        hits = self._find_across_wraps(data)
+        view = unescaped(data)
+        if view.text != data:
+            hits += view.raw_hits(self._find_across_wraps(view.text))
         return hits
 
-    def _find_plain(self, data: bytes) -> list[Hit]:
-        if max(self._fed, len(data)) > _FLOOD_BYTES and not self._matcher.sieve.might_hold(data):
+    def _find_across_wraps(self, data: bytes) -> list[Hit]:
+        if self._matcher.is_absent_from(data):
             return []
         hits = self._matcher.find(data)
-        if LINE_WRAPS.search(data):
-            view = View(data, LINE_WRAPS)
+        view = unwrapped(data)
+        if view.text != data:
             hits += view.raw_hits(self._matcher.find(view.text))
         return hits
 
-    def _hold_from(self, data: bytes) -> int:
+    def _keep_and_hold_from(self, data: bytes) -> tuple[int, int]:
+        """Return the offsets from which `data` must be read again, and from which it can't go yet."""
+        length = self._context
+        while True:
+            # No escape spans a line break, so the last lines can be read on their own.
+            start = data.rfind(b"\n", 0, max(0, len(data) - length)) + 1
+            view = unescaped(data[start:])
+            if start == 0 or len(view.text) >= self._context:
+                break
+            length *= 4
+        hold = self._possible_start(data[start:])
+        if view.text != data[start:]:
+            hold = min(hold, view.raw_start(self._possible_start(view.text)))
+        hold += start
+        spare = len(view.text) - (len(data) - hold) - SHORTEST_WRAPPED_LINE
+        keep = view.raw_start(spare) if spare > 0 else 0
+        return start + keep, hold
+
+    def _possible_start(self, data: bytes) -> int:
         hold = self._matcher.possible_start(data)
-        if has_escapes(data):
-            hold = min(hold, self._hold_through_escapes(data[: unfinished_escape_at(data)]))
+        view = unwrapped(data)
+        if view.text != data:
+            hold = min(hold, view.raw_start(self._matcher.possible_start(view.text)))
         return hold
 
-    def _hold_through_escapes(self, data: bytes) -> int:
-        # No escape spans a line break, so the last lines can be read on their own.
-        length = self._matcher.reach
-        while True:
-            start = data.rfind(b"\n", 0, max(0, len(data) - length)) + 1
-            view = View(data[start:], ESCAPES)
-            if start == 0 or len(view.text) >= self._matcher.reach:
-                return start + view.raw_start(self._matcher.possible_start(view.text))
-            length *= 4
-
-    def _replace(self, data: bytes, hits: list[Hit], end: int) -> tuple[bytes, Hit]:
-        """`data` up to `end` without the hits that start there, and the last of those."""
-        pieces, last = [], self._covered
-        for hit in sorted(hits, key=lambda hit: (hit.start, -hit.end)):
-            if hit.start >= end or hit.end <= last.end:
-                continue
-            if hit.start >= last.end or hit.replacement != last.replacement:
-                pieces += [data[last.end : hit.start], hit.replacement]
-            last = hit
-        return b"".join([*pieces, data[last.end : end]]), last
+    def _replace(self, data: bytes, hits: list[Hit], hold: int) -> tuple[bytes, int]:
+        """Return what is new before `hold`, with the hits that start there replaced, and its end."""
+        pieces, done = [], self._done
+        for start, end, replacement in sorted(hits, key=lambda hit: (hit[0], -hit[1])):
+            if start >= hold:
+                break
+            if start >= done:
+                pieces += [data[done:start], replacement]
+            if end > done:
+                done = end
+        return b"".join([*pieces, data[done:hold]]), max(done, hold)

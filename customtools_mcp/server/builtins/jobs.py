@@ -34,7 +34,6 @@ async def _output(
     job = _job(context, job_id)
     finder = _finder(search, regex)
     waiter = Waiter(context.caller)
-    await job.log.catch_up()
     if finder:
         start = pages.search_start(job, offset, tail)
         if wait_ms:

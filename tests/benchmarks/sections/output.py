@@ -1,4 +1,4 @@
-"""A program that prints 50 MB: the time against a plain pipe into a file, and the memory that it costs."""
+"""A program that prints 50 MB: the time against climax-mcp and a plain pipe, and the memory that it costs."""
 
 import base64
 import random
@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.benchmarks import echo, samples
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.client import Client
-from tests.benchmarks.contenders import PEERS, tool
+from tests.benchmarks.contenders import CLIMAX, PEERS, tool
 from tests.benchmarks.report import BYTES, MIB, TIME, Figure
 from tests.benchmarks.server import Server
 from tests.benchmarks.timing import seconds, timed
@@ -32,9 +32,21 @@ TREATMENTS = {
 def measure(bench: Bench) -> Iterator[Figure]:
     for shape, piece in TEXTS.items():
         path = samples.write_text(bench.workspace / "text", piece, SIZE, f"{SECRET} {samples.LAST_LINE}")
-        yield from _flood(bench, shape, path, with_peers=piece is samples.log_line)
+        yield from _flood(bench, shape, path, with_peers=piece is not samples.unbroken_text)
+    yield _secret_on_each_line(bench)
     yield from _small_calls(bench)
     yield from _other_forms(bench)
+
+
+def _secret_on_each_line(bench: Bench) -> Figure:
+    def line(chance: random.Random) -> str:
+        return f"{SECRET} {samples.log_line(chance)}"
+
+    path = samples.write_text(bench.workspace / "text", line, 10_000_000, f"{SECRET} {samples.LAST_LINE}")
+    client = _warmed_up(_start(bench, CREDENTIAL))
+    times = bench.compare({"ours": timed(_ours, client, path, "with 20 secrets")}, rounds=3)
+    # A fifth of the half second for each MB that release 0.2.0 took.
+    return Figure("10 MB with a secret on each line", TIME, times, at_most=1)
 
 
 def _small_calls(bench: Bench) -> Iterator[Figure]:
@@ -102,9 +114,14 @@ def _flood(bench: Bench, shape: str, path: Path, with_peers: bool) -> Iterator[F
         server.stop()
 
     for treatment, keys in TREATMENTS.items():
-        shown = [treatment] if keys else [treatment, *peers]
-        time = {name: times[name] for name in (*shown, PIPE)}
-        yield Figure(f"50 MB of {shape}, {treatment}", TIME, time, against=PIPE, at_most=3 if keys else 1.5)
+        name = f"50 MB of {shape}, {treatment}"
+        time = {each: times[each] for each in (treatment, *peers, PIPE)}
+        if not keys:
+            yield Figure(name, TIME, time, against=PIPE, at_most=1.5)
+        elif keys is CREDENTIAL and CLIMAX.name in peers:
+            yield Figure(name, TIME, time, against=CLIMAX.name, at_most=1)
+        else:
+            yield Figure(name, TIME, time)
     worst = {"ours": max(memory[treatment] for treatment in TREATMENTS)} | {name: memory[name] for name in peers}
     yield Figure(f"Memory added by 50 MB of {shape}, the worst of the three", BYTES, worst, at_most=10 * MIB)
 
