@@ -116,10 +116,12 @@ def _show_downloads(variable: str, own: str, folder: str, lock_times: tuple[floa
 
 
 def _lock_times(folder: str) -> tuple[float, ...]:
+    """A call may run in one crate's folder, below the lock file."""
     times = []
-    for name in _LOCK_FILES:
-        with suppress(OSError):
-            times.append(os.path.getmtime(os.path.join(folder, name)))
+    for place in (folder, *Path(folder).parents):
+        for name in _LOCK_FILES:
+            with suppress(OSError):
+                times.append(os.path.getmtime(os.path.join(place, name)))
     return tuple(times)
 
 

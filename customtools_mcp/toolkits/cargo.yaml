@@ -26,7 +26,7 @@ tools:
     timeoutMs: 600000
     detachAfterMs: 50000
     parameters: {package: *crate}
-    args: [build, --quiet, --color=never, --all-targets]
+    args: [build, --quiet, --color=never]
     examples: *examples
 
   - name: cargo_clippy
@@ -39,7 +39,7 @@ tools:
     timeoutMs: 600000
     detachAfterMs: 50000
     parameters: {package: *crate}
-    args: [clippy, --quiet, --color=never, --all-targets]
+    args: [clippy, --quiet, --color=never, --tests]  # Benchmarks often need a nightly compiler.
     examples: *examples
 
   - name: cargo_format

@@ -30,6 +30,12 @@ def test_compile_errors_and_findings_are_answers(project, agent):
     assert (reply.code, "cannot find function `missing`" in reply.notes) == (None, True)
 
 
+def test_a_benchmark_that_needs_a_nightly_compiler_is_left_alone(project, agent):
+    write(project.workspace, {"benches/total.rs": "#![feature(test)]\n"})
+    for tool in ("cargo_build", "cargo_clippy"):
+        assert agent.call(tool).run["exitCode"] == 0
+
+
 def test_only_the_rust_files_of_the_chosen_crate_are_formatted(project, agent):
     others = ["src/lib.rs", "till/src/notes.txt"]
     write(project.workspace, dict.fromkeys(["till/src/lib.rs", *others], UNTIDY))

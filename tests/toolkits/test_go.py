@@ -1,5 +1,6 @@
 """The go toolkit, with the real Go."""
 
+import json
 import subprocess
 import sys
 
@@ -13,16 +14,19 @@ UNTIDY, TIDY = "package  cart\n", "package cart\n"
 
 
 @pytest.fixture(scope="module")
-def build_cache():
-    """The usual one, since compiling the standard library into a new one is slow."""
-    return subprocess.check_output([need("go"), "env", "GOCACHE"], text=True).strip()
+def build_cache(tmp_path_factory):
+    """The usual cache, filled, since compiling the standard library for each test is slow."""
+    folder = tmp_path_factory.mktemp("go")
+    write(folder, GO_SHOP)
+    subprocess.run([need("go"), "test", "-run=Price", "./..."], cwd=folder, check=True)
+    return subprocess.check_output(["go", "env", "GOCACHE"], text=True).strip()
 
 
 @pytest.fixture
 def agent(project, build_cache):
     need("gofmt")
     write(project.workspace, GO_SHOP)
-    project.save("use: [go]")
+    project.save(json.dumps({"use": ["go"], "sandbox": {"writableRoots": [build_cache]}}))
     return Agent(project, env={"GOCACHE": build_cache, "GOPROXY": "off"})
 
 

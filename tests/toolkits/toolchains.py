@@ -8,9 +8,7 @@ from tests.support.programs import need
 GO_SHOP = {
     "go.mod": "module example.test/shop\n\ngo 1.21\n",
     "main.go": "package main\n\nfunc main() {}\n",
-    "cart/cart.go": (
-        "package cart\n\nfunc Total(price, discount int) int {\n\treturn price + discount\n}\n"
-    ),
+    "cart/cart.go": ("package cart\n\nfunc Total(price, discount int) int {\n\treturn price + discount\n}\n"),
     "cart/cart_test.go": """package cart
 
 import "testing"
