@@ -8,6 +8,7 @@ from customtools_mcp.calls.asking import Asker
 from customtools_mcp.calls.call import Call, Phase
 from customtools_mcp.calls.caller import Caller, Waiter
 from customtools_mcp.calls.confining import Confinement, WithoutSandbox, no_sandbox
+from customtools_mcp.calls.files.file_tools import FileTools
 from customtools_mcp.calls.prepared_call import PreparedCall, YesNeeded
 from customtools_mcp.calls.runner import Runner
 from customtools_mcp.calls.secrets import Vault, for_the_person, refuse_markers
@@ -27,6 +28,7 @@ class Admission:
     def __init__(self, runner: Runner, host: Host, *, trust_edits: bool, without_sandbox: WithoutSandbox) -> None:
         self.confinement = Confinement(runner, host, without_sandbox)
         self.vault = Vault(host.environ)
+        self.files = FileTools(host)
         self._runner = runner
         self._host = host
         self._trust_edits = trust_edits
@@ -46,7 +48,9 @@ class Admission:
         changes = [] if self._trust_edits else self._runner.acceptance.changes_for(call.definition)
         self._runner.turns.join(call, plan)
 
-        if changes or plan.tool.credential_refs or plan.policy or plan.escalation or plan.needs_approval:
+        preview_decides = plan.runs_in_server or plan.tool.executable == "bundled:git-add"
+        may_ask = plan.escalation or plan.needs_approval or preview_decides
+        if changes or plan.tool.credential_refs or plan.policy or may_ask:
             asker = Asker(call, caller, self._runner, self._host.folders)
             with call.stoppable():
                 if changes:
@@ -136,6 +140,8 @@ class Admission:
         if prepared.yes_needed is YesNeeded.THIS_RUN:
             return None
         prepared = prepared._replace(secrets=for_the_person(prepared.secrets))
+        if prepared.plan.runs_in_server and not prepared.plan.approval_preview:
+            return await self.files.preview(prepared)
         return await run_preview(call, prepared, self._runner.sandbox, self._host)
 
 

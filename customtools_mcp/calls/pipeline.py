@@ -7,7 +7,6 @@ from customtools_mcp.calls.admission import Admission
 from customtools_mcp.calls.call import Call
 from customtools_mcp.calls.caller import Caller, Deferred, Waiter
 from customtools_mcp.calls.confining import Gap, WithoutSandbox
-from customtools_mcp.calls.files.file_tools import FileTools
 from customtools_mcp.calls.run import Run
 from customtools_mcp.calls.runner import Runner
 from customtools_mcp.catalog.snapshot import Entry
@@ -25,7 +24,7 @@ class Connection:
         self.runner = runner
         self.host = host
         self._admission = admission
-        self._files = FileTools(host)
+        self._files = admission.files
 
     @classmethod
     @contextmanager
