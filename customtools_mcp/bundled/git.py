@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 NO_HOOKS = ("-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null")
 PLAIN_NAMES = ("-c", "core.quotePath=false")
+HOOK_KEYS = r"^hook\..*\.event$"
 PROGRAM_KEYS = r"^(filter|hook)\..*\.(clean|smudge|process|event|required)$"
 # A partial clone would fetch what it lacks, by the repository's own ssh command.
 _NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "no_protocol", "LC_ALL": "C"}

@@ -8,7 +8,17 @@ import os
 import sys
 from collections.abc import Collection
 
-from customtools_mcp.bundled.git import Change, changes, filters_among, literal, output_of, own_programs, read
+from customtools_mcp.bundled.git import (
+    HOOK_KEYS,
+    Change,
+    blanking,
+    changes,
+    filters_among,
+    literal,
+    output_of,
+    own_programs,
+    read,
+)
 from customtools_mcp.state.project_dotenv import is_dotenv_name
 
 
@@ -32,7 +42,7 @@ def main(*arguments: str) -> None:
             notes.append(f"Left out {change.path}, which {reason}. Name it to stage it.")
         elif change.unstaged != " ":
             chosen.append(change.path.removesuffix("/"))
-    update = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]
+    update = [*blanking(HOOK_KEYS), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"]
     output_of(update, stdin=b"".join(os.fsencode(path) + b"\0" for path in chosen))
     for path in chosen:
         print(f"add '{path}'" if os.path.lexists(path) else f"remove '{path}'")

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from customtools_mcp.bundled.file_versions import ABSENT, FileVersion
-from customtools_mcp.bundled.git import NO_HOOKS, PLAIN_NAMES, blanking, output_of, read
+from customtools_mcp.bundled.git import HOOK_KEYS, NO_HOOKS, PLAIN_NAMES, blanking, output_of, read
 
 # Git says this of a file that it couldn't replace, and may still exit with 0.
 _LEFT_BEHIND = re.compile(rb"(?m)^(error|warning): unable to (unlink|create|write|stat|read) ")
@@ -114,7 +114,7 @@ def _fail_halfway(reason: str) -> NoReturn:
 
 
 def _without_hooks() -> list[str]:
-    return [*NO_HOOKS, *blanking(r"^hook\..*\.event$")]
+    return [*NO_HOOKS, *blanking(HOOK_KEYS)]
 
 
 def _top() -> str:

@@ -8,6 +8,7 @@ from customtools_mcp.calls.checkout import Step
 from customtools_mcp.calls.prepared_call import PreparedCall
 from customtools_mcp.plans.plan import Plan
 from customtools_mcp.state.project_dotenv import is_dotenv_name
+from customtools_mcp.toolkit_programs import git
 
 
 def is_staging(plan: Plan) -> bool:
@@ -24,7 +25,7 @@ async def preview(prepared: PreparedCall, run: Step) -> Preview | None:
             reasons.append(f"{path} may hold secrets.")
     if prepared.fence is None:
         reasons.append("There is no sandbox, and staging runs git's filters.")
-    elif "git-add" in argv[: argv.index("--")]:  # Git is started directly only if there are none.
+    elif "git-add" in argv[: argv.index("--")]:  # Git is started directly only if it has none.
         filters = await _own_filters(prepared, run)
         if filters:
             reasons.append(f"It may run the repository's own filters: {filters}.")
@@ -36,6 +37,8 @@ async def preview(prepared: PreparedCall, run: Step) -> Preview | None:
 
 async def _own_filters(prepared: PreparedCall, run: Step) -> str:
     plan = prepared.plan
+    if git.names_no_program(plan.cwd, plan.env):
+        return ""
     argv = plan.invocation.argv
     invocation = plan.invocation._replace(argv=(*argv[: argv.index("git-add") + 1], "filters"))
     output = await run(prepared._replace(plan=plan._replace(invocation=invocation)))

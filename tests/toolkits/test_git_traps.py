@@ -18,8 +18,9 @@ pytestmark = pytest.mark.posix
 class Repository:
     def __init__(self, project):
         self.folder = project.workspace
-        self.sprung = project.folder / "sprung"
-        self.program = project.folder / "trap"
+        # Only in the workspace can a trap run, and leave its mark, from inside a sandbox.
+        self.sprung = self.folder / ".git/sprung"
+        self.program = self.folder / ".git/trap"
         self.program.write_text(f"#!/bin/sh\necho \"$@\" >>'{self.sprung}'\nexit 1\n")
         self.program.chmod(0o755)
 
@@ -161,15 +162,12 @@ def test_staging_asks_or_springs_no_trap(shop, lay, path):
     lay(repository)
     write(repository.folder, {"shop/cart.py": "changed = True\n"})
     repository.make_stale()
-    # In a sandbox, a trap can leave its mark only in the workspace.
-    mark = repository.folder / ".git/sprung"
-    repository.program.write_text(f"#!/bin/sh\ntouch '{mark}'\nexit 1\n")
     agent = Agent(shop, "git")
     reply = agent.call("git_add", paths=[path])
     if lay in (clean_filter, included_process_filter):
-        assert "filters" in agent.approved[-1]
+        assert ("filters" in agent.approved[-1], repository.sprung.exists()) == (True, True)
     else:
-        assert ("add 'shop/cart.py'" in reply.text, mark.exists()) == (True, False)
+        assert ("add 'shop/cart.py'" in reply.text, repository.sprung.exists()) == (True, False)
 
 
 def test_a_damaged_repository_does_not_hide_the_config_above_it(shop):
