@@ -2,15 +2,15 @@
 
 import codecs
 import os
+import re
 import stat
 
 import pytest
 
-from tests.toolkits.shop import write
+from tests.toolkits.shop import Agent, git, write
 
 ENCODINGS = {
     "utf-8": b"",
-    "latin-1": b"",
     "utf-16-le": codecs.BOM_UTF16_LE,
     "utf-16-be": codecs.BOM_UTF16_BE,
     "utf-32-le": codecs.BOM_UTF32_LE,
@@ -31,7 +31,7 @@ def test_reading_by_line_and_listing(project, client):
     assert client.call("read_file", path="src/a.txt", start_line=2, end_line=2).text == "2\ttwo\n"
     assert client.call("read_file", path="-v").text == "1\tdash\n"
     assert client.call("read_file", path="src/empty").text == "[The file is empty]\n"
-    assert "the last line of" in client.call("read_file", path="src/a.txt", start_line=4).text
+    assert "its last line is 3" in client.call("read_file", path="src/a.txt", start_line=4).text
     assert "before start_line" in client.call("read_file", path="src/a.txt", start_line=3, end_line=2).text
     assert client.call("list_directory", path="src").text == "a.txt\t13\nempty\t0\nsub/\n"
     (project.workspace / "a.png").write_bytes(b"\x89PNG\0\0")
@@ -74,10 +74,12 @@ def test_an_edit_that_cannot_be_made_exactly_changes_nothing(project, client):
         ("d = 1", "", "is not in"),
         ("b = 1", "b = '→'", "has no '→'"),
     ]:
-        reply = client.call("replace_text", path="a.py", old_text=old_text, new_text=new_text)
-        assert (reply.code, words in reply.text) == ("PROCESS_EXIT", True)
+        reply = client.call("replace_text", path="a.py", old_text=old_text, new_text=new_text, encoding="cp1252")
+        assert (reply.code, words in reply.text) == ("INVALID_ARGUMENT", True)
     assert (project.workspace / "a.py").read_bytes() == content
-    assert "2 places" in client.call("replace_text", path="a.py", old_text=" = 1", new_text="", replace_all=True).text
+    edit = {"path": "a.py", "old_text": " = 1", "new_text": "", "replace_all": True}
+    assert "give its `encoding`" in client.call("replace_text", **edit).text
+    assert "2 places" in client.call("replace_text", **edit, encoding="cp1252").text
     assert (project.workspace / "a.py").read_bytes() == b"a\r\nb\nc = '\xe9'\naaa"
 
 
@@ -97,6 +99,8 @@ def test_a_write_replaces_the_file_whole_and_keeps_its_mode_and_links(project, c
     (project.workspace / "locked").chmod(0o444)
     (project.workspace / "link").symlink_to("run.sh")
     os.mkfifo(project.workspace / "pipe")
+    for path in ("link", "locked"):
+        client.call("read_file", path=path)
     with script.open() as reader:
         client.call("write_file", path="link", content="new\n")
         assert reader.read() == "old\n"
@@ -141,8 +145,9 @@ def test_a_projects_own_secrets_are_left_alone(project, client):
             client.call("read_file", path=path),
             client.call("write_file", path=path, content="x"),
             client.call("replace_text", path=path, old_text="KEY=m", new_text="x"),
+            client.call("move_file", path=path, to="plain.txt"),
         ]
-        assert ["keeps its secrets" in reply.text for reply in replies] == [True] * 3
+        assert ["keeps its secrets" in reply.text for reply in replies] == [True] * 4
         assert (project.workspace / path).read_text() == secret
     assert client.call("read_file", path=".env.example").text == "1\tKEY=\n"
 
@@ -153,18 +158,110 @@ def test_definitions_that_no_server_has_read_yet_cannot_be_planted(project, clie
 
 
 def test_what_a_read_left_out_is_not_written_over(project, client):
-    files = {"settings": "K=made-up-and-long-enough\n", "bundle.js": "x" * 3000 + "\n"}
+    files = {"settings": "K=made-up-and-long-enough\n", "bundle.js": "x" * 30_000 + "\n"}
     write(project.workspace, files)
     for path, text in files.items():
         shown = client.call("read_file", path=path).text.removeprefix("1\t")
         assert shown != text
-        assert "only stands for" in client.call("write_file", path=path, content=f"{shown}more\n").text
+        assert client.call("write_file", path=path, content=f"{shown}more\n").code == "INVALID_ARGUMENT"
         assert (project.workspace / path).read_text() == text
 
 
 def test_a_folders_name_makes_no_file_and_a_package_named_venv_is_source(project, client):
-    assert client.call("write_file", path="new/", content="x").code == "PROCESS_EXIT"
+    assert client.call("write_file", path="new/", content="x").code == "INVALID_ARGUMENT"
     assert not (project.workspace / "new").exists()
     write(project.workspace, {"src/venv/__init__.py": ""})
     assert client.call("write_file", path="src/venv/make.py", content="x").code is None
-    assert client.call("write_file", path="venv/__init__.py", content="").code == "PROCESS_EXIT"
+    assert client.call("write_file", path="venv/__init__.py", content="").code == "INVALID_ARGUMENT"
+
+
+def test_only_what_this_client_knows_whole_is_overwritten(project, client):
+    file = project.workspace / "a.txt"
+    file.write_bytes(b"one\ntwo\n")
+
+    def overwrite():
+        return client.call("write_file", path="a.txt", content="mine\n").text
+
+    assert "have not read it" in overwrite()
+    client.call("read_file", path="a.txt", end_line=1)
+    assert "from line 2 on" in overwrite()
+    client.call("read_file", path="a.txt", start_line=2)
+    file.write_bytes(b"one\nTWO\n")
+    client.call("replace_text", path="a.txt", old_text="one", new_text="1")
+    assert "has changed since" in overwrite()
+    assert file.read_bytes() == b"1\nTWO\n"
+    client.call("read_file", path="a.txt")
+    client.call("replace_text", path="a.txt", old_text="1", new_text="2")
+    assert [overwrite(), overwrite()] == ["Wrote a.txt\n"] * 2
+
+
+def test_line_ends_change_on_purpose_and_other_encodings_only_when_named(project, client):
+    file = project.workspace / "a.txt"
+    for before, old, new, encoding, after in [
+        (b"a\r\nb\r\n", "\r", "", None, b"a\nb\n"),
+        (b"a\r\nb\r\n", "\r\n", "\n", None, b"a\nb\n"),
+        (b"a\nb\r\n", "\n", "\r\n", None, b"a\r\nb\r\n"),
+        (b"a \xff", "a", "ü", None, b"a \xff"),
+        (b"a \xff", "a", "ü", "utf-8", b"\xc3\xbc \xff"),
+        ("你好".encode("gbk"), "好", "们", "gbk", "你们".encode("gbk")),
+        (b"a \x87\x90", "a", "b", "cp932", b"a \x87\x90"),  # It would come back as 81 E0.
+    ]:
+        file.write_bytes(before)
+        named = {"encoding": encoding} if encoding else {}
+        reply = client.call("replace_text", path="a.txt", old_text=old, new_text=new, replace_all=True, **named)
+        assert (file.read_bytes(), reply.code is None) == (after, after != before)
+    assert client.call("read_file", path="a.txt").text.startswith("1\ta \\x87\\x90\n[Bytes that aren't utf-8")
+    assert client.call("read_file", path="a.txt", encoding="cp932").text == "1\ta ≒\n"
+
+
+def test_all_of_a_long_line_can_be_read_but_no_half_of_a_secret(project, client):
+    line = "é" * 13_990 + " made-up-and-long-enough " + "x" * 70_000
+    write(project.workspace, {"min.js": f"{line}\nlast\n"})
+    seen, column = "", ["1"]
+    while column:
+        row, note = client.call("read_file", path="min.js", start_column=int(column[0])).text.splitlines()
+        seen += row.removeprefix("1\t")
+        column = re.findall(r"start_column=(\d+)", note)
+    assert seen == line.replace("made-up-and-long-enough", "[redacted:A_TOKEN]")
+    assert note.endswith("start_line=2]")
+
+
+def test_a_listed_name_opens_and_a_split_hard_link_is_told(project, client):
+    write(project.workspace, {"shots/at 1.02\u202fPM.txt": "a"})
+    path = "shots/" + client.call("list_directory", path="shots").text.partition("\t")[0]
+    os.link(project.workspace / path, project.workspace / "twin")
+    assert "hard links" in client.call("replace_text", path=path, old_text="a", new_text="b").text
+    assert (project.workspace / "twin").read_text() == "a"
+
+
+def test_moving_overwrites_nothing_and_deleting_asks_before_a_loss(project):
+    write(project.workspace, {"staged": "a", "edited": "b", "untracked": "c"})
+    git(project.workspace, "init")
+    git(project.workspace, "add", "staged", "edited")
+    git(project.workspace, "config", "core.fsmonitor", "touch ran #")
+    write(project.workspace, {"edited": "B"})
+    project.define(use=["files"])
+    client = project.serve()
+    client.call("write_file", path="made", content="d")
+    assert "exists" in client.call("move_file", path="made", to="untracked").text
+    assert client.call("move_file", path="made", to=".mcp.json").code == "INVALID_ARGUMENT"
+    assert client.call("move_file", path="made", to="sub/moved").code is None
+    codes = [client.call("delete_file", path=path).code for path in ("sub/moved", "staged", "edited", "untracked")]
+    assert codes == [None, None, "APPROVAL_UNAVAILABLE", "APPROVAL_UNAVAILABLE"]
+    assert sorted(os.listdir(project.workspace)) == [".git", "edited", "sub", "untracked"]
+    agent = Agent(project)
+    assert agent.client.call("delete_file", path="edited").code is None
+    assert not (project.workspace / "edited").exists()
+
+
+def test_a_read_only_sandbox_holds_and_so_do_the_guards_for_a_tool_of_ones_own(project):
+    write(project.workspace, {"a.txt": "a"})
+    unchecked = {"name": "peek", "description": "Peek.", "executable": "bundled:files", "args": ["read", "a.txt"]}
+    project.define(unchecked, use=["files"], sandbox={"mode": "read-only"})
+    client = project.serve()
+    assert client.call("read_file", path="a.txt").text == "1\ta\n"
+    assert "read-only" in client.call("write_file", path="b.txt", content="b").text
+    assert "read-only" in client.call("move_file", path="a.txt", to="b.txt").text
+    assert "read-only" in client.call("delete_file", path="a.txt").text
+    assert "of type `path`" in client.call("peek").text
+    assert os.listdir(project.workspace) == ["a.txt"]

@@ -75,10 +75,11 @@ async def _skip_to(line: int, chunks: Iterator[str]) -> str:
     pace, passed, is_in_a_line = Pace(), 0, False
     for chunk in filter(None, chunks):
         ahead = line - 1 - passed
-        *ended, rest = chunk.split("\n", ahead)
-        if len(ended) == ahead and rest:
+        ends = chunk.count("\n") if ahead else 0
+        rest = chunk.split("\n", ahead)[-1] if ends >= ahead else ""
+        if rest:
             return rest
-        passed, is_in_a_line = passed + len(ended), bool(rest)
+        passed, is_in_a_line = passed + ends, not chunk.endswith("\n")
         await pace.step()
     if line > 1:
         raise Refusal(f"start_line {line} is past the end: its last line is {passed + is_in_a_line}")
