@@ -86,7 +86,8 @@ class Planner:
             passed = {**values, choice.arg: "."}
 
         tool = definition.tool
-        confiner = self.policies.confiner(definition)
+        usual_secrets = self.policies.usual_secrets()
+        confiner = self.policies.confiner(definition, usual_secrets)
         filled = fill(definition.slots, tool.parameters, passed, confiner.confine)
         refuse_if_any(faults + filled.faults)
         needs_approval = conditions.needs_approval(definition, passed, cwd, base)
@@ -108,7 +109,7 @@ class Planner:
             variables=environment.stated,
             env=environment.whole,
             withheld=environment.withheld,
-            policy=self.policies.of(definition),
+            policy=self.policies.of(definition, usual_secrets),
             background=wants_job or tool.is_always_job,
             escalation=escalation,
             files=tuple(filled.files),

@@ -11,7 +11,7 @@ from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.hosts import HostRule
 from customtools_mcp.definitions.model import Execution, SandboxMode, Tool
 from customtools_mcp.paths import is_within, steps_to
-from customtools_mcp.policy.hidden import Visibility, with_usual_secrets
+from customtools_mcp.policy.hidden import UsualSecrets, Visibility
 from customtools_mcp.policy.path_values import Confiner, OffLimits
 from customtools_mcp.policy.programs import declared_files, files_of, search_path
 from customtools_mcp.policy.workspace import Workspace
@@ -77,17 +77,17 @@ class Policies:
         self._off_limits = off_limits
         self._safe_paths: dict[str, str] = {}
 
-    def of(self, definition: Definition) -> Policy | None:
+    def of(self, definition: Definition, usual: UsualSecrets | None = None) -> Policy | None:
         """Return the policy for a call, or None if it is unconfined."""
         mode = self.mode_of(definition)
         if mode is None:
             return None
         tool = definition.tool
         if self._inherits(definition):
-            return self._completed(self._inherited(tool, mode), self._parents, tool)
+            return self._completed(self._inherited(tool, mode), self._parents, tool, usual)
         origin: Origin = "shell" if definition.shell else "tool"
         policy = Policy(mode, tool.has_whole_network, self._writable(tool), origin=origin)
-        return self._completed(policy, [], tool)
+        return self._completed(policy, [], tool, usual)
 
     def mode_of(self, definition: Definition) -> SandboxMode | None:
         """Return the mode that a tool runs under, or None if it is unconfined."""
@@ -139,13 +139,17 @@ class Policies:
             self._safe_paths[path] = os.pathsep.join(safe) or os.defpath
         return self._safe_paths[path]
 
-    def confiner(self, definition: Definition) -> Confiner:
+    def usual_secrets(self) -> UsualSecrets:
+        """Return a look that one call's policy and confiner can share."""
+        return UsualSecrets(self._host.environ)
+
+    def confiner(self, definition: Definition, usual: UsualSecrets | None = None) -> Confiner:
         return Confiner(
             definition.tool,
             self._workspace,
             self._off_limits,
             self._host.environ,
-            lambda: self._visibility_to(definition.tool),
+            lambda: self._visibility_to(definition.tool, usual),
             lambda: self._programs,
         )
 
@@ -197,7 +201,9 @@ class Policies:
             return ()
         return shared + self._absolute(tool.writable_roots)
 
-    def _completed(self, policy: Policy, parents: Sequence[Execution], tool: Tool) -> Policy:
+    def _completed(
+        self, policy: Policy, parents: Sequence[Execution], tool: Tool, usual: UsualSecrets | None
+    ) -> Policy:
         if policy.mode == "workspace-write-partial" and sys.platform != "win32":
             policy = policy._replace(mode="workspace-write")
         if policy.mode.startswith("workspace-write"):
@@ -208,7 +214,7 @@ class Policies:
             policy = policy._replace(hosts=hosts, open_loopback=all(loopbacks))
         visibility = self._stated_visibility(parents, tool)
         if policy.origin != "tool":
-            visibility = with_usual_secrets(visibility, self._host.environ)
+            visibility = (usual or self.usual_secrets()).added_to(visibility)
         return policy._replace(
             hidden=visibility.hidden,
             revealed=visibility.revealed,
@@ -216,10 +222,10 @@ class Policies:
             exposed=self._exposed,
         )
 
-    def _visibility_to(self, tool: Tool) -> Visibility:
+    def _visibility_to(self, tool: Tool, usual: UsualSecrets | None = None) -> Visibility:
         parents = self._sandbox.shells or [self._sandbox.settings]
         stated = self._stated_visibility(parents, tool)
-        return with_usual_secrets(stated, self._host.environ)
+        return (usual or self.usual_secrets()).added_to(stated)
 
     def _stated_visibility(self, parents: Sequence[Execution], tool: Tool) -> Visibility:
         """Hide what any of them hides. Reveal what the tool does, or all of its parents do."""

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from customtools_mcp.paths import entries_of, is_within, read_small
+from customtools_mcp.paths import ancestors, entries_of, is_within, read_small
 
 # Each key is a variable that can move a folder, and that folder's usual place in the home folder.
 _SECRETS = {
@@ -113,11 +113,21 @@ class Visibility(NamedTuple):
     revealed: tuple[str, ...]
 
 
-def with_usual_secrets(stated: Visibility, environ: Mapping[str, str]) -> Visibility:
-    secrets, public = usual_secrets(environ)
-    hidden = (*stated.hidden, *_outside(stated.revealed, secrets))
-    revealed = (*stated.revealed, *_outside(stated.hidden, public))
-    return Visibility(hidden, revealed)
+class UsualSecrets:
+    """One look for them, taken when it is first needed. Each call has its own."""
+
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self._environ = environ
+
+    def added_to(self, stated: Visibility) -> Visibility:
+        secrets, public = self._found
+        hidden = (*stated.hidden, *_outside(stated.revealed, secrets))
+        revealed = (*stated.revealed, *_outside(stated.hidden, public))
+        return Visibility(hidden, revealed)
+
+    @cached_property
+    def _found(self) -> tuple[list[str], list[str]]:
+        return usual_secrets(self._environ)
 
 
 def _outside(folders: tuple[str, ...], paths: list[str]) -> list[str]:
@@ -128,9 +138,12 @@ def usual_secrets(environ: Mapping[str, str]) -> tuple[list[str], list[str]]:
     """Return the secrets that exist, and the public files that ssh needs to use an agent."""
     home = os.path.expanduser("~")
     secrets = []
-    for folder, paths in _candidates(home, tuple(environ.get(name, "") for name in _VARIABLES)).items():
-        if os.access(folder, os.F_OK):
-            secrets += [path for path in paths if os.access(path, os.F_OK)]
+    missing: set[str] = set()
+    for path, folder, is_secret in _candidates(home, tuple(environ.get(name, "") for name in _VARIABLES)):
+        if folder in missing or not os.access(path, os.F_OK):
+            missing.add(path)
+        elif is_secret:
+            secrets.append(path)
     for name, signs in _PACKAGE_SETTINGS.items():
         text = read_small(os.path.join(home, name))
         if any(sign in text for sign in signs):
@@ -146,8 +159,11 @@ def usual_secrets(environ: Mapping[str, str]) -> tuple[list[str], list[str]]:
 
 
 @lru_cache(maxsize=16)
-def _candidates(home: str, values: tuple[str, ...]) -> dict[str, list[str]]:
-    """Group the possible secrets by folder, so that one check skips a folder that is missing."""
+def _candidates(home: str, values: tuple[str, ...]) -> list[tuple[str, str, bool]]:
+    """Return each path, its folder, and whether it is a secret or only lies on the way to one.
+
+    A folder comes before what is in it, so that one check skips all below a missing one.
+    """
     environ = dict(zip(_VARIABLES, values, strict=True))
     paths: set[str] = set()
     for (variable, usual), names in _SECRETS.items():
@@ -155,7 +171,6 @@ def _candidates(home: str, values: tuple[str, ...]) -> dict[str, list[str]]:
             paths.update(os.path.join(folder, name) for name in names)
     for variable in _VARIABLES_THAT_NAME_SECRETS:
         paths.update(environ[variable].split(os.pathsep))
-    candidates: dict[str, list[str]] = {}
-    for path in sorted({os.path.normpath(path) for path in paths if os.path.isabs(path)}):
-        candidates.setdefault(os.path.dirname(path), []).append(path)
-    return candidates
+    secrets = {os.path.normpath(path) for path in paths if os.path.isabs(path)}
+    folders = {each for path in secrets for each in ancestors(path) if not is_within(home, each)}
+    return [(path, os.path.dirname(path), path in secrets) for path in sorted(secrets | folders)]

@@ -250,7 +250,7 @@ def test_moving_overwrites_nothing_and_deleting_asks_before_a_loss(project):
     assert codes == [None, None, "APPROVAL_UNAVAILABLE", "APPROVAL_UNAVAILABLE"]
     assert sorted(os.listdir(project.workspace)) == [".git", "edited", "sub", "untracked"]
     agent = Agent(project)
-    assert agent.client.call("delete_file", path="edited").code is None
+    assert agent.call("delete_file", path="edited").code is None
     assert not (project.workspace / "edited").exists()
 
 

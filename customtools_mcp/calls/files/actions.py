@@ -130,7 +130,8 @@ class Actions:
                     raise Refusal("it changed while it was being deleted")
                 place.remove()
 
-            await patiently(remove)
+            status = place.status()
+            await patiently(remove, status.st_size if status else 0)
         self._known.pop(real, None)
         return f"Deleted {path}"
 

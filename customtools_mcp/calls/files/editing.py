@@ -42,7 +42,7 @@ async def replacing(place: Place, before: os.stat_result) -> AsyncIterator[Draft
                 os.fchown(file.fileno(), before.st_uid, before.st_gid)
         yield Draft(draft, file)
         file.close()
-        await patiently(swap)
+        await patiently(swap, before.st_size)
 
 
 def _signature(status: os.stat_result) -> tuple[int, int, int]:

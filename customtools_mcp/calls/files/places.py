@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO, NamedTuple
 
-import anyio
+import anyio.to_thread
 
 from customtools_mcp.failures import Refusal
 
@@ -21,6 +21,7 @@ else:
 
 # Windows refuses to replace or remove a file while an editor or a virus scanner has it open.
 _RETRY_SECONDS = (0.01, 0.05, 0.1, 0.3, 0.5, 1) if sys.platform == "win32" else ()
+_SLOW_TO_FREE_BYTES = 1 << 20
 _CHANGED = "the way to it has changed since it was checked. Call again"
 
 
@@ -82,13 +83,15 @@ class Place(NamedTuple):
         os.unlink(self.name, dir_fd=self.folder)
 
 
-async def patiently(change: Callable[[], None]) -> None:
+async def patiently(change: Callable[[], None], size: int = 0) -> None:
     """Make a change, and try again for a while if another program has the file open."""
     for seconds in _RETRY_SECONDS:
         try:
             return change()
         except PermissionError:
             await anyio.sleep(seconds)
+    if size > _SLOW_TO_FREE_BYTES:
+        return await anyio.to_thread.run_sync(change)
     return change()
 
 
