@@ -43,9 +43,7 @@ def _index_entry(path: str, plan: Plan, environ: Mapping[str, str]) -> bytes:
     env = {key: environ[key] for key in _INHERITED if key in environ} | _NO_FETCHING
     argv = [git, *_NO_MONITOR, "--literal-pathspecs", "ls-files", "--stage", "--", name]
     try:
-        listed = subprocess.run(
-            argv, cwd=folder, env=env, input=b"", capture_output=True, timeout=_SECONDS, check=True
-        )
+        listed = subprocess.run(argv, cwd=folder, env=env, input=b"", capture_output=True, timeout=_SECONDS, check=True)
     except (OSError, subprocess.SubprocessError):
         return b""
     return listed.stdout

@@ -66,7 +66,8 @@ def _compare(bench: Bench, ours: Client, peer: Client, file: Path, size: str, li
 
 def _expect(text: str, client: Client, tool: str, **arguments: object) -> None:
     result = client.call(tool, **arguments)
-    assert text in result.text and not result.raw.get("isError"), result
+    assert not result.raw.get("isError"), result
+    assert text in result.text, result
 
 
 def _write(file: Path, text: str) -> None:
