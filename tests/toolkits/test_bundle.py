@@ -54,7 +54,7 @@ def test_each_tool_has_an_example_says_whether_it_writes_and_inherits_the_sandbo
 def test_a_file_or_folder_has_the_same_parameter_name_everywhere():
     for tool in tools_in(*TOOLKITS.values()).values():
         for name, parameter in tool.parameters.items():
-            if parameter.scalar_type == "path" and name != "package":
+            if parameter.scalar_type == "path" and name not in ("package", "to"):
                 assert name == ("paths" if parameter.type == "array" else "path"), tool.name
 
 
@@ -135,8 +135,8 @@ def test_with_only_what_init_wrote_an_agent_finds_makes_tests_and_commits_a_fix(
 
     agent.read("git_add", paths=[path])
     agent.read("git_commit", message="Subtract the discount\n\nIt was added.")
-    adding, committing = agent.approved
-    assert "cart.py" in adding
+    *adding, committing = agent.approved  # Staging asks only where there is no sandbox.
+    assert all("cart.py" in question for question in adding)
     assert ("Subtract the discount" in committing, "shop/cart.py" in committing) == (True, True)
     assert agent.read("git_status") == "## fix/discount\n"
     assert git(shop.workspace, "log", "-1", "--format=%s|%b") == "Subtract the discount|It was added."

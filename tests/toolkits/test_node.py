@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 
 import pytest
 
@@ -24,18 +23,20 @@ def test_a_path_is_never_read_as_a_pattern(project, runner):
     script, header = RUNNERS[runner]
     if runner != "node":
         modules = need_node_package(runner).resolve().parent
+        (project.workspace / "node_modules").mkdir()  # Vitest writes here.
         try:
-            (project.workspace / "node_modules").symlink_to(modules, target_is_directory=True)
+            for name in (".bin", runner):
+                (project.workspace / "node_modules" / name).symlink_to(modules / name, True)
         except OSError:
             pytest.skip("this user can't make links")
     write(project.workspace, {"package.json": json.dumps({"scripts": {"test": script}})})
     for number, folder in enumerate(FOLDERS):
-        source = f'{header} test("runs", () => {{ console.log("ran", "file" + {number}) }});'
+        source = f'{header} test("runs", () => require("fs").writeFileSync("ran{number}", ""));'
         write(project.workspace, {f"src/{folder}/a.test.js": source})
     project.save("use: [node]")
     paths = [f"src/{folder}/a.test.js" for folder in FOLDERS[::2]]
     text = Agent(project).read("node_test", paths=paths)
-    assert set(re.findall(r"ran file(\d)", text)) == {"0", "2", "4"}, text
+    assert {file.name for file in project.workspace.glob("ran*")} == {"ran0", "ran2", "ran4"}, text
 
 
 @pytest.mark.parametrize(
