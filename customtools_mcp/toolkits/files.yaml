@@ -53,7 +53,7 @@ tools:
       - {name: stays in the project, args: {path: ../elsewhere, content: x}, expect: {code: INVALID_ARGUMENT}}
 
   - name: replace_text
-    description: Replace exact text that occurs once in a file.
+    description: Edit a file by replacing unique text.
     executable: bundled:files
     sandbox: inherit
     readOnly: false
