@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from customtools_mcp.calls import approval
+from customtools_mcp.calls import approval, staging
 from customtools_mcp.calls.approval_preview import run_preview
 from customtools_mcp.calls.asking import Asker
 from customtools_mcp.calls.call import Call, Phase
@@ -48,7 +48,7 @@ class Admission:
         changes = [] if self._trust_edits else self._runner.acceptance.changes_for(call.definition)
         self._runner.turns.join(call, plan)
 
-        preview_decides = plan.runs_in_server or plan.tool.executable == "bundled:git-add"
+        preview_decides = plan.runs_in_server or staging.is_staging(plan)
         may_ask = plan.escalation or plan.needs_approval or preview_decides
         if changes or plan.tool.credential_refs or plan.policy or may_ask:
             asker = Asker(call, caller, self._runner, self._host.folders)
