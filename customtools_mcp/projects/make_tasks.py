@@ -3,17 +3,21 @@
 import re
 from pathlib import Path
 
+from customtools_mcp.definitions.variables import loads_code
 from customtools_mcp.projects import makefile
+from customtools_mcp.projects.interpolation import VALUE, is_only_an_argument, names_code
 from customtools_mcp.projects.makefile import Makefile
 from customtools_mcp.projects.tasks import Task, Tasks, described_by_commands, plain_word
 
 _TARGET_NAME = re.compile(r"\w[\w.:+/-]*")
+_ANOTHER_SHELL = re.compile(r"\s*(?:export\s+)?SHELL\b(?!.*\b(?:ba|z|da)?sh\b)")
 _VARIABLE_NAME = re.compile(r"[A-Za-z_]\w{0,63}", re.ASCII)
 
 
 def read_tasks(file: Path) -> Tasks:
     rules = makefile.read(file)
     tasks = Tasks("make")
+    settable = _settable_variables(rules, tasks)
     lead = [] if file == makefile.found_in(file.parent) else [f"--file={file.name}"]
     for name, target in rules.targets.items():
         if name.startswith((".", "_")) or "%" in name or name in ("FORCE", file.name):
@@ -27,7 +31,7 @@ def read_tasks(file: Path) -> Tasks:
             task = Task(name, description, "make", [*lead, name])
             if not target.prerequisites:
                 task.commands = target.recipe
-            _add_variables(task, rules)
+            _add_variables(task, settable, rules)
             tasks.found.append(task)
     return tasks
 
@@ -43,12 +47,42 @@ def _is_a_file(name: str, rules: Makefile) -> bool:
     return not rules.targets.keys() >= set(target.prerequisites)
 
 
-def _add_variables(task: Task, rules: Makefile) -> None:
-    # A variable that starts a line, as $(PYTHON) does, is the person's setting and no input.
-    arguments = "\n".join(line.partition(" ")[2] for line in rules.targets[task.name].recipe)
+def _settable_variables(rules: Makefile, tasks: Tasks) -> list[str]:
+    settable = []
+    recipes = "\n".join(line for target in rules.targets.values() for line in target.recipe)
     for name in filter(_VARIABLE_NAME.fullmatch, rules.defaults):
-        # As make's variable, or as the shell's: make exports what its command line sets.
-        if re.search(rf"\$[({{]{name}[)}}]|\$\${name}\b", arguments):
+        if not _reference(name).search(recipes):
+            continue
+        if _stays_data(name, recipes, rules):
+            settable.append(name)
+        else:
+            tasks.skip(f"$({name})", "a value could become code there, so the default stays")
+    return settable
+
+
+def _stays_data(name: str, recipes: str, rules: Makefile) -> bool:
+    if loads_code(name) or names_code(name) or not rules.is_whole:
+        return False
+    if any(map(_ANOTHER_SHELL.match, rules.other_lines)):
+        return False
+    mention = re.compile(rf"\$[({{]{name}\b")
+    if any(mention.search(line) for line in rules.other_lines):  # It flows on, into a name or another variable.
+        return False
+    commands = _reference(name).sub(VALUE, recipes)
+    commands = re.sub(r"\$[({]\w+[)}]", "$OTHER", commands)
+    in_a_function = re.search(rf"\$[({{].*{VALUE}", commands)
+    return not in_a_function and not mention.search(commands) and is_only_an_argument(commands)
+
+
+def _reference(name: str) -> re.Pattern[str]:
+    """As make's variable, or as the shell's: make exports what its command line sets."""
+    return re.compile(rf"\$?\$[({{]{name}[)}}]|\$\${name}\b")
+
+
+def _add_variables(task: Task, settable: list[str], rules: Makefile) -> None:
+    recipe = "\n".join(rules.targets[task.name].recipe)
+    for name in settable:
+        if _reference(name).search(recipe):
             parameter = plain_word(rules.defaults[name])
             parameter.pop("default", None)  # The Makefile's own applies, or the environment's.
             parameter["description"] = f"By default {rules.defaults[name] or 'empty'}"

@@ -30,6 +30,8 @@ class Target:
 class Makefile:
     targets: dict[str, Target] = field(default_factory=dict)
     defaults: dict[str, str] = field(default_factory=dict)  # Variables set with ?=, which invites another value.
+    other_lines: list[str] = field(default_factory=list)  # All that is neither a recipe nor a comment.
+    is_whole: bool = True  # Whether each included file was read.
 
     @property
     def phony(self) -> list[str]:
@@ -66,6 +68,7 @@ class _Reader:
     def _take(self, line: str) -> None:
         if self._in_define or _DEFINE.match(line):
             self._in_define = not line.strip().startswith("endef")
+            self.makefile.other_lines.append(line)
         elif line.startswith("\t") and self._open_targets:
             self._comments = []
             for target in self._open_targets:
@@ -75,6 +78,7 @@ class _Reader:
         elif not line.strip():
             self._comments = []
         else:
+            self.makefile.other_lines.append(line.partition("#")[0])
             self._take_statement(line)
 
     def _take_statement(self, line: str) -> None:
@@ -109,9 +113,12 @@ class _Reader:
     def _include(self, names: str) -> None:
         for name in self._expanded(names).split():
             if "$" in name or Path(name).anchor or ".." in name or "**" in name:
+                self.makefile.is_whole = False
                 continue
             for file in sorted(map(Path.resolve, self._folder.glob(name))):
-                if file.is_relative_to(self._folder) and file.is_file() and file not in self._seen:
+                if not file.is_relative_to(self._folder):
+                    self.makefile.is_whole = False
+                elif file.is_file() and file not in self._seen:
                     self.read(file)
 
     def _add_rule(self, names: str, rest: str) -> None:

@@ -1,4 +1,4 @@
-"""`add --from`: tasks become tools, none of the project's code runs, and a pasted value is one plain word."""
+"""`add --from`: tasks become tools, none of the project's code runs, and no value becomes code."""
 
 import json
 import re
@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from customtools_mcp.failures import Refusal
 from customtools_mcp.projects.importing import import_tasks
+from customtools_mcp.projects.interpolation import VALUE, is_only_an_argument
 from customtools_mcp.projects.tasks import PLAIN_WORD
 from tests.support.definitions import load
 from tests.support.programs import need
@@ -47,9 +48,12 @@ wipe:
 logs svc:
     @echo docker compose logs {{svc}}
 
+run program:
+    {{program}} --help
+
 report format="text":
-    #!/bin/sh
-    echo "{{format}}"
+    #!/usr/bin/env python3
+    print("{{format}}")
 """
 
 MAKEFILE = """\
@@ -96,6 +100,8 @@ def test_a_justfiles_recipes_run_with_typed_values(project):
     write(project.workspace, {"justfile": JUSTFILE, "two lines.txt": "a\nb\n"})
     added = project.run("add", "--from", "justfile")
     assert (added.returncode, (project.workspace / "ran").exists()) == (0, False)
+    assert "Skipped run: the value of `program` could become code" in added.stderr
+    assert "Skipped `format` of report" in added.stderr
     client = project.serve()
     tools = client.tools()
     assert [name for name in tools if name.startswith("just_")] == [
@@ -120,29 +126,25 @@ def test_a_justfiles_recipes_run_with_typed_values(project):
 @pytest.mark.parametrize(
     "justfile",
     [
-        "a v:\n  docker compose logs {{v}}",
-        "a $v:\n  echo {{shell(v)}}",
-        "a $v: (_b (v + 'x'))\n_b w:\n  echo {{w}}",
-        "a $v w=shell(v):\n  echo {{w}}",
+        "a v:\n  echo {{shell(v)}}",
+        "a v:\n  sh -c {{quote(v)}}",
+        'a $v:\n  eval "$v"',
+        "a $LD_PRELOAD:\n  ls",
+        'set positional-arguments\na v:\n  "$1" --help',
+        "set export\na v:\n  $v",
+        "a v: (_b v)\n_b w:\n  {{w}}",
+        "a v: (_b (v + 'x'))\n_b w:\n  echo {{w}}",
+        "a v w=shell(v):\n  echo {{w}}",
+        'set shell := ["python3", "-c"]\na v:\n  print({{v}})',
+        "a v:\n  watchexec {{v}}",
+        "run +words:\n  ./in-the-environment {{words}}",
+        "a cmd:\n  ./wrapper {{cmd}}",
     ],
 )
-def test_a_value_that_just_pastes_anywhere_is_a_plain_word(tmp_path, justfile):
+def test_a_recipe_that_would_run_its_value_is_skipped(tmp_path, justfile):
     need("just")
-    tool = imported(tmp_path, "justfile", justfile + "\n").tools["just_a"]
-    assert tool["parameters"]["v"]["pattern"] == PLAIN_WORD
-
-
-@pytest.mark.posix
-def test_a_recipe_that_needs_a_confirmed_one_asks_and_then_runs(tmp_path):
-    just = need("just")
-    text = "mod db\nfresh: _first\n_first: db::wipe\nafter: && db::wipe\nlook: db::show\n"
-    module = '[confirm("Sure?")]\nwipe:\n  @echo wiped\nshow:\n  @echo rows\n'
-    tools = imported(tmp_path, "justfile", text, **{"db.just": module}).tools
-    asking = [name for name, tool in tools.items() if tool.get("approval") == "always"]
-    assert asking == ["just_after", "just_fresh", "just_db_wipe"]
-    for name in asking:
-        argv = [just, *tools[name]["args"]]
-        assert subprocess.check_output(argv, cwd=tmp_path, stdin=subprocess.DEVNULL) == b"wiped\n"
+    result = imported(tmp_path, "justfile", justfile + "\n")
+    assert (result.tools, "could become code" in result.notes[0]) == ({}, True)
 
 
 @pytest.mark.posix
@@ -161,6 +163,7 @@ def test_a_makefiles_targets_run_with_their_comments_and_variables(project):
     added = project.run("add", "--from", "Makefile")
     assert (added.returncode, (project.workspace / "ran").exists()) == (0, False)
     assert re.findall(r"Skipped (.*?): ", added.stderr) == [
+        "$(PYTHON)",
         "$(shell echo computed)",
         "out/report.txt",
     ]
@@ -180,40 +183,20 @@ def test_a_makefiles_targets_run_with_their_comments_and_variables(project):
     assert "Already there" in project.run("add", "--from", "Makefile").stderr
 
 
-def test_a_variable_that_names_the_program_is_no_parameter(tmp_path):
-    text = "PYTHON ?= python3\nSVC ?= db\na:\n\t@$(PYTHON) x.py\n\tdocker compose logs $(SVC)\n"
-    assert list(imported(tmp_path, "Makefile", text).tools["make_a"]["parameters"]) == ["SVC"]
-
-
 @pytest.mark.parametrize(
-    ("rule", "is_a_task"),
+    "rest",
     [
-        ("db.prune: ## Drop old rows", True),
-        ("db.prune: up\n\t./prune\nup:", True),
-        ("db/prune:\n\t./prune", True),
-        ("db.prune: db.c\n\tcc -c db.c", False),
-        ("db.prune:\n\ttouch db.prune", False),
-        ("db.prune:\n\tmkdir -p $(@D)", False),
+        "a:\n\t$(V) x\n\techo $(V)",
+        "RUN = $(V)\na:\n\techo $(V)\n\t$(RUN)",
+        "a:\n\techo $(shell $(V))",
+        "a:\n\techo $(V)\n\t$$V",
+        "a:\n\t$(PYTHON) $(V)",
+        "SHELL = python3\na:\n\tprint $(V)",
+        "include $(shell pwd)/x.mk\na:\n\techo $(V)",
     ],
 )
-def test_a_dot_or_a_slash_does_not_make_a_target_a_file(tmp_path, rule, is_a_task):
-    assert ("make_db_prune" in imported(tmp_path, "Makefile", rule).tools) == is_a_task
-
-
-@pytest.mark.parametrize(
-    ("top", "manager"),
-    [
-        ({"pnpm-workspace.yaml": "packages: [web]"}, "pnpm"),
-        ({"package.json": '{"workspaces": ["web"]}', "yarn.lock": ""}, "yarn"),
-        ({"package.json": '{"workspaces": ["web"], "packageManager": "yarn@4.0.0"}'}, "yarn"),
-        ({"pnpm-workspace.yaml": "packages: [apps/*]"}, "npm"),
-        ({"package.json": "{}", "yarn.lock": ""}, "npm"),
-    ],
-)
-def test_a_monorepos_manager_wins_over_a_packages_stale_lock_file(tmp_path, top, manager):
-    write(tmp_path, {**top, "web/package-lock.json": ""})
-    result = imported(tmp_path, "web/package.json", '{"scripts": {"build": "a"}}')
-    assert list(result.tools) == [f"{manager}_web_build"]
+def test_a_variable_that_could_become_code_is_no_parameter(tmp_path, rest):
+    assert "parameters" not in imported(tmp_path, "Makefile", f"V ?= x\n{rest}\n").tools["make_a"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -249,6 +232,46 @@ def test_scripts_run_by_the_manager_that_the_lock_file_names(tmp_path, lock_file
 def test_a_file_that_cannot_be_read_is_refused_by_its_cause(tmp_path, name, text, words):
     with pytest.raises(Refusal, match=words):
         imported(tmp_path, name, text)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pytest V",
+        "@uv run pytest -k V",
+        "A=b cargo test --package=V | tee log",
+        "cd x && ls 'V'",
+        "python -m pytest V",
+        "docker compose logs -f V",
+        "kubectl logs V",
+    ],
+)
+def test_a_value_may_be_an_argument(command):
+    assert is_only_an_argument(command.replace("V", VALUE))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("V", "@V x", "./scripts/V.sh", "a; V", "a && V", "echo $(V)", "echo `V`", "if V; then a; fi", "A=b V"),
+        *(
+            "bash V",
+            "python3 -m V",
+            "uv run V",
+            "npx V",
+            "sudo V",
+            "ssh host V",
+            "docker exec app V",
+            "docker run app V",
+            "docker V",
+            "docker compose V",
+            "npm run V",
+        ),
+        *('sh -c "a; echo V"', "echo V | sh", "x=V; $x", "echo $((V))", "cat <<E\nV\nE", "a \\\n  && V", "eval echo V"),
+    ],
+)
+def test_a_value_may_not_be_code_or_a_program(command):
+    assert not is_only_an_argument(command.replace("V", VALUE))
 
 
 @given(st.from_regex(PLAIN_WORD, fullmatch=True))
@@ -294,3 +317,47 @@ def test_a_packages_tasks_have_their_own_names_and_folder(project):
         subprocess.run([*COMMAND, "add", "--from", "Makefile", "--config", config], cwd=folder, check=True)
     tools = project.json("export", "--config", config)["tools"]
     assert [(tool["name"], tool.get("cwd")) for tool in tools] == [("make_html", None), ("make_docs_html", "docs")]
+
+
+@pytest.mark.posix
+def test_a_recipe_that_needs_a_confirmed_one_asks_and_then_runs(tmp_path):
+    just = need("just")
+    text = "mod db\nfresh: _first\n_first: db::wipe\nafter: && db::wipe\nlook: db::show\n"
+    module = '[confirm("Sure?")]\nwipe:\n  @echo wiped\nshow:\n  @echo rows\n'
+    tools = imported(tmp_path, "justfile", text, **{"db.just": module}).tools
+    asking = [name for name, tool in tools.items() if tool.get("approval") == "always"]
+    assert asking == ["just_after", "just_fresh", "just_db_wipe"]
+    for name in asking:
+        argv = [just, *tools[name]["args"]]
+        assert subprocess.check_output(argv, cwd=tmp_path, stdin=subprocess.DEVNULL) == b"wiped\n"
+
+
+@pytest.mark.parametrize(
+    ("rule", "is_a_task"),
+    [
+        ("db.prune: ## Drop old rows", True),
+        ("db.prune: up\n\t./prune\nup:", True),
+        ("db/prune:\n\t./prune", True),
+        ("db.prune: db.c\n\tcc -c db.c", False),
+        ("db.prune:\n\ttouch db.prune", False),
+        ("db.prune:\n\tmkdir -p $(@D)", False),
+    ],
+)
+def test_a_dot_or_a_slash_does_not_make_a_target_a_file(tmp_path, rule, is_a_task):
+    assert ("make_db_prune" in imported(tmp_path, "Makefile", rule).tools) == is_a_task
+
+
+@pytest.mark.parametrize(
+    ("top", "manager"),
+    [
+        ({"pnpm-workspace.yaml": "packages: [web]"}, "pnpm"),
+        ({"package.json": '{"workspaces": ["web"]}', "yarn.lock": ""}, "yarn"),
+        ({"package.json": '{"workspaces": ["web"], "packageManager": "yarn@4.0.0"}'}, "yarn"),
+        ({"pnpm-workspace.yaml": "packages: [apps/*]"}, "npm"),
+        ({"package.json": "{}", "yarn.lock": ""}, "npm"),
+    ],
+)
+def test_a_monorepos_manager_wins_over_a_packages_stale_lock_file(tmp_path, top, manager):
+    write(tmp_path, {**top, "web/package-lock.json": ""})
+    result = imported(tmp_path, "web/package.json", '{"scripts": {"build": "a"}}')
+    assert list(result.tools) == [f"{manager}_web_build"]
