@@ -4,12 +4,11 @@ import re
 from typing import Protocol
 
 # No sequence spans a line break, so whole lines can be cleaned on their own.
-ESCAPE_SEQUENCE = re.compile(
-    rb"\x1b(?:\[[0-?]{0,1024}+[ -/]{0,1024}+[@-~]|[\]PX^_][^\x07\x1b\n]{0,2048}+(?:\x07|\x1b\\)|[ -/]{0,1024}+[0-~]|)"
-)
-_UNFINISHED_SEQUENCE = re.compile(
-    rb"\x1b(?:\[[0-?]{0,1024}+[ -/]{0,1024}+|[\]PX^_][^\x07\x1b\n]{0,2048}+\x1b?|[ -/]{0,1024}+)\Z"
-)
+_CONTROL = rb"\[[0-?]{0,1024}+[ -/]{0,1024}+"
+_STRING = rb"[\]PX^_][^\x07\x1b\n]{0,2048}+"
+_OTHER = rb"[ -/]{0,1024}+"
+ESCAPE_SEQUENCE = re.compile(rb"\x1b(?:%s[@-~]|%s(?:\x07|\x1b\\)|%s[0-~]|)" % (_CONTROL, _STRING, _OTHER))
+_UNFINISHED_SEQUENCE = re.compile(rb"\x1b(?:%s|%s\x1b?|%s)\Z" % (_CONTROL, _STRING, _OTHER))
 _LONGEST_SEQUENCE = 2052
 _LONGEST_HELD_LINE = 65_536
 _REDRAW = re.compile(rb"\r(?<=[^\r\n]\r)\r*+[^\r\n]")

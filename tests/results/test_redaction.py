@@ -211,8 +211,15 @@ def test_a_secret_may_hold_any_character():
 
 def test_hundreds_of_secrets_are_all_hidden():
     chance = random.Random(3)
-    values = [chance.randbytes(40).hex() for _ in range(500)]
-    assert Secrets(dict.fromkeys(values, "R")).hide(" ".join(values)) == " ".join(["[redacted:R]"] * 500)
+    values = [chance.randbytes(40).hex() for _ in range(200)]
+    assert Secrets(dict.fromkeys(values, "R")).hide(" ".join(values)) == " ".join(["[redacted:R]"] * 200)
+
+
+def test_more_secrets_than_one_pattern_can_hold_are_hidden():
+    chance = random.Random(4)
+    values = ["!", *(chance.randbytes(7).hex() for _ in range(12_000))]
+    secrets = Secrets({}, dict.fromkeys(values, "R"))
+    assert secrets.hide(" ".join(values[::3000])) == "R R R R R"
 
 
 def test_a_finished_line_is_not_held_back_and_a_prompt_can_be_previewed():

@@ -22,6 +22,7 @@ _SHORTEST_TELLING_PREFIX = 4
 # The first and last lines of a key are the same in every key, and in code that reads keys.
 _LINE_BREAK_OR_ARMOUR = re.compile(rb"\n|-----(?:BEGIN|END) [A-Z0-9 -]+?-----")
 _FEW_NEEDLES = 8
+_PIECES_IN_A_PATTERN = 10_000  # Rust's engine refuses a pattern that compiles to 10 MB.
 _TO_ASCII = bytes(range(128)) * 2
 
 Hit = tuple[int, int, bytes]  # The start, the end and the replacement.
@@ -45,7 +46,7 @@ class Matcher:
         pieces = [each[-RUN:] for each in self._exact]
         for line in self._long_lines:
             pieces += _slices(line, _WORD, step=_WORD)
-        self._any_piece = _any_of(pieces)
+        self._any_piece = _AnyOf(pieces)
         self._needles = _Needles(list(self._exact.items()))
 
     def _add(self, spelling: bytes, label: bytes) -> None:
@@ -59,7 +60,7 @@ class Matcher:
 
     def is_absent_from(self, data: bytes) -> bool:
         """Whether there is certainly nothing to find, even with line breaks taken out."""
-        return not self._any_piece.isinstance_python(_folded(data))
+        return not self._any_piece.is_in(_folded(data))
 
     def find(self, data: bytes) -> list[Hit]:
         """Return hits that cover every secret. Where one starts, they include the longest."""
@@ -124,8 +125,8 @@ class _Needles:
         self._needles = needles
 
     @cached_property
-    def _any(self) -> SchemaValidator:
-        return _any_of(needle[-RUN:] for needle, _ in self._needles)
+    def _any(self) -> "_AnyOf":
+        return _AnyOf(needle[-RUN:] for needle, _ in self._needles)
 
     @cached_property
     def _halves(self) -> tuple["_Needles", "_Needles"]:
@@ -140,7 +141,7 @@ class _Needles:
                 while at >= 0:
                     hits.append((at, at + len(needle), replacement))
                     at = data.find(needle, at + 1)
-        elif self._any.isinstance_python(folded):
+        elif self._any.is_in(folded):
             for half in self._halves:
                 hits += half.find(data, folded)
         return hits
@@ -173,7 +174,16 @@ def _folded(data: bytes) -> str:
     return data.translate(_TO_ASCII, b"\n").decode()
 
 
-def _any_of(pieces: Iterable[bytes]) -> SchemaValidator:
-    """Compile a search for all of them in one pass. It is in no cache, so it goes with its matcher."""
-    pattern = "|".join(re.escape(text) for text in set(map(_folded, pieces)))
-    return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex"))
+class _AnyOf:
+    """Tells whether a folded text holds one of the pieces. No cache keeps it past its matcher."""
+
+    def __init__(self, pieces: Iterable[bytes]) -> None:
+        texts = [re.escape(text) for text in set(map(_folded, pieces))]
+        self._searches = []
+        for start in range(0, len(texts), _PIECES_IN_A_PATTERN):
+            pattern = "|".join(texts[start : start + _PIECES_IN_A_PATTERN])
+            schema = core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")
+            self._searches.append(SchemaValidator(schema))
+
+    def is_in(self, folded: str) -> bool:
+        return any(search.isinstance_python(folded) for search in self._searches)
