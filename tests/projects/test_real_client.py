@@ -51,7 +51,7 @@ def test_a_fix_is_found_made_tested_linted_and_committed_on_a_new_branch(project
             model.call("replace_text", path=path, old_text="+ discount", new_text="- discount")
             assert "1 passed" in model.call("pytest", node_ids=[failing]).text
             assert "All checks passed" in model.call("ruff_check", paths=[path]).text
-            approved_call(desktop, model, "git_add", paths=[path])
+            model.call("git_add", paths=[path])
             approved_call(desktop, model, "git_commit", message="Subtract the discount")
     assert git(workspace, "log", "--format=%s", "main..fix/discount") == "Subtract the discount"
     assert git(workspace, "status", "--short") == ""

@@ -94,6 +94,7 @@ def download(desktop, command):
     desktop.visited.clear()
 
 
+@pytest.mark.timeout(300)  # The sandbox has its own cache, so Go compiles its standard library.
 def test_go(world):  # noqa: F811
     need("go"), need("gofmt")
     main = 'package main\n\nimport "example.test/price"\n\nfunc main() { println(price.Total) }\n'
