@@ -112,7 +112,5 @@ class TextFile:
 
     def _blocks(self) -> Iterator[bytes]:
         self._file.seek(len(self._head))
-        data = self._head[len(self.mark) :]
-        while data:
-            yield data
-            data = self._file.read(CHUNK_BYTES)
+        yield self._head[len(self.mark) :]
+        yield from iter(lambda: self._file.read(CHUNK_BYTES), b"")

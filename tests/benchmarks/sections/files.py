@@ -16,7 +16,7 @@ from tests.benchmarks.timing import timed
 PEER = "server-filesystem"
 VERSION = "2026.8.31"
 # Files in the repository, entries in the listed folder, and lines in the file that is read and edited.
-SIZES = {"small": (20, 20, 100), "large": (10_000, 1000, 100_000)}
+SIZES = {"small": (20, 20, 100), "large": (3000, 1000, 100_000)}
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
