@@ -99,10 +99,6 @@ def _own_program(*args: str) -> FoundProgram:
     return FoundProgram(python, [*lead, *args])
 
 
-def _files(lookup: Lookup) -> FoundProgram:
-    return _own_program("files", *lookup.args)
-
-
 def _go_format(lookup: Lookup) -> FoundProgram:
     return _own_program("go-format", first_found(("gofmt",), lookup.env), *lookup.args)
 
@@ -221,7 +217,6 @@ def _scripts_in(folder: Path) -> dict[str, str]:
 
 _BUNDLED = {
     "add-package": _add_package,
-    "files": _files,
     "git": _git,
     "git-add": _git_add,
     "git-commit": _git_commit,
