@@ -118,10 +118,10 @@ def _show_downloads(variable: str, own: str, folder: str, lock_times: tuple[floa
 def _lock_times(folder: str) -> tuple[float, ...]:
     """A call may run in one crate's folder, below the lock file."""
     times = []
-    for place in (folder, *Path(folder).parents):
+    for place in (Path(folder), *Path(folder).parents):
         for name in _LOCK_FILES:
             with suppress(OSError):
-                times.append(os.path.getmtime(os.path.join(place, name)))
+                times.append(os.path.getmtime(place / name))
     return tuple(times)
 
 
