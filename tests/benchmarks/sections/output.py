@@ -45,7 +45,7 @@ def _secret_on_each_line(bench: Bench) -> Figure:
     path = samples.write_text(bench.workspace / "text", line, 10_000_000, f"{SECRET} {samples.LAST_LINE}")
     client = _warmed_up(_start(bench, CREDENTIAL))
     times = bench.compare({"ours": timed(_ours, client, path, "with 20 secrets")}, rounds=3)
-    # A fifth of the half second for each MB that release 0.2.0 took.
+    # A tenth of a second for each MB.
     return Figure("10 MB with a secret on each line", TIME, times, at_most=1)
 
 
