@@ -113,6 +113,12 @@ class Visibility(NamedTuple):
     revealed: tuple[str, ...]
 
 
+class _Candidate(NamedTuple):
+    path: str
+    is_secret: bool  # Or else it only lies on the way to one.
+    inside: list["_Candidate"]
+
+
 class UsualSecrets:
     """One look for them, taken when it is first needed. Each call has its own."""
 
@@ -137,13 +143,7 @@ def _outside(folders: tuple[str, ...], paths: list[str]) -> list[str]:
 def usual_secrets(environ: Mapping[str, str]) -> tuple[list[str], list[str]]:
     """Return the secrets that exist, and the public files that ssh needs to use an agent."""
     home = os.path.expanduser("~")
-    secrets = []
-    missing: set[str] = set()
-    for path, folder, is_secret in _candidates(home, tuple(environ.get(name, "") for name in _VARIABLES)):
-        if folder in missing or not os.access(path, os.F_OK):
-            missing.add(path)
-        elif is_secret:
-            secrets.append(path)
+    secrets = _existing(_candidates(home, tuple(environ.get(name, "") for name in _VARIABLES)))
     for name, signs in _PACKAGE_SETTINGS.items():
         text = read_small(os.path.join(home, name))
         if any(sign in text for sign in signs):
@@ -158,12 +158,19 @@ def usual_secrets(environ: Mapping[str, str]) -> tuple[list[str], list[str]]:
     return secrets, public
 
 
-@lru_cache(maxsize=16)
-def _candidates(home: str, values: tuple[str, ...]) -> list[tuple[str, str, bool]]:
-    """Return each path, its folder, and whether it is a secret or only lies on the way to one.
+def _existing(candidates: list[_Candidate]) -> list[str]:
+    secrets = []
+    for path, is_secret, inside in candidates:
+        if os.access(path, os.F_OK):
+            if is_secret:
+                secrets.append(path)
+            secrets += _existing(inside)
+    return secrets
 
-    A folder comes before what is in it, so that one check skips all below a missing one.
-    """
+
+@lru_cache(maxsize=16)
+def _candidates(home: str, values: tuple[str, ...]) -> list[_Candidate]:
+    """Arrange the possible secrets as a tree, so that one check skips all below a missing folder."""
     environ = dict(zip(_VARIABLES, values, strict=True))
     paths: set[str] = set()
     for (variable, usual), names in _SECRETS.items():
@@ -173,4 +180,10 @@ def _candidates(home: str, values: tuple[str, ...]) -> list[tuple[str, str, bool
         paths.update(environ[variable].split(os.pathsep))
     secrets = {os.path.normpath(path) for path in paths if os.path.isabs(path)}
     folders = {each for path in secrets for each in ancestors(path) if not is_within(home, each)}
-    return [(path, os.path.dirname(path), path in secrets) for path in sorted(secrets | folders)]
+    tops: list[_Candidate] = []
+    inside: dict[str, list[_Candidate]] = {}  # By folder.
+    for path in sorted(secrets | folders):
+        siblings = inside.get(os.path.dirname(path), tops)
+        inside[path] = []
+        siblings.append(_Candidate(path, path in secrets, inside[path]))
+    return tops

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 from customtools_mcp.definitions.sources import Sources, is_definitions_name
@@ -47,11 +46,8 @@ class _Places:
         return self.has(path) or self.lie_below(path)
 
     def lie_below(self, folder: str) -> bool:
-        return folded(folder) in self._above
-
-    @cached_property
-    def _above(self) -> set[str]:
-        return {folder for name in self._names for folder in ancestors(name)}
+        start = folded(folder).rstrip(os.sep) + os.sep
+        return any(name != start and name.startswith(start) for name in self._names)
 
 
 class Secrecy:

@@ -69,7 +69,8 @@ async def replace(file: TextFile, old: str, new: str, draft: BinaryIO, *, everyw
     encoded(new, file.codec)
     pace, encoder, usual_end = Pace(), file.encoder(), file.usual_line_end()
     is_exact = "\r" in old
-    line, places, lines, is_changed = 1, 0, [], False
+    line, places, is_changed = 1, 0, False
+    lines: list[str] = []
     overlap = ""  # The text in which a second match could start inside the first.
     draft.write(file.mark)
     for piece, is_match in _pieces(file.chunks_to_change(), old, is_exact=is_exact):
