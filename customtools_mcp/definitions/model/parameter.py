@@ -50,9 +50,7 @@ class Parameter(Model):
     must_not_exist: bool = key(False, "For a path: refuse one that exists, so that nothing is overwritten.")
     create_parents: bool = key(False, "For a path: make its missing parent folders before the program starts.")
     kind: Literal["file", "directory"] | None = key(None, "For a path that exists: what it must be.")
-    extensions: Words = key(
-        (), "For a path: the endings that a file may have, such as `.py`. Any folder passes."
-    )
+    extensions: Words = key((), "For a path: the endings that a file may have, such as `.py`. Any folder passes.")
     absolute: bool = key(False, "For a path: hand it over as an absolute path.")
 
     @property

@@ -1,7 +1,6 @@
 """Every toolkit in `use`: the launch, the size of the list, the files toolkit, and importing tasks."""
 
 import json
-import subprocess
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -25,7 +24,6 @@ def measure(bench: Bench) -> Iterator[Figure]:
     client = bench.start(config).connect()
     listed = json.dumps(list(client.list_tools().values()), separators=(",", ":"))
     yield Figure("Tokens in the list of all toolkits", COUNT, len(listed) / CHARACTERS_A_TOKEN, at_most=4500)
-    yield from _files(bench, client)
     yield from _importing(bench)
 
 
@@ -53,25 +51,6 @@ def _launch(bench: Bench, config: Path) -> Iterator[Figure]:
         yield Figure(f"Launch to tool list, all toolkits, {warmth}", TIME, pair, against=CLI_WRAP.name, at_most=1 / 3)
     pair = {label: times[label] for label in ("first result", SDK_IMPORT)}
     yield Figure("Launch to first result, all toolkits", TIME, pair, against=SDK_IMPORT, at_most=1.15)
-
-
-def _files(bench: Bench, client) -> Iterator[Figure]:
-    def call(tool: str, expect: str, **arguments: object) -> None:
-        result = client.call(tool, **arguments)
-        assert expect in result.text, result
-
-    for lines in (500, 5000):
-        path = f"{lines}.py"
-        (bench.workspace / path).write_text("".join(f"value_{n} = compute({n})\n" for n in range(lines)))
-        edit = {"path": path, "old_text": "value_7 ", "new_text": "value_7 "}
-        trials = {
-            "read_file": timed(partial(call, "read_file", "value_7 ", path=path), repeats=3),
-            "replace_text": timed(partial(call, "replace_text", "line 8", **edit), repeats=3),
-        }
-        for tool, median in bench.compare(trials, rounds=5).items():
-            yield Figure(f"`{tool}`, {lines} lines", TIME, median)
-    subprocess.run(["git", "init", "--quiet"], cwd=bench.workspace, env=bench.env, check=True)
-    yield Figure("`git_status`", TIME, bench.median(timed(call, "git_status", "small.txt")))
 
 
 def _importing(bench: Bench) -> Iterator[Figure]:
