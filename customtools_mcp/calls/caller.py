@@ -14,6 +14,10 @@ _HEARTBEAT_SECONDS = 9
 
 class Caller(Protocol):
     @property
+    def client(self) -> str | None:
+        """The name and version that the client gave for itself, if it gave any."""
+
+    @property
     def can_ask(self) -> bool: ...
 
     @property

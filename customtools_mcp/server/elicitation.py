@@ -17,6 +17,7 @@ from customtools_mcp.state.trusted_edits import BOX_HELP, BOX_TITLE
 
 _QUESTION = "approval"
 _MOST_OPEN_QUESTIONS = 1024
+_LONGEST_CLIENT_NAME = 200
 
 
 class InputRequired(Deferred):
@@ -62,6 +63,14 @@ class McpCaller:
         self._context = context
         self._params = params
         self._questions = questions
+
+    @property
+    def client(self) -> str | None:
+        params = self._context.session.client_params
+        if params is None:
+            return None
+        named = f"{params.client_info.name} {params.client_info.version}"
+        return named.strip()[:_LONGEST_CLIENT_NAME]
 
     @property
     def wants_progress(self) -> bool:
