@@ -108,7 +108,7 @@ def request_to_allow(allowances: Sequence[Allowance], lines: Sequence[str]) -> R
 async def obtain(request: Request, caller: Caller, folders: Folders, *, may_ask: bool) -> Answer:
     """Return if the person says yes, now or earlier at a terminal."""
     if approvals.take_grant(request.digest, folders):
-        return Answer(True)
+        return Answer(True, at_terminal=True)
     if may_ask and caller.can_ask:
         with anyio.move_on_after(approvals.LIFETIME_SECONDS), suppress(Unanswered):
             answer = await caller.ask(request)

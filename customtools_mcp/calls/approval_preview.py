@@ -60,6 +60,7 @@ async def _finished(
 ) -> AsyncIterator[tuple[Capture, int | None]]:
     """Runs the plan to its end. What it printed is kept until the block ends."""
     own_call = Call(replace(call.definition, tool=prepared.plan.tool), {})
+    own_call.hosts = call.hosts  # What a preview reaches belongs in its call's row.
     own_call.enter(Phase.QUEUED)
     run = Run(own_call, prepared, sandbox, host)
     try:

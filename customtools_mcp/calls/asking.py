@@ -11,6 +11,7 @@ from customtools_mcp.failures import Code, Failure
 from customtools_mcp.state import allowances
 from customtools_mcp.state.approvals import Answer, Request
 from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.history import Approval
 
 if TYPE_CHECKING:
     from customtools_mcp.calls.runner import Runner
@@ -34,13 +35,22 @@ class Asker:
         with self._standing_aside():
             async with self._runner.asking_once:
                 if set(request.allowances) <= set(allowances.everywhere(self._folders)):
+                    self._call.note_stored_yes()
                     return
                 await self._obtain(request, only_at_terminal=False)
                 self._keep(request)
 
     async def _obtain(self, request: Request, *, only_at_terminal: bool) -> Answer:
         may_ask = self._runner.snapshot.settings.approval_via == "client" and not only_at_terminal
-        return await approval.obtain(request, self._caller, self._folders, may_ask=may_ask)
+        self._call.approval = Approval.UNANSWERED
+        try:
+            answer = await approval.obtain(request, self._caller, self._folders, may_ask=may_ask)
+        except Failure as failure:
+            if failure.code is Code.APPROVAL_REJECTED:
+                self._call.approval = Approval.REFUSED
+            raise
+        self._call.approval = Approval.AT_TERMINAL if answer.at_terminal else Approval.IN_CLIENT
+        return answer
 
     def _keep(self, request: Request) -> None:
         try:

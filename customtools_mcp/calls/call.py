@@ -19,13 +19,15 @@ makes its own way to ENDED.
 import math
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum, auto
 
 import anyio
 
+from customtools_mcp.calls.prepared_call import PreparedCall
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.failures import Code, Failure
+from customtools_mcp.state.history import Approval
 
 
 class Phase(Enum):
@@ -48,11 +50,16 @@ _NEXT = {
 
 
 class Call:
-    def __init__(self, definition: Definition, arguments: Mapping[str, object]) -> None:
+    def __init__(self, definition: Definition, arguments: Mapping[str, object], client: str | None = None) -> None:
         self.id = os.urandom(10).hex()  # Its job id, if its output comes to be kept.
         self.definition = definition
         self.name = definition.tool.name
         self.arguments = arguments
+        self.client = client
+        self.approval = Approval.NOT_ASKED  # What became of its last question.
+        self.prepared: PreparedCall | None = None  # Once it is admitted.
+        self.hosts: list[str] = []  # Those that it has reached through the proxy.
+        self.on_new_host: Callable[[Call], None] | None = None
         self.phase = Phase.CLEARING
         self.failure: Failure | None = None
         self._began = time.monotonic()
@@ -62,6 +69,17 @@ class Call:
     @property
     def elapsed_ms(self) -> int:
         return round((time.monotonic() - self._began) * 1000)
+
+    def note_stored_yes(self) -> None:
+        """Note that an earlier yes spared it a question. A question that was put counts for more."""
+        if self.approval is Approval.NOT_ASKED:
+            self.approval = Approval.STORED
+
+    def note_host(self, host: str) -> None:
+        if host not in self.hosts:
+            self.hosts.append(host)
+            if self.on_new_host:
+                self.on_new_host(self)
 
     def enter(self, phase: Phase) -> None:
         assert phase in _NEXT[self.phase], f"a call can't go from {self.phase.name} to {phase.name}"

@@ -100,10 +100,13 @@ class Confinement:
             raise no_sandbox(call, gap.reason)
         self.gaps[call.name] = gap
         yes_needed = self._yes_needed(call, policy, gap)
-        if yes_needed is YesNeeded.WORKSPACE and not self._is_allowed(gap):
-            if asker is None:
+        if yes_needed is YesNeeded.WORKSPACE:
+            if self._is_allowed(gap):
+                call.note_stored_yes()
+            elif asker:
+                await asker.ask_once(self._request(call, policy, gap))
+            else:
                 raise no_sandbox(call, gap.reason)
-            await asker.ask_once(self._request(call, policy, gap))
         if fence:
             return prepared._replace(fence=fence)
         return prepared._replace(unconfined_because=gap.reason, yes_needed=yes_needed)

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from customtools_mcp.calls.call import Call
+from customtools_mcp.calls.prepared_call import PreparedCall
 from customtools_mcp.calls.secrets import for_the_person
 from customtools_mcp.definitions.values import compact_json
 from customtools_mcp.failures import Code
@@ -36,6 +37,7 @@ class Recorder:
         self._history.recover()
 
     def starting(self, call: Call, secrets: Secrets) -> None:
+        call.on_new_host = partial(self._write_hosts, secrets)
         self._queue(partial(self._write_ahead, call, secrets))
 
     def ended(self, call: Call, outcome: Outcome, *, is_wanted: bool) -> None:
@@ -57,6 +59,13 @@ class Recorder:
         row = self._started[call.id] = self._row(call, secrets)
         self._journal.begin(call.id, json.dumps(row))
 
+    def _write_hosts(self, secrets: Secrets, call: Call) -> None:
+        """Write at once, so that nothing is sent to a host that a killed server's row would lack."""
+        row = self._started.get(call.id)
+        if row:
+            row["hosts"] = for_the_person(secrets).hide_within(call.hosts)
+            self._journal.begin(call.id, json.dumps(row))
+
     def _write_end(self, call: Call, outcome: Outcome, *, is_wanted: bool) -> None:
         row = self._started.pop(call.id, None)
         if is_wanted:
@@ -71,9 +80,11 @@ class Recorder:
     def _row(self, call: Call, secrets: Secrets) -> dict[str, Any]:
         """Make the row that the history gets if the server is killed before the call ends."""
         arguments = dict(islice(call.arguments.items(), _MOST_ARGUMENTS))
+        hosts = call.hosts
         secrets = for_the_person(secrets)
         if secrets:
             arguments = secrets.hide_within(arguments)
+            hosts = [secrets.hide(host) for host in hosts]
         return {
             "time": round(time.time(), 3),
             "tool": call.name,
@@ -82,7 +93,33 @@ class Recorder:
             "exitCode": None,
             "durationMs": 0,
             "workspace": self._workspace.path,
+            "client": call.client,
+            "approval": call.approval,
+            "confinement": _confinement(call.prepared) if call.prepared else None,
+            "network": _network(call.prepared) if call.prepared else None,
+            "hosts": hosts,
         }
+
+
+def _confinement(prepared: PreparedCall) -> str:
+    """Name what held the call in fact, which may be less than its definition asks for."""
+    fence = prepared.fence
+    if prepared.plan.runs_in_server:
+        return "in-server"
+    if fence is None:
+        return "unconfined"
+    if fence.watched and fence.launcher.partial_because:
+        return "workspace-write-partial"
+    return fence.policy.mode
+
+
+def _network(prepared: PreparedCall) -> str:
+    fence = prepared.fence
+    if prepared.plan.runs_in_server:
+        return "none"
+    if fence is None or fence.network:
+        return "all"
+    return "listed" if fence.has_proxy and fence.policy.hosts else "none"
 
 
 def _shortened(value: object) -> object:

@@ -136,7 +136,7 @@ class Run:
             if on_terminal:
                 command = process.on_terminal(command)
             if fence:
-                confining = self._sandbox.confining(command, fence, self.host)
+                confining = self._sandbox.confining(command, fence, self.host, self.call.note_host)
                 command, self._report = leftovers.enter_context(confining)
         except OSError as error:
             message = f"the call's private folder could not be written: {error}"

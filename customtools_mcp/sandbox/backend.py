@@ -3,9 +3,9 @@
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 
 import anyio
 
@@ -110,29 +110,36 @@ class Sandbox:
         self._programs[path] = program
 
     @contextmanager
-    def confining(self, command: Command, fence: Fence, host: Host) -> Iterator[Confined]:
-        """Give the command that runs `command` in the fence. It must end within the block."""
+    def confining(
+        self, command: Command, fence: Fence, host: Host, on_reach: Callable[[str], None]
+    ) -> Iterator[Confined]:
+        """Give the command that runs `command` in the fence. It must end within the block.
+
+        `on_reach` is told of each host that it reaches through the proxy.
+        """
         env = dict(command.env) if fence.network else without_proxies(command.env)
         if fence.cache:
             self._caches.prepare(fence.cache, env, host.folders)
             env |= caches.pointing_into(command, fence)
             env |= without_tracking(env, fence)
-        start = self._with_proxy if fence.has_proxy else self._starter.confining
+        start = partial(self._with_proxy, on_reach) if fence.has_proxy else self._starter.confining
         with start(command._replace(env=env), fence, host) as confined:
             yield confined
 
     @contextmanager
-    def _with_proxy(self, command: Command, fence: Fence, host: Host) -> Iterator[Confined]:
+    def _with_proxy(
+        self, on_reach: Callable[[str], None], command: Command, fence: Fence, host: Host
+    ) -> Iterator[Confined]:
         """Even a call with no hosts gets a pass, so that what it was refused can be named."""
         ports = self.ports
         port = ports.proxy_port(fence)
         with ports.proxy.pass_for(fence.policy.hosts, host.environ) as own, ports.opened(fence) as opened:
+            own.on_reach = on_reach
             env = {**BEHIND_THE_PROXY, **command.env, **own.variables(port, command.env)}
             with self._starter.confining(command._replace(env=env), opened, host) as confined:
 
                 def report() -> Report:
-                    refused, reached = list(own.refused), list(own.reached)
-                    return confined.report()._replace(refused_hosts=refused, reached_hosts=reached)
+                    return confined.report()._replace(refused_hosts=list(own.refused))
 
                 yield Confined(confined.command, report)
 

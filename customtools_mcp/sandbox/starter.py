@@ -20,7 +20,6 @@ class Report(NamedTuple):
     refused_paths: Sequence[str] = ()
     stopped_leftovers: bool = False
     refused_hosts: Sequence[str] = ()  # "name" for ports 80 and 443, and otherwise "name:port".
-    reached_hosts: Sequence[str] = ()
 
 
 class Confined(NamedTuple):

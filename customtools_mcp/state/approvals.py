@@ -43,6 +43,7 @@ class Request(NamedTuple):
 class Answer(NamedTuple):
     approved: bool
     trusts_edits: bool = False  # Whether the second box was ticked.
+    at_terminal: bool = False  # And not in the client.
 
 
 def file_request(request: Request, folders: Folders) -> None:

@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,17 @@ MAX_FILE_BYTES = 4_000_000
 _NAMES = ("history.jsonl", "history.1.jsonl")  # Newest first.
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 _LATEST_TIME = 30_000_000_000  # Every system can print a date up to here.
+
+
+class Approval(StrEnum):
+    """How a call came to be allowed, or not."""
+
+    NOT_ASKED = "not-asked"
+    IN_CLIENT = "client"
+    AT_TERMINAL = "terminal"
+    STORED = "stored"
+    REFUSED = "refused"
+    UNANSWERED = "unanswered"
 
 
 class History:

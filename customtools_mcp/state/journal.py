@@ -1,7 +1,7 @@
 """A server's running calls, written ahead, so that the history gets them if it is killed.
 
-A line holds a call's id and the row that the history should then get. A line with only the id says
-that the call has ended.
+A line holds a call's id and the row that the history should then get. A later line for that id
+replaces it, and one with only the id says that the call has ended.
 """
 
 import os

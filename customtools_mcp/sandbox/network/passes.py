@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from http import HTTPStatus
 
 import h11
@@ -23,6 +23,7 @@ class Pass:
         self.password = secrets.token_hex(16)
         self.refused: list[str] = []  # Only those that an entry in the list would let through.
         self.reached: list[str] = []
+        self.on_reach: Callable[[str], None] = lambda host: None  # Told of each of those.
         self.connections: set[asyncio.Task[None]] = set()
         self._hosts = hosts
         self._environ = environ
@@ -43,7 +44,8 @@ class Pass:
         by_wildcard = all(rule.is_wildcard for rule in self._rules_for(destination))
         own_proxy = own_proxy_for(destination, self._environ)
         host = await dial(destination, own_proxy, by_wildcard=by_wildcard)
-        _note(self.reached, destination)
+        if _note(self.reached, destination):
+            self.on_reach(str(destination))
         with host.socket:
             if destination.path is None:
                 await relay.tunnel(client, host, destination, own_proxy)
@@ -63,6 +65,8 @@ class Pass:
         return rules
 
 
-def _note(noted: list[str], destination: Destination) -> None:
-    if len(noted) < MOST_NOTED and str(destination) not in noted:
-        noted.append(str(destination))
+def _note(noted: list[str], destination: Destination) -> bool:
+    if len(noted) >= MOST_NOTED or str(destination) in noted:
+        return False
+    noted.append(str(destination))
+    return True
