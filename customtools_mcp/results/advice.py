@@ -21,10 +21,7 @@ _NOT_SIGNED_IN = re.compile(
     re.VERBOSE,
 )
 _ALSO_KNOWN_AS = {"gh": "github", "glab": "gitlab", "az": "azure", "psql": "pgpassword", "terraform": "tf"}
-_DRAWN_OVER = (
-    "[stdout had carriage returns, and only the text after the last on each line is shown. "
-    "If they part rows, turn them into newlines first, or use `parse: text`]"
-)
+_DRAWN_OVER = "[rows may be missing: stdout had carriage returns, and only what follows a line's last is shown]"
 
 
 def closing_notices(plan: Plan, outcome: Outcome) -> list[str]:

@@ -12,6 +12,9 @@ _UNFINISHED_SEQUENCE = re.compile(rb"\x1b(?:%s|%s\x1b?|%s)\Z" % (_CONTROL, _STRI
 _LONGEST_SEQUENCE = 2052
 _LONGEST_HELD_LINE = 65_536
 _REDRAW = re.compile(rb"\r(?<=[^\r\n]\r)\r*+[^\r\n]")
+# Fields tell a row from a progress bar, whose commas part words or thousands.
+_ROW_DRAWN_OVER = re.compile(rb"[\t,;](?! |\d{3}(?:,\d{3}){0,4}[ /])[^\r\n%]{0,200}+\r++[^\r\n]")
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")
 
 
 class Cleaning(Protocol):
@@ -26,6 +29,12 @@ class Cleaning(Protocol):
 
 def clean(data: bytes) -> bytes:
     return _last_drawings(without_sequences(data))
+
+
+def plain_line(line: str) -> str:
+    """Return a program's line as a terminal would show it, for quoting in a note."""
+    shown = clean(line.encode("utf-8", "replace")).decode("utf-8", "replace")
+    return _CONTROL_CHARACTER.sub("", shown)
 
 
 def without_sequences(data: bytes) -> bytes:
@@ -59,7 +68,7 @@ class Cleaner:
     """Cleans a stream. It holds back the last line, which may yet be drawn over."""
 
     def __init__(self) -> None:
-        self.has_drawn_over = False  # Rows that end in a carriage return set this too.
+        self.has_drawn_over = False  # Over what looks like rows, and not like a progress bar.
         self._line = bytearray()
 
     def feed(self, chunk: bytes) -> bytes:
@@ -81,7 +90,8 @@ class Cleaner:
         # A program that erases the line first leaves no doubt that it is redrawing.
         if not self.has_drawn_over and b"\r" in data:
             erases = b"\x1b[K" in data or b"\x1b[2K" in data
-            self.has_drawn_over = not erases and bool(_REDRAW.search(data))
+            if not erases and _REDRAW.search(data):
+                self.has_drawn_over = bool(_ROW_DRAWN_OVER.search(without_sequences(data)))
         return clean(data)
 
     def _shorten(self, line: bytes) -> bytes:
