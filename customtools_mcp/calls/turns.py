@@ -89,7 +89,7 @@ class Turns:
         turn.is_job = True
         self._jobs += 1
         if turn.shared:
-            turn.shared.mark_as_job(call.name)
+            turn.shared.mark_as_job(_label(call))
         self.advance()
         return True
 
@@ -144,17 +144,14 @@ class Turns:
                 turn.shared = SharedTurn(self._workspace.path, turn.lock, self._folders)
             if turn.shared.try_take():
                 if turn.is_job:
-                    turn.shared.mark_as_job(turn.call.name)
+                    turn.shared.mark_as_job(_label(turn.call))
                 return True
             job = turn.shared.job_in_the_way()
         except OSError as error:  # A full or read-only disk must not fail every call.
             log.warning("%s takes turns in this server only: %s", turn.call.name, error)
             return True
         if job:
-            rule = f"{turn.call.name} runs one call at a time"
-            message = f"{rule}, and a job of {job} is running in another server"
-            hint = "Nothing ran. `customtools-mcp status` shows that server to the user."
-            raise Failure(Code.BUSY, message, hint)
+            raise _behind_a_job_elsewhere(turn.call, job)
         return False
 
     def _ahead_of(self, turn: _Turn) -> _Turn | None:
@@ -178,6 +175,22 @@ class Turns:
         if ahead.call.name == turn.call.name:
             return f"an earlier call of {turn.call.name}, which runs one call at a time"
         return f"a call of {ahead.call.name}, which has the same {turn.lock}"
+
+
+def _label(job: Call) -> str:
+    """Return what other servers are told of a job that holds a turn."""
+    return f"{job.name} {job.id}"
+
+
+def _behind_a_job_elsewhere(call: Call, label: str) -> Failure:
+    tool, _, job_id = label.partition(" ")  # A server of 0.2.0 gives no id.
+    rule = f"{call.name} runs one call at a time"
+    message = f"{rule}, and a job of {tool} is running in another server"
+    hint = (
+        "Nothing ran. The user can see that job with `customtools-mcp jobs`, "
+        f"and end it with `customtools-mcp jobs kill {job_id or 'ID'}`."
+    )
+    return Failure(Code.BUSY, message, hint)
 
 
 def _behind_a_job(call: Call, job: Call) -> Failure:

@@ -50,7 +50,7 @@ def status(as_json: bool) -> None:
         tell("No server is running.")
     for grant in trusted_edits.current(folders):
         tools = grant.tool or "sandboxed tools"
-        show(f"Edits to {tools} in {grant.file} need no yes until {_when(grant.until)}")
+        show(f"Edits to {tools} in {grant.file} need no yes until {when(grant.until)}")
     for allowance in allowed:
         show(allowance.describe())
     if allowed:
@@ -86,7 +86,7 @@ def _waiting_changes(server: dict[str, Any], folders: Folders) -> list[dict[str,
 
 def show_daemon(daemon: dict[str, Any]) -> None:
     load = f"{counted(daemon['clients'], 'client')}, {counted(daemon['jobs'], 'running job')}"
-    since = _when(daemon["startedAt"])
+    since = when(daemon["startedAt"])
     show(f"Daemon {daemon['pid']}, version {daemon['version']}, since {since}: {load}", colour="cyan")
 
 
@@ -94,7 +94,7 @@ def _show_server(server: dict[str, Any]) -> None:
     where = f"on {server['transport']}"
     if server["transport"] == "shared":
         where = f"in the daemon, with {counted(server.get('clients', 0), 'client')}"
-    show(f"Server {server['pid']} {where}, since {_when(server['startedAt'])}", colour="cyan")
+    show(f"Server {server['pid']} {where}, since {when(server['startedAt'])}", colour="cyan")
     show(f"  workspace   {server['workspace']}")
     show(f"  config      {', '.join(server['config'])}")
     show(f"  generation  {server['generation']}")
@@ -139,9 +139,9 @@ def history(limit: int, tool: str | None, as_json: bool) -> None:
         if len(arguments) > _ARGUMENTS_WIDTH:
             arguments = f"{arguments[:_ARGUMENTS_WIDTH]}…"
         duration = f"{call['durationMs']} ms"
-        rows.append([_when(call["time"]), call["tool"], call["code"] or "ok", duration, arguments])
+        rows.append([when(call["time"]), call["tool"], call["code"] or "ok", duration, arguments])
     show_table(rows)
 
 
-def _when(seconds: float) -> str:
+def when(seconds: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))

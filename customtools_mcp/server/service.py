@@ -53,6 +53,7 @@ class Service:
         self._log = Log(self.hide, self._write_log)
         self._last_fault = ""
         self._status_changed = anyio.Event()
+        self._had_a_job = anyio.Event()
         self._running = anyio.CancelScope()
 
     @classmethod
@@ -77,6 +78,7 @@ class Service:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._watch)
                 tasks.start_soon(self._keep_status)
+                tasks.start_soon(self._answer_job_requests)
                 tasks.start_soon(self._remove_abandoned_folders)
 
     def close(self) -> None:
@@ -150,6 +152,7 @@ class Service:
                 "version": __version__,
                 "transport": self._transport,
                 "clients": len(self._clients),
+                "answersJobRequests": True,
                 "trustsEdits": all(client.trusts_edits for client in self._clients),
             }
             self._status.publish(about | status_of(self.runner, self.hide))
@@ -170,7 +173,15 @@ class Service:
             await self._status_changed.wait()
             self._status_changed = anyio.Event()
             self.publish_status()
+            if self.runner.jobs.summaries():
+                self._had_a_job.set()
             await anyio.sleep(_STATUS_REST_SECONDS)  # A burst of jobs makes one write.
+
+    async def _answer_job_requests(self) -> None:
+        await self._had_a_job.wait()  # Most servers never have one, and so pay nothing.
+        from customtools_mcp.calls.jobs.person import answer_requests
+
+        await answer_requests(self.runner.jobs, self._host.folders)
 
     async def _watch(self) -> None:
         while True:

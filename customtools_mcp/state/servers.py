@@ -1,4 +1,4 @@
-"""Running servers' status, for `status` and the page: one file for each workspace served."""
+"""Running servers' status, for `status`, `jobs` and the page: one file for each workspace served."""
 
 import json
 import os
@@ -6,11 +6,13 @@ import time
 from contextlib import suppress
 from typing import Any, Self
 
+from customtools_mcp.failures import Refusal
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.writing import paths_matching, write_atomically
 
 _FOLDER = "servers"
 _START_WAIT_SECONDS = 30
+_END_WAIT_SECONDS = 5
 
 # What a reader may rely on. A list gives the shape of each of its items.
 _SHAPE = {
@@ -66,6 +68,30 @@ def running_servers(folders: Folders, *, wait: bool = True) -> list[dict[str, An
         time.sleep(0.05)
     ready = [status for status in _read_statuses(folders) if _has_shape(status, _SHAPE)]
     return sorted(ready, key=lambda status: status["startedAt"])
+
+
+def end_server(status: dict[str, Any]) -> None:
+    """Ask the server's process to end, and kill it if it doesn't. Its programs end either way."""
+    import psutil
+
+    pid = status["pid"]
+    try:
+        process = psutil.Process(pid)
+        if process.create_time() > status["startedAt"] + 1:
+            raise Refusal(f"process {pid} may no longer be that server, so it was left alone")
+        process.resume()  # One that is stopped can't stop its programs in order.
+        for end in (process.terminate, process.kill):
+            end()
+            deadline = time.monotonic() + _END_WAIT_SECONDS
+            while time.monotonic() < deadline:
+                if not _is_running(pid, status["startedAt"]):
+                    return
+                time.sleep(0.02)
+    except psutil.NoSuchProcess:
+        return
+    except psutil.AccessDenied:
+        raise Refusal(f"you are not allowed to end process {pid}") from None
+    raise Refusal(f"process {pid} was killed, but the system has not ended it yet")
 
 
 def _read_statuses(folders: Folders) -> list[dict[str, Any]]:

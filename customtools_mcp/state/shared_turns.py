@@ -36,14 +36,14 @@ class SharedTurn:
             self._turn.clear()
         return True
 
-    def mark_as_job(self, tool: str) -> None:
+    def mark_as_job(self, label: str) -> None:
         """Tell the servers that want the turn that waiting could take for ever."""
         with suppress(OSError):
-            self._turn.append(tool.encode())
+            self._turn.append(label.encode())
             self._is_marked = True
 
     def job_in_the_way(self) -> str:
-        """Return the name of the tool whose job holds the turn, if one does."""
+        """Return the label of the job that holds the turn, if one does."""
         is_next = self._gate is not None and self._gate.try_lock()
         return self._turn.read().decode(errors="replace") if is_next else ""
 

@@ -43,6 +43,11 @@ class Jobs:
             raise Failure(Code.INVALID_ARGUMENT, "there is no job with that id", hint)
         return job
 
+    def shared(self, job_id: str) -> Job | None:
+        """Return the job with this id, unless it is one connection's cut result."""
+        job = self._jobs.get(job_id)
+        return job if job and job.is_for(None) else None
+
     def summaries(self, reader: Reader | None = None) -> list[dict[str, Any]]:
         return [job.summary() for job in self._jobs.values() if job.is_for(reader)]
 

@@ -1,11 +1,13 @@
 """One job: its log, its state, and how far each connection has read it."""
 
+import time
 from collections.abc import Hashable
 from typing import Any, TypeAlias
 
 from customtools_mcp.calls.run import Run
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.results.outcome import Outcome
+from customtools_mcp.results.paging import PAGE_BYTES
 
 Reader: TypeAlias = Hashable  # Stands for a connection.
 
@@ -17,6 +19,8 @@ class Job:
         assert outcome.capture is not None
         self.id = outcome.job_id
         self.tool = tool
+        self.started_at = time.time() - outcome.duration_ms / 1000
+        self.output_limit = run.plan.tool.output_limit if run else PAGE_BYTES
         self.capture = outcome.capture
         self.log = outcome.capture.merge()
         self.run = run
@@ -51,6 +55,7 @@ class Job:
             "tool": self.tool,
             "state": self.state,
             "running": self.run is not None,
+            "startedAt": self.started_at,
             "durationMs": self.outcome.duration_ms,
             "outputBytes": self.log.size,
         }
@@ -61,8 +66,12 @@ class Job:
         self.run = None
         self._outcome = outcome
 
-    async def kill(self, reason: str) -> None:
+    def stop(self, reason: str) -> None:
         if self.run:
-            call = self.run.call
-            call.stop(Failure(Code.ABORTED, f"{call.name} was {reason}"))
-            await call.wait_for_end()
+            self.run.call.stop(Failure(Code.ABORTED, f"{self.tool} was {reason}"))
+
+    async def kill(self, reason: str) -> None:
+        """Stop the job, and wait until it has ended."""
+        self.stop(reason)
+        if self.run:
+            await self.run.call.wait_for_end()

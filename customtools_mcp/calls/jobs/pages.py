@@ -87,7 +87,7 @@ async def matches(job: Job, finder: searching.Finder, offset: int, max_bytes: in
 
 
 def failed_start(job: Job, reader: Reader, failure: Failure, max_bytes: int) -> Result:
-    """The end of a job that was to become ready, as the failure of the call that started it."""
+    """The end of a job that failed, as the failure of the call that started it."""
     result = latest(job, reader, max_bytes=max_bytes)
     lead = job.outcome.secrets.hide(f"{failure}\n")
     result.content[0]["text"] = lead + result.content[0]["text"]
