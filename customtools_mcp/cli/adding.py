@@ -32,9 +32,7 @@ from customtools_mcp.toolkits import toolkit_files
 class Adding:
     """One run of the command."""
 
-    def __init__(self, config: Sequence[Path], host: Host, *, yes: bool) -> None:
-        sources = Sources.choose([_decoded_path(path) for path in config], host, must_exist=False)
-        options.point_out_project(sources, Path(host.cwd))
+    def __init__(self, sources: Sources, host: Host, *, yes: bool) -> None:
         self._snapshot = Snapshot.load(sources)
         self._host = host
         self._yes = yes
@@ -88,7 +86,7 @@ class Adding:
         copies = [name for name in _tools_of(toolkits) if name in declared]
         if copies:
             tell("Your own tools of the same names win. To serve the toolkit's instead:", colour="yellow")
-            tell(shlex.join([NAME, "remove", *copies, *options.naming(self._snapshot.sources)]))
+            tell(shlex.join([NAME, "remove", *copies, *options.naming(self._snapshot.sources, self._host)]))
 
     def _add(self, document: Document, *, source: Path | None = None, must_show: bool = False) -> None:
         """`source` is the file that the document's relative paths start from."""
@@ -160,7 +158,7 @@ def _from_base64(text: str) -> bytes:
         raise Refusal("the base64 text is damaged; copy the whole line again") from None
 
 
-def _decoded_path(path: Path) -> Path:
+def decoded_path(path: Path) -> Path:
     """A proposal encodes a path that no quoting would get through every shell."""
     if str(path).startswith(BASE64_PREFIX):
         return Path(os.fsdecode(_from_base64(path.as_posix())))

@@ -1,32 +1,28 @@
 """`list`, `show`, `export` and `schema`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from customtools_mcp.cli import options, printing
+from customtools_mcp.cli.choice import Choice
 from customtools_mcp.cli.printing import counted, show_json, show_table, tell
 from customtools_mcp.failures import Refusal
-from customtools_mcp.state.host import Host
 
 if TYPE_CHECKING:
     from customtools_mcp.catalog.snapshot import Entry
 
 
 @click.command("list", epilog="\b\nExample:\n  customtools-mcp list --json\n")
-@options.config
-@options.workspace
+@options.definitions
 @options.as_json
-def list_tools(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> None:
+def list_tools(choice: Choice, as_json: bool) -> None:
     """List the declared tools."""
     from customtools_mcp.catalog.availability import unmet_needs
     from customtools_mcp.definitions.diagnostics import errors_among
-    from customtools_mcp.policy.workspace import Workspace
 
-    snapshot = options.load(config, workspace)
-    host = Host.current()
-    chosen = Workspace.choose(workspace, host)
+    snapshot = choice.load()
+    chosen, host = choice.workspace(), choice.host
     unmet = unmet_needs(snapshot, chosen, host)
     policies = snapshot.planner(chosen, host).policies
     rows = []
@@ -84,9 +80,9 @@ def _confinement(row: dict[str, Any]) -> str:
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp show git_log\n")
 @options.tool_name
-@options.config
+@options.definitions
 @options.as_json
-def show(name: str, config: tuple[Path, ...], as_json: bool) -> None:
+def show(name: str, choice: Choice, as_json: bool) -> None:
     """Show a tool's definition and the shape of its command."""
     from customtools_mcp.definitions.edits.drafts import to_node
     from customtools_mcp.definitions.edits.rendering import Style
@@ -94,7 +90,7 @@ def show(name: str, config: tuple[Path, ...], as_json: bool) -> None:
     from customtools_mcp.plans.usage import shape_of, usage_line
     from customtools_mcp.server.tool_listing import listed
 
-    definition = options.load(config).entry(name).usable(name)
+    definition = choice.load().entry(name).usable(name)
     tool = definition.tool
     written = definition.shell.written() if definition.shell else export(tool)
     if as_json:
@@ -109,14 +105,14 @@ def show(name: str, config: tuple[Path, ...], as_json: bool) -> None:
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp export git_log | customtools-mcp add - --config team.yaml\n")
 @click.argument("name", required=False, shell_complete=options.complete_tool_name)
-@options.config
+@options.definitions
 @options.always_json
-def export(name: str | None, config: tuple[Path, ...]) -> None:
+def export(name: str | None, choice: Choice) -> None:
     """Print one definition, or all of them, as JSON."""
     from customtools_mcp.definitions.diagnostics import errors_among, report
     from customtools_mcp.definitions.edits.additions import portable_export
 
-    snapshot = options.load(config)
+    snapshot = choice.load()
     if name is not None:
         definition = snapshot.entry(name).usable(name)
         if definition.shell:

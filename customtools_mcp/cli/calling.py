@@ -11,18 +11,19 @@ from customtools_mcp.calls.pipeline import Connection
 from customtools_mcp.calls.runner import Runner
 from customtools_mcp.catalog.catalog import Catalog
 from customtools_mcp.catalog.snapshot import Snapshot
+from customtools_mcp.cli.choice import Choice
 from customtools_mcp.cli.printing import confirm, has_terminal, show, show_json, tell
-from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.process.event_loop import run_until_signalled
 from customtools_mcp.results.result import Result
 from customtools_mcp.state.approvals import Answer, Request
-from customtools_mcp.state.host import Host
 
 T = TypeVar("T")
 
 
 class TerminalCaller:
     wants_progress = False
+    takes_tasks = False
+    client = "command line"
 
     @property
     def can_ask(self) -> bool:
@@ -30,18 +31,21 @@ class TerminalCaller:
 
     async def ask(self, request: Request) -> Answer:
         question = f"{request.label}?"
-        return Answer(await anyio.to_thread.run_sync(confirm, request.facts, question, abandon_on_cancel=True))
+        approved = await anyio.to_thread.run_sync(confirm, request.facts, question, abandon_on_cancel=True)
+        return Answer(approved, at_terminal=True)
 
     async def progress(self, seconds: float, message: str) -> None:
         tell(message)
 
 
-def connected(snapshot: Snapshot, workspace: Workspace, host: Host, work: Callable[[Connection], Awaitable[T]]) -> T:
+def connected(snapshot: Snapshot, choice: Choice, work: Callable[[Connection], Awaitable[T]]) -> T:
+    """Definitions that the person didn't name ask about a waiting change, as a server's do."""
+    workspace, host, is_named = choice.workspace(), choice.host, not choice.is_found
     outcome: list[T] = []
 
     async def main() -> None:
         async with Runner.open(Catalog(snapshot), workspace, host, is_serving=False) as runner:
-            with Connection.open(runner, host, trust_edits=True, without_sandbox="run") as connection:
+            with Connection.open(runner, host, trust_edits=is_named, without_sandbox="run") as connection:
                 outcome.append(await work(connection))
                 _say_how_they_ran(connection)
 
@@ -63,9 +67,7 @@ async def call_from_terminal(connection: Connection, name: str, arguments: Mappi
     return connection.secrets().hide_result(result)
 
 
-def call_once(
-    snapshot: Snapshot, workspace: Workspace, host: Host, name: str, arguments: Mapping[str, object], as_json: bool
-) -> bool:
+def call_once(snapshot: Snapshot, choice: Choice, name: str, arguments: Mapping[str, object], as_json: bool) -> bool:
     async def work(connection: Connection) -> Result:
         result = await call_from_terminal(connection, name, arguments)
         if as_json:
@@ -74,7 +76,7 @@ def call_once(
             _print(result)
         return result
 
-    return not connected(snapshot, workspace, host, work).is_error
+    return not connected(snapshot, choice, work).is_error
 
 
 def _print(result: Result) -> None:

@@ -1,28 +1,23 @@
 """`check`."""
 
-from pathlib import Path
-
 import click
 
 from customtools_mcp.cli import options
+from customtools_mcp.cli.choice import Choice
 from customtools_mcp.cli.printing import counted, show, show_json, tell
-from customtools_mcp.state.host import Host
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp check --config tools.yaml\n")
-@options.config
-@options.workspace
+@options.definitions
 @options.as_json
-def check(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> None:
+def check(choice: Choice, as_json: bool) -> None:
     """Report everything that is wrong with the definitions."""
     from customtools_mcp.catalog.availability import missing_programs
     from customtools_mcp.cli.windows_limits import windows_limits
     from customtools_mcp.definitions.diagnostics import errors_among
-    from customtools_mcp.policy.workspace import Workspace
 
-    snapshot = options.load(config, workspace)
-    host = Host.current()
-    chosen = Workspace.choose(workspace, host)
+    snapshot = choice.load()
+    chosen, host = choice.workspace(), choice.host
     diagnostics = [*snapshot.diagnostics, *missing_programs(snapshot, chosen, host)]
     diagnostics += windows_limits(snapshot, chosen, host)
     tools = len(snapshot.entries)

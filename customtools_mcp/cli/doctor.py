@@ -1,28 +1,22 @@
 """The `doctor` command, which prints what `diagnosis` finds."""
 
-from pathlib import Path
-
 import click
 
 from customtools_mcp.cli import options
+from customtools_mcp.cli.choice import Choice
 from customtools_mcp.cli.printing import show, show_json
-from customtools_mcp.state.host import Host
 
 _COLOURS = {"ok": "green", "note": None, "warning": "yellow", "error": "red"}
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp doctor --workspace ~/project\n")
-@options.config
-@options.workspace
+@options.definitions
 @options.as_json
-def doctor(config: tuple[Path, ...], workspace: Path | None, as_json: bool) -> None:
+def doctor(choice: Choice, as_json: bool) -> None:
     """Check the config, state folder, shells, sandbox, PATH and clients."""
     from customtools_mcp.cli.diagnosis import examine
-    from customtools_mcp.policy.workspace import Workspace
 
-    host = Host.current()
-    snapshot = options.load(config, workspace)
-    findings = list(examine(snapshot, Workspace.choose(workspace, host), host))
+    findings = list(examine(choice.load(), choice.workspace(), choice.host))
     if as_json:
         show_json([finding._asdict() for finding in findings])
     else:

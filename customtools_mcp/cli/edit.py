@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from customtools_mcp.cli import options
+from customtools_mcp.cli.choice import Choice
 from customtools_mcp.cli.printing import show_table, tell
-from customtools_mcp.definitions.sources import PROJECT_FOLDER
-from customtools_mcp.state.host import Host
+from customtools_mcp.cli.project import note_made, project_of, project_started_by
 from customtools_mcp.toolkits import summary_of, toolkit_files
 
 
@@ -45,7 +45,8 @@ Examples:
     help="Make a tool of each task in a justfile, a Makefile or package.json; repeatable.",
 )
 @click.option("--yes", "-y", is_flag=True, help="Don't ask.")
-@options.config_to_write
+@options.config_to_add_to
+@options.user
 @options.workspace
 def add(
     document: str | None,
@@ -54,6 +55,7 @@ def add(
     task_files: tuple[Path, ...],
     yes: bool,
     config: tuple[Path, ...],
+    user: bool,
     workspace: Path | None,
 ) -> None:
     """Add tools to your definitions: all of them, or none.
@@ -68,28 +70,24 @@ def add(
         _list_toolkits()
         return
     toolkits = _known_toolkits(toolkits)
-    from customtools_mcp.cli.adding import Adding
+    from customtools_mcp.cli.adding import Adding, decoded_path
 
-    host = Host.current()
-    adding = Adding(config, host, yes=yes)
+    choice = Choice.of([decoded_path(path) for path in config], workspace, user, must_exist=False)
+    choice.announce()
+    file = choice.sources.file_for_new_tools()
+    new_project = project_started_by(file)
+    adding = Adding(choice.sources, choice.host, yes=yes)
     if document is not None:
         adding.document(document)
     elif task_files:
-        adding.tasks(task_files, workspace or _project_of(config, Path(host.cwd)))
+        # A project's definitions are served from its top folder, wherever `add` runs.
+        adding.tasks(task_files, workspace or project_of(file) or Path(choice.workspace().path))
     elif copy:
         adding.copies(toolkits)
     else:
         adding.toolkits(toolkits)
-
-
-def _project_of(config: tuple[Path, ...], here: Path) -> Path:
-    """A project's definitions are served from its top folder, wherever `add` runs."""
-    for path in config:
-        resolved = (here / path).resolve()
-        for folder in (resolved, resolved.parent):
-            if folder.name == PROJECT_FOLDER:
-                return folder.parent
-    return here.resolve()
+    if new_project:
+        note_made(new_project, choice.host)
 
 
 def _list_toolkits() -> None:
@@ -106,35 +104,35 @@ def _known_toolkits(names: tuple[str, ...]) -> tuple[str, ...]:
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp enable git_commit\n")
 @options.tool_name
-@options.config
-def enable(name: str, config: tuple[Path, ...]) -> None:
-    """Listing a disabled tool again."""
+@options.definitions
+def enable(name: str, choice: Choice) -> None:
+    """List a disabled tool again."""
     from customtools_mcp.catalog.editing import set_enabled
 
-    file = set_enabled(options.load(config), name, Host.current().folders, enabled=True)
+    file = set_enabled(choice.load(), name, choice.host.folders, enabled=True)
     tell(f"{name} is enabled in {file}")
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp disable git_commit\n")
 @options.tool_name
-@options.config
-def disable(name: str, config: tuple[Path, ...]) -> None:
+@options.definitions
+def disable(name: str, choice: Choice) -> None:
     """Hide a tool from clients, and keep its definition."""
     from customtools_mcp.catalog.editing import set_enabled
 
-    file = set_enabled(options.load(config), name, Host.current().folders, enabled=False)
+    file = set_enabled(choice.load(), name, choice.host.folders, enabled=False)
     tell(f"{name} is disabled in {file}")
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp remove git_commit\n")
 @click.argument("names", metavar="NAME...", nargs=-1, required=True, shell_complete=options.complete_tool_name)
-@options.config
-def remove(names: tuple[str, ...], config: tuple[Path, ...]) -> None:
+@options.definitions
+def remove(names: tuple[str, ...], choice: Choice) -> None:
     """Delete tools' definitions, or leave them out of their toolkit."""
     from customtools_mcp.catalog.editing import remove_tool
 
-    folders = Host.current().folders
-    snapshot = options.load(config)
+    folders = choice.host.folders
+    snapshot = choice.load()
     for name in names:
         snapshot.entry(name)  # A slip in one name removes nothing.
     for name in dict.fromkeys(names):

@@ -11,6 +11,7 @@ import click
 from customtools_mcp import NAME
 from customtools_mcp.cli import options
 from customtools_mcp.cli.printing import tell
+from customtools_mcp.cli.project import note_made, project_started_by
 from customtools_mcp.definitions.sources import PROJECT_FOLDER, Sources, read_file
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.host import Host
@@ -30,7 +31,7 @@ Examples:
     is_flag=True,
     help=f"Write {PROJECT_FOLDER}/tools.yaml, with the toolkits and tasks that fit this project.",
 )
-@options.config_to_write
+@options.config_to_create
 @options.workspace
 def init(for_project: bool, config: tuple[Path, ...], workspace: Path | None) -> None:
     """Write a first definitions file, for you or for a project."""
@@ -42,9 +43,9 @@ def init(for_project: bool, config: tuple[Path, ...], workspace: Path | None) ->
         return
     sources = Sources.choose(config, host, must_exist=False)
     _write(sources.file_for_new_tools(), starters.starter(), host, is_shared=False)
-    naming = options.naming(sources) if config else []
+    naming = options.naming(sources, host) if config or sources.is_default else []
     adding = shlex.join([NAME, "add", "--toolkit", "git", *naming])
-    installing = shlex.join([NAME, "install", "claude-code", *naming])
+    installing = shlex.join([NAME, "install", "claude-code", *(naming if config else [])])
     tell(f"Next: `{adding}`, then `{installing}` or another client.")
 
 
@@ -69,9 +70,11 @@ def _init_project(config: tuple[Path, ...], given: Path | None, host: Host) -> N
     tell("The file shows how to add your database's port, or a host.")
     if sys.platform == "darwin":
         tell("It sets `openLoopback`, so they reach every port of this Mac, as a test's own server needs.")
+    if not config:
+        tell("In this project, `list`, `test`, `add`, `ui` and the like now take these tools.")
     command = [NAME, "install", "claude-code", "--scope", "project"]
     if config:
-        command += options.naming(sources)
+        command += options.naming(sources, host)
     if given:
         command += ["--workspace", str(given)]
     tell(f"Next: `{shlex.join(command)}`, or another client.")
@@ -95,6 +98,7 @@ def _write(file: Path, text: str, host: Host, *, is_shared: bool) -> None:
     if file.suffix.lower() == ".json":
         schema = {} if is_shared else {"$schema": f"./{SCHEMA_FILE}"}
         text = json.dumps({**schema, **to_json(parse(text).root)}, indent=2) + "\n"
+    new_project = project_started_by(file)
     with locked(file, host.folders):
         _refuse_to_replace(file)
         if not is_shared:
@@ -103,4 +107,6 @@ def _write(file: Path, text: str, host: Host, *, is_shared: bool) -> None:
         written = write_atomically(file, text.encode())
     if is_shared:  # Like any other file of the project, and not for its owner only.
         os.chmod(written, 0o666 & ~host.umask)
+    if new_project:
+        note_made(new_project, host)
     tell(f"Wrote {written}")

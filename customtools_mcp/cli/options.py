@@ -1,53 +1,48 @@
 """Options that several commands share."""
 
 import os
+from collections.abc import Callable
+from functools import partial, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
-from customtools_mcp.cli.printing import tell
-from customtools_mcp.definitions.sources import FIRST_FILE, Sources, project_definitions
+from customtools_mcp.cli.choice import Choice
+from customtools_mcp.cli.project import known_project_around
+from customtools_mcp.definitions.sources import FIRST_FILE, Sources
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.host import Host
 
-if TYPE_CHECKING:
-    from customtools_mcp.catalog.snapshot import Snapshot
+
+def definitions(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command --config, --user and --workspace, and pass it the `choice` that they make."""
+
+    @wraps(command)
+    def choosing(config: tuple[Path, ...], workspace: Path | None, user: bool, **rest: Any) -> None:
+        choice = Choice.of(config, workspace, user)
+        choice.announce()
+        command(choice=choice, **rest)
+
+    return _paths_to_read(help=_ELSE_PROJECTS)(user(workspace(choosing)))
 
 
-def load(config: tuple[Path, ...], workspace: Path | None = None) -> "Snapshot":
-    from customtools_mcp.catalog.snapshot import Snapshot
-
-    host = Host.current()
-    sources = Sources.choose(config, host)
-    point_out_project(sources, workspace or Path(host.cwd))
-    return Snapshot(sources).following(sources.read(takes_pipes=True))
-
-
-def point_out_project(sources: Sources, folder: Path) -> None:
-    definitions = project_definitions(folder)
-    if definitions is None:
-        return
-    if not any(file.resolve().is_relative_to(definitions.resolve()) for file in sources.files()):
-        shown = definitions.name if os.path.samefile(folder, os.curdir) else definitions
-        tell(f"This project has definitions of its own. To use them, add: --config {shown}", colour="yellow")
-
-
-def naming(sources: Sources) -> list[str]:
+def naming(sources: Sources, host: Host) -> list[str]:
     """The options that give these sources to another command."""
     if sources.is_default:
-        return []
+        return ["--user"] if known_project_around(Path(host.cwd), host) else []
     return [word for path in sources.paths for word in ("--config", str(path))]
 
 
 def complete_tool_name(context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
     from customtools_mcp.catalog.snapshot import Snapshot
 
+    given = context.params
     try:
-        sources = Sources.choose(context.params.get("config") or (), Host.current())
-    except Refusal:
+        choice = Choice.of(given.get("config") or (), given.get("workspace"), bool(given.get("user")))
+    except (Refusal, click.UsageError):
         return []
-    return [name for name in Snapshot.load(sources).entries if name.startswith(start)]
+    return [name for name in Snapshot.load(choice.sources).entries if name.startswith(start)]
 
 
 def _as_paths_to_write(
@@ -61,14 +56,16 @@ def _as_paths_to_write(
     return tuple(paths)
 
 
-_CONFIG_HELP = (
-    "A definitions file or a folder of them; repeatable. Default: $CUSTOMTOOLS_CONFIG, else your own tools.yaml."
-)
+_CONFIG_HELP = "A definitions file or a folder of them; repeatable. Default: $CUSTOMTOOLS_CONFIG, "
+_ELSE_OWN = _CONFIG_HELP + "else your own tools.yaml."
+_ELSE_PROJECTS = _CONFIG_HELP + "else those of a project that you have made or served, else your own."
 
-config = click.option("--config", "-c", multiple=True, type=click.Path(path_type=Path), help=_CONFIG_HELP)
-config_to_write = click.option(
-    "--config", "-c", multiple=True, type=click.Path(), callback=_as_paths_to_write, help=_CONFIG_HELP
-)
+_paths_to_read = partial(click.option, "--config", "-c", multiple=True, type=click.Path(path_type=Path))
+_paths_to_write = partial(click.option, "--config", "-c", multiple=True, type=click.Path(), callback=_as_paths_to_write)
+config = _paths_to_read(help=_ELSE_OWN)
+config_to_create = _paths_to_write(help=_ELSE_OWN)
+config_to_add_to = _paths_to_write(help=_ELSE_PROJECTS)
+user = click.option("--user", is_flag=True, help="Take your own tools.yaml, even in a project.")
 workspace = click.option(
     "--workspace",
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),

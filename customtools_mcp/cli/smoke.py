@@ -9,13 +9,12 @@ from customtools_mcp import NAME
 from customtools_mcp.calls.pipeline import Connection
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.cli.calling import call_from_terminal, connected
+from customtools_mcp.cli.choice import Choice
 from customtools_mcp.cli.expectations import shortfalls
 from customtools_mcp.cli.printing import counted, show, show_json, tell
 from customtools_mcp.definitions.diagnostics import errors_among
 from customtools_mcp.definitions.model import Example, Expectation
 from customtools_mcp.failures import Code, visible
-from customtools_mcp.policy.workspace import Workspace
-from customtools_mcp.state.host import Host
 
 _COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow"}
 _MOST_OUTPUT_SHOWN = 2000
@@ -30,7 +29,7 @@ class Case(NamedTuple):
     output: str = ""
 
 
-def run_examples(snapshot: Snapshot, workspace: Workspace, host: Host, as_json: bool, junit: Path | None) -> bool:
+def run_examples(snapshot: Snapshot, choice: Choice, as_json: bool, junit: Path | None) -> bool:
     # A definition that doesn't load must not pass for lack of examples.
     cases = [
         Case(Path(error.file).name, f"line {error.line}", "failed", reason=error.headline())
@@ -48,7 +47,7 @@ def run_examples(snapshot: Snapshot, workspace: Workspace, host: Host, as_json: 
             line = f"[{number}/{len(examples)}] {case.status:7} {name}: {example.name} ({case.seconds:.2f} s)"
             show(line, colour=_COLOURS[case.status], err=as_json)
 
-    connected(snapshot, workspace, host, work)
+    connected(snapshot, choice, work)
     counts = {status: sum(case.status == status for case in cases) for status in _COLOURS}
     if junit:
         _write_junit(junit, cases, counts)

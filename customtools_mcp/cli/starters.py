@@ -90,7 +90,7 @@ _LOOPBACK_ON_MACOS = """\
 _RUNS_TESTS = re.compile(r"_(?:tests?|specs?|e2e)(?:_|$)|^pytest$")
 _NO_TESTS = (
     "Found no way to test this project. Add your test command to the file as a tool, or import"
-    " a task with `customtools-mcp add --from FILE --config .customtools`."
+    " a task with `customtools-mcp add --from FILE`."
 )
 
 

@@ -8,6 +8,7 @@ import click
 
 from customtools_mcp.cli import options
 from customtools_mcp.cli.printing import confirm, counted, has_terminal, tell
+from customtools_mcp.cli.project import known_project_around
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.host import Host
@@ -16,7 +17,6 @@ _SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _EXAMPLES = """\b
 Examples:
   customtools-mcp trust
-  customtools-mcp trust --config .customtools/
   customtools-mcp trust --for 1h deploy
   customtools-mcp trust --forget
 """
@@ -58,7 +58,7 @@ def trust(
     """Accept the changes that wait in a project's definitions.
 
     Without --config, go through every file and folder that a server has had in its workspace. With --for, only
-    those under --workspace or the current folder.
+    those under --workspace, or else this project or the current folder.
     """
     from customtools_mcp.definitions.model import TOOL_NAME
     from customtools_mcp.definitions.sources import Sources
@@ -82,7 +82,8 @@ def trust(
     if sources.is_default:
         paths = [path for path in Accepted(host.folders).served_paths() if path.exists()]
         if workspace or seconds is not None:
-            folder = Path(workspace or host.cwd).resolve()
+            here = Path(host.cwd).resolve()
+            folder = workspace or known_project_around(here, host) or here
             paths = [path for path in paths if path.parent.resolve().is_relative_to(folder)]
     if seconds is not None and not paths:
         raise Refusal("no definitions under this folder have been served; name them with --config")

@@ -34,8 +34,8 @@ def test_it_writes_a_short_valid_file_with_what_fits(project):
     before = file.read_bytes()
     assert (project.run("init", "--project").returncode, file.read_bytes()) == (1, before)
     for command in ("check", "list", "doctor"):
-        assert "--config .customtools" in project.run(command, env={"CUSTOMTOOLS_CONFIG": ""}).stderr
-        assert "definitions of its own" not in project.run(command, "--config", ".customtools").stderr
+        assert "Using .customtools" in project.run(command, env={"CUSTOMTOOLS_CONFIG": ""}).stderr
+        assert "Using" not in project.run(command, "--config", ".customtools").stderr
     assert project.serve(env={"CUSTOMTOOLS_CONFIG": ""}).tools().keys().isdisjoint({"read_file", "make_all"})
 
 
