@@ -23,6 +23,10 @@ class Caller(Protocol):
     @property
     def wants_progress(self) -> bool: ...
 
+    @property
+    def takes_tasks(self) -> bool:
+        """Whether it waits for a job's end by itself, and then wakes its model."""
+
     async def ask(self, request: Request) -> Answer:
         """Put the request to a person. May raise Deferred or Unanswered."""
 
@@ -41,13 +45,13 @@ class Waiter:
     """Waits on a caller's behalf, and keeps it informed."""
 
     def __init__(self, caller: Caller) -> None:
-        self._caller = caller
+        self.caller = caller
         self._began = self._reported_at = time.monotonic()
         self._reported = ""
 
     async def wait(self, event: Callable[[], Awaitable[object]], describe: Callable[[], str]) -> None:
         """`event` must bear being interrupted and awaited again."""
-        if not self._caller.wants_progress:
+        if not self.caller.wants_progress:
             await event()
             return
         while True:
@@ -57,4 +61,4 @@ class Waiter:
             now, message = time.monotonic(), describe()
             if message != self._reported or now - self._reported_at > _HEARTBEAT_SECONDS:
                 self._reported, self._reported_at = message, now
-                await self._caller.progress(round(now - self._began, 1), message or "running")
+                await self.caller.progress(round(now - self._began, 1), message or "running")

@@ -12,11 +12,16 @@ from customtools_mcp.calls.jobs.job import Job, Reader
 from customtools_mcp.calls.run import Run
 from customtools_mcp.calls.turns import Turns
 from customtools_mcp.failures import Code, Failure, failure_from
+from customtools_mcp.results.cleaning import plain_line
 from customtools_mcp.results.result import Result
 from customtools_mcp.results.searching import Regex
 from customtools_mcp.results.wording import MAX_FAILURE_CHARACTERS
 
 _FAILURE_OUTPUT_BYTES = MAX_FAILURE_CHARACTERS * 2 // 3
+
+
+class ResultToCome(Result):
+    """Stands for the result of a job whose caller will fetch it, as a task's."""
 
 
 class Handover:
@@ -72,15 +77,23 @@ class Handover:
         return False
 
 
+def failed(job: Job, reader: Reader, failure: Failure) -> Result:
+    """Word a job's end as the failure of the call that started it."""
+    return pages.failed_start(job, reader, failure, min(job.output_limit, _FAILURE_OUTPUT_BYTES))
+
+
 async def _introduction(job: Job, run: Run, waiter: Waiter, reader: Reader) -> Result:
     tool = run.plan.tool
+    only_its_end_matters = tool.ready_when is None and not tool.interactive
+    if only_its_end_matters and waiter.caller.takes_tasks:
+        return ResultToCome([], job_id=job.id)
     if tool.interactive:
         advice = f'job_input(job_id="{job.id}", text=…) types into it; job_kill stops it.'
     else:
         advice = f'job_output(job_id="{job.id}") reads it, and with wait_ms waits for its end; job_kill stops it.'
     if not run.plan.background:
         return pages.read(job, reader, max_bytes=tool.output_limit, notes=[advice])
-    if tool.ready_when is None and not tool.interactive:
+    if only_its_end_matters:
         result = Result.of_text("\n".join([f"Started job {job.id}. {advice}", *run.notices]))
         result.job_id = job.id
         return result
@@ -92,7 +105,7 @@ async def _introduction(job: Job, run: Run, waiter: Waiter, reader: Reader) -> R
             await job.kill("cancelled")
         raise
     except Failure as failure:
-        return pages.failed_start(job, reader, failure, min(tool.output_limit, _FAILURE_OUTPUT_BYTES))
+        return failed(job, reader, failure)
     if job.run:
         notes.append(advice)
     return pages.latest(job, reader, notes, tool.output_limit)
@@ -112,7 +125,7 @@ async def _until_ready(job: Job, run: Run, waiter: Waiter) -> list[str]:
     if failure and job.run is None:
         raise failure
     if line is not None:
-        return [f"[ready: {line}]"]
+        return [f"[ready: {plain_line(line)}]"]
     if tool.ready_when is None:
         return []
     if job.run is None:

@@ -12,6 +12,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from customtools_mcp.calls.caller import Deferred, Unanswered
+from customtools_mcp.server.listing import TASKS
 from customtools_mcp.state.approvals import LIFETIME_SECONDS, Answer, Request
 from customtools_mcp.state.trusted_edits import BOX_HELP, BOX_TITLE
 
@@ -81,6 +82,13 @@ class McpCaller:
         capabilities = self._context.session.client_capabilities
         elicitation = capabilities.elicitation if capabilities else None
         return elicitation is not None and (elicitation.form is not None or elicitation.url is None)
+
+    @property
+    def takes_tasks(self) -> bool:
+        capabilities = self._context.session.client_capabilities
+        extensions = capabilities.extensions if capabilities else None
+        is_modern = self._context.protocol_version in MODERN_PROTOCOL_VERSIONS
+        return is_modern and TASKS in (extensions or {})
 
     async def progress(self, seconds: float, message: str) -> None:
         await self._context.session.report_progress(seconds, message=message)

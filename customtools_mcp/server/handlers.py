@@ -22,6 +22,7 @@ from mcp_types import (
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from customtools_mcp import NAME, __version__
+from customtools_mcp.calls.handover import ResultToCome
 from customtools_mcp.results.wording import mark_bare_json
 from customtools_mcp.server import card
 from customtools_mcp.server.dispatch import UnknownTool
@@ -29,6 +30,7 @@ from customtools_mcp.server.elicitation import InputRequired, McpCaller, OpenQue
 from customtools_mcp.server.listing import NOT_CACHEABLE
 from customtools_mcp.server.roots import Roots
 from customtools_mcp.server.session import Session
+from customtools_mcp.server.tasks import TaskParams, Tasks
 
 Context = ServerRequestContext[Any]
 Data = dict[str, Any]
@@ -43,6 +45,7 @@ class Handlers:
         self._session = session
         self._roots = Roots(session) if follows_roots else None
         self._questions = OpenQuestions()
+        self._tasks = Tasks(session)
         self._bus = InMemorySubscriptionBus()
         self._subscriptions = ListenHandler(self._bus)
         self._greeted: set[ServerSession] = set()  # Clients of the handshake era, which hear of changes directly.
@@ -54,6 +57,9 @@ class Handlers:
         answer("server/discover", RequestParams, self._discover)
         answer("tools/list", PaginatedRequestParams, self._list_tools)
         answer("tools/call", CallToolRequestParams, self._call_tool)
+        answer("tasks/get", TaskParams, self._tasks.get)
+        answer("tasks/update", TaskParams, self._tasks.update)
+        answer("tasks/cancel", TaskParams, self._tasks.cancel)
         answer("subscriptions/listen", SubscriptionsListenRequestParams, self._listen)
         answer("resources/list", PaginatedRequestParams, self._list_cards)
         answer("resources/templates/list", PaginatedRequestParams, self._list_templates)
@@ -112,6 +118,8 @@ class Handlers:
             raise MCPError(INVALID_PARAMS, str(error)) from None
         except InputRequired as question:
             return question.result
+        if isinstance(result, ResultToCome) and result.job_id:
+            return self._tasks.created(result.job_id)
         if _misreads_bare_json(ctx):
             mark_bare_json(result)
         reply: Data = result.as_json() | {"resultType": "complete"}

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from customtools_mcp.server import card
 
+TASKS = "io.modelcontextprotocol/tasks"
+
 
 class Listing(NamedTuple):
     tools: list[dict[str, Any]]
@@ -12,10 +14,15 @@ class Listing(NamedTuple):
 
     def introduction(self, client_capabilities: Mapping[str, Any], *, is_modern: bool) -> dict[str, Any]:
         capabilities: dict[str, Any] = {"tools": {"listChanged": True}}
+        extensions: dict[str, Any] = {}
         if card.is_shown_by(client_capabilities):
             capabilities["resources"] = {}
-            if is_modern:  # Earlier revisions have no place for a server's extensions.
-                capabilities["extensions"] = {card.EXTENSION: {}}
+            extensions[card.EXTENSION] = {}
+        match client_capabilities:
+            case {"extensions": {"io.modelcontextprotocol/tasks": dict()}}:
+                extensions[TASKS] = {}
+        if extensions and is_modern:  # Earlier revisions have no place for a server's extensions.
+            capabilities["extensions"] = extensions
         if self.instructions:
             return {"capabilities": capabilities, "instructions": self.instructions}
         return {"capabilities": capabilities}

@@ -28,6 +28,19 @@ def claude_code(home, workspace, url):
     return ["-p", "go", "--allowedTools", "mcp__customtools"], variables
 
 
+def claude_code_at_terminal(home, workspace, url):
+    """With the answers that a person gives to its first questions."""
+    file = home / ".claude.json"
+    settings = json.loads(file.read_text())
+    settings["hasCompletedOnboarding"] = True
+    settings["customApiKeyResponses"] = {"approved": [KEY]}
+    settings["projects"] = {str(workspace): {"hasTrustDialogAccepted": True}}
+    file.write_text(json.dumps(settings))
+    arguments, variables = claude_code(home, workspace, url)
+    arguments.remove("-p")
+    return arguments, variables | {"TERM": "xterm-256color"}
+
+
 def codex(home, workspace, url, model="scripted"):
     settings = [
         f'model="{model}"',

@@ -19,6 +19,7 @@ from tests.agents.model import Model
 from tests.agents.network import Network
 from tests.support.programs import need_node_package
 from tests.support.project import COMMAND
+from tests.support.waiting import eventually
 
 
 class Desktop(ExitStack):
@@ -80,6 +81,42 @@ class Desktop(ExitStack):
             yield model
             model.finish()
             assert process.wait(60) == 0, Path(log.name).read_text()
+
+    @contextmanager
+    def agent_at_terminal(self, client):
+        """Start a client as a person does, and yield its model once that has been asked."""
+        need_node_package(client.package)
+        program = need_node_package(".bin") / client.program
+        with ExitStack() as stack:
+            model = stack.enter_context(closing(Model(client.provider, self.network.listen())))
+            arguments, variables = client.prepare(self.home, self.workspace, model.url)
+            person, terminal = os.openpty()
+            argv = [program.absolute(), *arguments]
+            process = self.start(argv, stdin=terminal, stdout=terminal, variables=variables)
+            os.close(terminal)
+            stack.callback(_end, process)
+            threading.Thread(target=_watch, args=[person, model], daemon=True).start()
+            model.wait_for_turn()
+            eventually(lambda: _has_our_tools(model, person), "the client to connect")
+            yield model
+
+
+def _has_our_tools(model, person):
+    """On a terminal a client doesn't wait for its servers, so the person may have to ask again."""
+    if not model.tools:
+        model.finish()
+        os.write(person, b"\x1b[200~go\x1b[201~\r")  # A paste, and Enter.
+        model.wait_for_turn()
+    return model.tools
+
+
+def _watch(person, model):
+    """Read the screen until the client has gone. A client whose terminal is full would stop."""
+    screen = b""
+    with open(person, "rb", buffering=0) as terminal, suppress(OSError):
+        while drawn := terminal.read(65536):
+            screen += drawn
+    model.client_ended(screen.decode(errors="replace"))
 
 
 def _report_end(process, log, model):

@@ -12,6 +12,7 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSI
 import customtools_mcp
 from customtools_mcp.server import card
 from customtools_mcp.server.stdio import early
+from tests.server.test_tasks import WITH_TASKS
 from tests.support.openings import OPENINGS
 from tests.support.project import python_tool
 from tests.support.raw_client import LEGACY, MODERN
@@ -71,7 +72,8 @@ def test_early_answers_are_the_sdks_own(project):
     """One server can't load the SDK. The other is a daemon, which has nothing else to answer with."""
     project.define(RICH, instructions="Hello.", shells={"bash": {}})
     project.callback(project.run, "daemon", "stop")
-    cases = [(each, {}) for each in (*HANDSHAKE_PROTOCOL_VERSIONS, MODERN)] + [(LEGACY, APPS), (MODERN, APPS)]
+    cases = [(each, {}) for each in (*HANDSHAKE_PROTOCOL_VERSIONS, MODERN)]
+    cases += [(LEGACY, APPS), (MODERN, APPS), (LEGACY, WITH_TASKS), (MODERN, WITH_TASKS)]
     for revision, capabilities in cases:
         alone = launch_without_the_sdk(project, revision=revision, capabilities=capabilities)
         shared = project.launch("--shared", revision=revision, capabilities=capabilities)
