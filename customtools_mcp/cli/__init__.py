@@ -17,7 +17,7 @@ COMMANDS = {
     "Look at tools": {"check": "check", "list": "browse", "show": "browse", "export": "browse", "schema": "browse"},
     "Try tools": {"preview": "preview", "test": "preview"},
     "Change tools": {"add": "edit", "enable": "edit", "disable": "edit", "remove": "edit"},
-    "Watch servers": {"status": "status", "jobs": "jobs", "history": "status", "daemon": "daemon"},
+    "Watch servers": {"status": "status", "jobs": "jobs", "history": "history", "daemon": "daemon"},
     "Grant access": {"approve": "approving", "trust": "trust", "credential": "approving", "token": "approving"},
     "Set up your shell": {"completion": "completion"},
 }

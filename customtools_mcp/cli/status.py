@@ -1,7 +1,6 @@
-"""`status` and `history`."""
+"""`status`."""
 
 import time
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +8,12 @@ import click
 
 from customtools_mcp import NAME
 from customtools_mcp.cli import options
-from customtools_mcp.cli.printing import counted, show, show_json, show_table, tell
+from customtools_mcp.cli.printing import counted, show, show_json, tell
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.host import Host
 from customtools_mcp.state.writing import paths_matching
 
 _MOST_NAMES = 40
-_ARGUMENTS_WIDTH = 100
 
 
 @click.command(epilog="\b\nExample:\n  customtools-mcp status --json\n")
@@ -112,35 +110,6 @@ def _show_server(server: dict[str, Any]) -> None:
         show(f"  {change['heading']}, and waits for `{NAME} trust`", colour="yellow")
     for job in server["jobs"]:
         show(f"  job {job['id']}  {job['tool']}  {job['state']}")
-
-
-@click.command(epilog="\b\nExample:\n  customtools-mcp history --tool git_commit -n 5\n")
-@click.option("--limit", "-n", type=click.IntRange(min=0), default=50, help="How many calls; 0 is all. Default: 50.")
-@click.option("--tool", shell_complete=options.complete_tool_name, help="Only this tool's calls.")
-@options.as_json
-@options.ignored_config
-def history(limit: int, tool: str | None, as_json: bool) -> None:
-    """Show recent calls, oldest first. Output is never recorded."""
-    import json
-
-    from customtools_mcp.state.history import recent_calls
-
-    wanted = (call for call in recent_calls(Host.current().folders) if tool in (None, call["tool"]))
-    calls = list(islice(wanted, limit or None))
-    calls.reverse()
-    if as_json:
-        show_json(calls)
-        return
-    if not calls:
-        tell("No calls yet.")
-    rows = []
-    for call in calls:
-        arguments = json.dumps(call["arguments"], ensure_ascii=False)
-        if len(arguments) > _ARGUMENTS_WIDTH:
-            arguments = f"{arguments[:_ARGUMENTS_WIDTH]}…"
-        duration = f"{call['durationMs']} ms"
-        rows.append([when(call["time"]), call["tool"], call["code"] or "ok", duration, arguments])
-    show_table(rows)
 
 
 def when(seconds: float) -> str:

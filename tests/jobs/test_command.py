@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tests.support.programs import need_bubblewrap
-from tests.support.project import gated_tool, python_tool
+from tests.support.project import Project, gated_tool, python_tool
 from tests.support.raw_client import LEGACY
 from tests.support.sdk import connect
 from tests.support.waiting import eventually, is_alive
@@ -60,6 +60,15 @@ async def test_a_job_of_an_http_server_is_reached_too(project):
         (job,) = eventually(lambda: project.json("jobs"))
         assert project.json("jobs", "log", job["id"])["output"].strip() == "started"
         assert (project.run("jobs", "kill", job["id"]).returncode, is_alive(pid)) == (0, False)
+
+
+def test_a_job_that_has_outlived_its_client_in_a_daemon_is_reached_too(tmp_path, _scratch_home):
+    with Project(tmp_path.resolve(), shared=True) as project:
+        client, job = start(project, gated_tool(background="always"))
+        pid = project.started()
+        client.close()
+        assert project.run("jobs", "log", job).stdout == "started\n"
+        assert (project.run("jobs", "kill", job).returncode, is_alive(pid)) == (0, False)
 
 
 def test_an_id_must_be_the_start_of_exactly_one(project):
@@ -158,17 +167,16 @@ def test_damaged_and_abandoned_requests_do_no_harm(project):
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs the Linux sandbox")
 def test_a_confined_program_cannot_end_a_job(project):
     need_bubblewrap()
-    command = [{"arg": "job"}]
     source = (
-        f"os.environ['CUSTOMTOOLS_STATE'] = {str(state_folder())!r}\n"
         "import pathlib\n"
-        "folder = pathlib.Path(os.environ['CUSTOMTOOLS_STATE'], 'job-requests')\n"
+        f"folder = pathlib.Path({str(state_folder())!r}, 'job-requests')\n"
         "print('ran', flush=True)\n"
         "folder.mkdir(parents=True, exist_ok=True)\n"
         "(folder / f'{sys.argv[1]}.0.request').write_text('{\"action\": \"kill\"}')"
     )
     parameters = {"job": {"type": "string", "required": True}}
-    confined = python_tool(source, "confined", parameters=parameters, args=command, sandbox="workspace-write")
+    keys = {"parameters": parameters, "args": [{"arg": "job"}], "sandbox": "workspace-write"}
+    confined = python_tool(source, "confined", **keys)
     project.define(gated_tool(background="always"), confined)
     client = project.serve()
     job, pid = client.call("probe").job_id, project.started()
