@@ -91,7 +91,8 @@ def test_a_job_is_a_task_that_succeeds_fails_or_is_cancelled(project, way):
 
 def test_a_result_is_redacted_and_within_the_tools_limit(project):
     source = "print(*range(9999), os.environ['API_TOKEN'], sep='\\n')"
-    project.define(python_tool(source, background="always", maxOutputBytes=200))
+    credentials = [{"env": "API_TOKEN", "ref": "API_TOKEN"}]
+    project.define(python_tool(source, background="always", maxOutputBytes=200, credentials=credentials))
     client = serve(project, env={"API_TOKEN": "made-up-token"})
     result = Reply(ended(client, call(client, "probe")["taskId"])["result"])
     assert "9998" in result.text
