@@ -17,9 +17,12 @@ from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.versions import real_path
 from customtools_mcp.failures import Code, Failure
+from customtools_mcp.pacing import aside
 from customtools_mcp.plans.plan import Plan
 from customtools_mcp.state.approvals import Request
 from customtools_mcp.state.host import Host
+
+_MANY_ITEMS = 100  # Each may be a path, which takes a tenth of a millisecond to confine.
 
 
 class Admission:
@@ -40,12 +43,13 @@ class Admission:
 
     async def admit(self, call: Call, caller: Caller, waiter: Waiter) -> PreparedCall:
         """Return once the call may start. It then holds a turn."""
-        plan = self._plan(call.definition, call)
+        # Planning may take long, and the definitions and the line must be as the call found them.
+        changes = [] if self._trust_edits else self._runner.acceptance.changes_for(call.definition)
+        plan = await self._plan(call.definition, call)
         hidden = partial(self.planner.policies.hidden, call.definition)
         self.vault.project.watch(plan.workspace, plan.cwd, hidden)
         prepared, approved = PreparedCall(plan, self.vault.secrets()), None
         refuse_markers(call.arguments, prepared.secrets)
-        changes = [] if self._trust_edits else self._runner.acceptance.changes_for(call.definition)
         self._runner.turns.join(call, plan)
 
         preview_decides = plan.runs_in_server or staging.is_staging(plan)
@@ -56,7 +60,7 @@ class Admission:
                 if changes:
                     plan = await self._have_accepted(call, plan, changes, asker)
                 if await self._runner.refused_hosts.ask(call, plan, asker):
-                    plan = self._plan(call.definition, call)
+                    plan = await self._plan(call.definition, call)
                 prepared = await self._equipped(call, plan, asker)
                 approved = await self._have_approved(call, prepared, asker)
             call.raise_if_stopped()
@@ -73,15 +77,21 @@ class Admission:
         call.raise_if_stopped()
         return prepared
 
-    def _plan(self, definition: Definition, call: Call) -> Plan:
-        plan = self.planner.plan(definition, call.arguments)
-        return self._runner.refused_hosts.widen(definition, plan)
+    async def _plan(self, definition: Definition, call: Call) -> Plan:
+        items = sum(len(value) for value in call.arguments.values() if isinstance(value, list))
+        planning = partial(self.planner.plan, definition, call.arguments)
+        plan = await aside(planning, is_long=items > _MANY_ITEMS)
+        widened = self._runner.refused_hosts.widen(definition, plan)
+        if widened.policy != plan.policy:
+            call.note_stored_yes()
+        return widened
 
     async def _have_accepted(self, call: Call, plan: Plan, changes: list[Change], asker: Asker) -> Plan:
         """Nothing of a changed definition may act before this, not even its `approvalPreview`."""
         acceptance = self._runner.acceptance
         is_sandboxed = await self.confinement.is_sandboxed(call, plan, self.planner.off_limits)
         if acceptance.lets_through(call.definition, changes, is_sandboxed=is_sandboxed):
+            call.note_stored_yes()
             return plan
         acceptance.require_writable_state()
         editable_file = real_path(call.definition.file) if is_sandboxed else None
@@ -92,7 +102,7 @@ class Admission:
         self._runner.report_change()
         if self._runner.acceptance.changes_for(call.definition):
             raise _void("the definitions have changed again since the user was asked")
-        return self._plan(call.definition, call)
+        return await self._plan(call.definition, call)
 
     async def _equipped(self, call: Call, plan: Plan, asker: Asker) -> PreparedCall:
         credentials = await self.vault.resolve(call.definition, plan, self._host)
@@ -110,14 +120,14 @@ class Admission:
         await asker.ask(request)
 
         # A person takes time, and what they saw must still be what the file says.
-        latest = self._plan(self._runner.snapshot.served.get(call.name, call.definition), call)
+        latest = await self._plan(self._runner.snapshot.served.get(call.name, call.definition), call)
         if approval.digest_of(latest, unconfined_because, preview) != request.digest:
             raise _void("what would run has changed since the user was asked")
         return request
 
     async def _checked_again(self, call: Call, prepared: PreparedCall, approved: Request | None) -> PreparedCall:
         """While it waited, another call may have put a symlink where one of its paths leads, or staged a file."""
-        plan = self._plan(call.definition, call)
+        plan = await self._plan(call.definition, call)
         if prepared.plan.policy and not plan.policy:
             raise _void("the sandbox that it would have run in has gone from the definitions")
         prepared = prepared._replace(plan=plan)

@@ -15,7 +15,7 @@ from customtools_mcp.plans.planner import Planner
 from customtools_mcp.results.outcome import Outcome
 from customtools_mcp.results.redaction.redactor import Secrets
 from customtools_mcp.results.result import Result
-from customtools_mcp.results.wording import refused, result_of
+from customtools_mcp.results.wording import paced_result_of, refused
 from customtools_mcp.state.host import Host
 
 
@@ -58,7 +58,7 @@ class Connection:
         runner, waiter = self.runner, Waiter(caller)
         entry = runner.snapshot.entries[name]
         try:
-            call = Call(entry.usable(name), arguments)
+            call = Call(entry.usable(name), arguments, caller.client)
         except Failure as failure:
             return refused(failure)
         notices = _notices_about(name, entry)
@@ -66,7 +66,7 @@ class Connection:
         run = outcome = None
         runner.begin(call)
         try:
-            prepared = await self._admission.admit(call, caller, waiter)
+            prepared = call.prepared = await self._admission.admit(call, caller, waiter)
             runner.starting(call, prepared.secrets)
             if prepared.plan.runs_in_server:
                 outcome = await self._files.run(call, prepared)
@@ -89,7 +89,7 @@ class Connection:
         if run:
             self._note_refused_hosts(run)
         outcome = outcome or self._outcome(call, run, notices)
-        result = result_of(outcome, call.definition.tool)
+        result = await paced_result_of(outcome, call.definition.tool)
         self._end(call, outcome, is_kept=result.job_id is not None)
         return result
 

@@ -21,7 +21,7 @@ from customtools_mcp.results.redaction.redactor import Secrets
 from customtools_mcp.results.result import Block
 
 _SNIFFED_BYTES = 8192
-_CHUNK_BYTES = 1 << 18
+_CHUNK_BYTES = 1 << 16
 _CLOCK_TICK_SECONDS = 0.02  # Two writes within one tick of a file system's clock get one time.
 
 
@@ -52,6 +52,12 @@ class OutputFile(NamedTuple):
         if abs(time.time() - max(status.st_mtime, status.st_ctime)) < _CLOCK_TICK_SECONDS:
             await anyio.sleep(_CLOCK_TICK_SECONDS)
         return cls(plan.output_file, plan.policy is not None, _Version.of(status))
+
+    def size(self) -> int:
+        try:
+            return os.lstat(self.path).st_size
+        except OSError:
+            return 0
 
     def take(self, tool: Tool, capture: Capture, secrets: Secrets, notices: list[str]) -> Block | None:
         """Return the block that carries the file. Text replaces the captured stdout instead."""

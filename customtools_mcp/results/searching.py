@@ -1,13 +1,11 @@
 """Finding the lines of a job's log that hold a text or match a regular expression."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import NamedTuple, Protocol
 
-import anyio.lowlevel
-
 from customtools_mcp.definitions.patterns import found_in
+from customtools_mcp.pacing import Pace
 from customtools_mcp.results.characters import decoded, first_boundary, whole_length
 from customtools_mcp.results.cleaning import clean
 from customtools_mcp.results.paging import Page, unfinished
@@ -16,7 +14,7 @@ from customtools_mcp.results.wording import MOST_LINES
 
 _BLOCK_BYTES = 1 << 20
 _OVERLAP_BYTES = 4000  # Of two blocks within one line. The longest search text fits in it.
-_SLICE_BYTES = 1 << 14
+_SLICE_BYTES = 1 << 12  # The slowest patterns take microseconds for a byte.
 _CONTEXT_BYTES = 500  # On each side of a match in a very long line.
 _ANCHORS_TO_THE_TEXT = re.compile(r"\\[Az]|\(\?[a-zA-Z]*-[a-zA-Z]*m")
 
@@ -31,8 +29,8 @@ class MatchingLine(NamedTuple):
 
 
 class Finder(Protocol):
-    def hits(self, block: bytes) -> Iterator[MatchingLine]:
-        """Yield the first match in each line."""
+    def hits(self, block: bytes) -> Iterator[MatchingLine | None]:
+        """Yield the first match in each line, and None wherever the search may pause."""
 
 
 class PlainText:
@@ -56,32 +54,42 @@ class Regex:
         # Most lines don't match, and one question about many of them is far quicker than one each.
         self._in_any_line = "" if _ANCHORS_TO_THE_TEXT.search(pattern) else f"(?m){pattern}"
 
-    def hits(self, block: bytes) -> Iterator[MatchingLine]:
+    def hits(self, block: bytes) -> Iterator[MatchingLine | None]:
         start = 0
         while start < len(block):
             end = _line_end(block, start + _SLICE_BYTES) + 1
             if _holds(self._in_any_line, block[start:end]):
                 yield from self._hits_between(block, start, min(end, len(block)))
             start = end
+            yield None
 
-    def _hits_between(self, block: bytes, start: int, end: int) -> Iterator[MatchingLine]:
+    def _hits_between(self, block: bytes, start: int, end: int) -> Iterator[MatchingLine | None]:
         while start < end:
+            yield None
             line_end = _line_end(block, start)
             line = block[start:line_end]
             if _holds(self._pattern, line):
-                place = start + self._place_in(line)
+                place = start + (yield from self._place_in(line))
                 yield MatchingLine(start, line_end, place, place)
             start = line_end + 1
 
-    def _place_in(self, line: bytes) -> int:
+    def _place_in(self, line: bytes) -> Generator[None, None, int]:
         """Find the match in a long line by halving it, since the engine gives no position."""
         if len(line) <= _CONTEXT_BYTES:
             return 0
-        return bisect_left(range(len(line)), True, key=lambda end: _holds(self._pattern, line[:end]))
+        low, high = 0, len(line)
+        while low < high:
+            yield None
+            middle = (low + high) // 2
+            if _holds(self._pattern, line[:middle]):
+                high = middle
+            else:
+                low = middle + 1
+        return low
 
 
 def first_match(finder: Finder, text: bytes) -> str | None:
-    for hit in finder.hits(text):
+    for hit in filter(None, finder.hits(text)):
         return _shown(text, hit)[1]
     return None
 
@@ -93,6 +101,7 @@ async def search(log: Store, finder: Finder, offset: int, max_bytes: int, end: i
     lines: list[str] = []
     room = max_bytes
     skipped = 0
+    pace = Pace()
     while offset < last:
         start, block = log.read(offset, min(_BLOCK_BYTES, last - offset))
         skipped += start - offset
@@ -105,6 +114,9 @@ async def search(log: Store, finder: Finder, offset: int, max_bytes: int, end: i
             else:
                 offset -= _OVERLAP_BYTES
         for hit in finder.hits(block):
+            await pace.step()
+            if hit is None:
+                continue
             shown_from, shown = _shown(block, hit)
             line = f"{start + shown_from}: {shown}"
             room -= len(line.encode()) + 1
@@ -112,7 +124,7 @@ async def search(log: Store, finder: Finder, offset: int, max_bytes: int, end: i
                 return Page("\n".join(lines), first, start + hit.line_start, skipped)
             lines.append(line)
             offset = max(offset, start + hit.line_end)
-        await anyio.lowlevel.checkpoint()
+        await pace.step()
     return Page("\n".join(lines), first, max(offset, last), skipped)
 
 

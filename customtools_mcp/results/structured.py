@@ -1,5 +1,6 @@
 """Parsing output as JSON, and checking it against its schema."""
 
+import gc
 import json
 import math
 from collections.abc import Iterator
@@ -43,7 +44,7 @@ def parse(text: str, output: Output, source: str) -> Structured:
         if output.parse == "jsonl":
             value = _parse_lines(text)
         else:
-            value = from_json(text, allow_inf_nan=False)
+            value = _parse_value(text)
         has_large_integers = _survey(value)
     except ValueError as error:
         raise Failure(Code.INVALID_JSON_OUTPUT, f"{source} is not valid JSON: {error}") from None
@@ -63,12 +64,23 @@ def is_bare_json(text: str) -> bool:
         return True
 
 
+def _parse_value(text: str) -> Any:
+    """Nothing else runs during this, and the collector would double its time and find nothing."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return from_json(text, allow_inf_nan=False, cache_strings="keys")
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
 def _parse_lines(text: str) -> list[Any]:
     values = []
     for number, line in enumerate(text.split("\n"), 1):
         try:
             if line.strip():
-                values.append(from_json(line, allow_inf_nan=False))
+                values.append(_parse_value(line))
         except ValueError as error:
             raise ValueError(str(error).replace("at line 1 ", f"at line {number} ")) from None
     return values

@@ -7,10 +7,10 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, suppress
 from typing import BinaryIO, NamedTuple
 
-from customtools_mcp.calls.files.pacing import Pace
 from customtools_mcp.calls.files.places import Place, patiently
 from customtools_mcp.calls.files.text import TextFile, encoded, line_end_of, with_newlines
 from customtools_mcp.failures import Refusal
+from customtools_mcp.pacing import Pace
 
 _MOST_LINES_NAMED = 10
 

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from customtools_mcp.calls.files.pacing import Pace
 from customtools_mcp.calls.files.places import Place
 from customtools_mcp.calls.files.text import NAME_THE_ENCODING, TextFile, with_newlines
 from customtools_mcp.failures import Refusal
+from customtools_mcp.pacing import Pace
 from customtools_mcp.results.filters import Filters
 from customtools_mcp.results.redaction.redactor import Redactor, Secrets
 

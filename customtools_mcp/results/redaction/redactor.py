@@ -1,10 +1,11 @@
 """Replacing secrets: in a program's stream before anything stores it, and in what the server words."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from customtools_mcp.definitions.output_schema import NOTES_KEY
+from customtools_mcp.pacing import LONG_TEXT, aside
 from customtools_mcp.results.characters import without_nul
 from customtools_mcp.results.cleaning import without_sequences
 from customtools_mcp.results.redaction.disguises import SHORTEST_WRAPPED_LINE, unescaped, unwrapped
@@ -12,6 +13,7 @@ from customtools_mcp.results.redaction.matching import Hit, Matcher
 from customtools_mcp.results.result import Result
 
 _MOST_HELD_BYTES = 1 << 20
+_PIECE_BYTES = 1 << 16
 
 
 def label(name: str) -> str:
@@ -47,13 +49,20 @@ class Secrets:
     def hide_bytes(self, data: bytes) -> bytes:
         if not self or len(data) < self.matcher.shortest:
             return data
-        return Redactor(self).finish(data)
+        redactor, pieces, start = Redactor(self), [], 0
+        while len(data) - start > _PIECE_BYTES:
+            pieces.append(redactor.feed(data[start : start + _PIECE_BYTES]))
+            start += _PIECE_BYTES
+        pieces.append(redactor.finish(data[start:]))
+        return b"".join(pieces)
 
     def hide_within(self, data: Any) -> Any:
         """The same for JSON data."""
         if isinstance(data, dict):
             return {self.hide(key): self.hide_within(value) for key, value in data.items()}
         if isinstance(data, list):
+            if self._are_harmless_texts(data):
+                return data
             return [self.hide_within(item) for item in data]
         if isinstance(data, str):
             return self.hide(data)
@@ -61,6 +70,17 @@ class Secrets:
             hidden = self.hide(str(data))
             return data if hidden == str(data) else hidden
         return data
+
+    def _are_harmless_texts(self, items: list[Any]) -> bool:
+        """One search through thousands of texts is far quicker than one for each."""
+        if not all(isinstance(item, str) for item in items):
+            return False
+        lines = "\n".join(items)
+        return self.hide(lines) == lines
+
+    async def paced_hide_result(self, result: Result) -> Result:
+        is_long = len(result.text) > LONG_TEXT
+        return await aside(partial(self.hide_result, result), is_long=is_long)
 
     def hide_result(self, result: Result) -> Result:
         """Redact all that the server may have worded, in place. Every result leaves through this."""
