@@ -4,13 +4,9 @@ Some clients show only a result's first block, or only its start. So a result is
 the server's notes first and the program's output last.
 """
 
-from functools import partial
-
-import anyio
-
 from customtools_mcp.definitions.model import Tool
 from customtools_mcp.failures import Failure
-from customtools_mcp.pacing import LONG_TEXT, aside
+from customtools_mcp.pacing import LONG_TEXT
 from customtools_mcp.results import excerpts, media, structured
 from customtools_mcp.results.capture import MOST_STDERR_SHOWN, Capture, Stream
 from customtools_mcp.results.characters import decoded
@@ -23,14 +19,11 @@ _MARKER_ROOM = 600  # For headings, omission marks and the line that names the j
 _NOTHING = "(no output)"
 
 
-async def paced_result_of(outcome: Outcome, tool: Tool) -> Result:
-    """Word a result of any size. It can't be cancelled, since the output is discarded next."""
+def is_long_to_word(outcome: Outcome, tool: Tool) -> bool:
     size = outcome.file.size() if outcome.file else 0
     if outcome.capture:
         size += min(outcome.capture.stdout.store.size, tool.output_limit)
-    with anyio.CancelScope(shield=True):
-        return await aside(partial(result_of, outcome, tool), is_long=size > LONG_TEXT)
-    raise AssertionError("nothing cancels this scope")
+    return size > LONG_TEXT
 
 
 def result_of(outcome: Outcome, tool: Tool | None) -> Result:
