@@ -3,16 +3,19 @@
 import os
 import sys
 import termios
+from functools import partial
 
 from customtools_mcp.failures import Code, Failure
-from customtools_mcp.process import family, posix, stopping
-from customtools_mcp.process.child import CTRL_C, Command, unread_input
+from customtools_mcp.process import family, line_editors, posix, stopping
+from customtools_mcp.process.child import CTRL_C, Command, Sink, unread_input
+from customtools_mcp.process.queries import Queries
 
 assert sys.platform != "win32"
 
 _ROWS_AND_COLUMNS = (50, 200)
 # A terminal that edits lines itself silently drops whatever is typed beyond this.
 _LONGEST_LINE = 4095 if sys.platform == "linux" else 1023
+_MOST_UNSENT_ANSWERS = 16
 
 # This runs inside any sandbox, so that Ctrl+C reaches the program and not the sandbox around it.
 _TAKE_TERMINAL = """\
@@ -33,8 +36,7 @@ def on_terminal(command: Command) -> Command:
     """The same program, made to take its streams as its controlling terminal."""
     python = os.path.realpath(sys.executable)
     argv = [python, "-I", "-S", "-c", _TAKE_TERMINAL, *command.argv]
-    env = {"PYTHON_BASIC_REPL": "1", **command.env}  # The newer one indents what is typed again.
-    return command._replace(argv=argv, env=env, terminal=True)
+    return line_editors.made_plain(command)._replace(argv=argv, terminal=True)
 
 
 class _SpawnedOnTerminal(posix.Spawned):
@@ -49,6 +51,28 @@ class _SpawnedOnTerminal(posix.Spawned):
 
 class TerminalChild(posix.PosixChild):
     _spawner = _SpawnedOnTerminal
+
+    def read_into(self, stdout: Sink, stderr: Sink) -> None:
+        self._queries = Queries()
+        self._unsent_answers = 0
+        super().read_into(partial(self._hear, stdout), stderr)
+
+    def _hear(self, sink: Sink, data: bytes) -> None:
+        answers = self._queries.answers(data)
+        if answers and self._stdin is not None:
+            self._answer(self._stdin, answers)
+        sink(data)
+
+    def _answer(self, keyboard: int, answers: list[bytes]) -> None:
+        # A program that reads whole lines and prints on is only showing a query, as `cat` might.
+        if not self._queries.came_last and _edits_lines(keyboard):
+            return
+        if not self._unsent:
+            self._unsent_answers = 0
+        answers = answers[: _MOST_UNSENT_ANSWERS - self._unsent_answers]
+        if answers:
+            self._unsent_answers += len(answers)
+            self._send(keyboard, b"".join([self._unsent, *answers]))
 
     def type(self, text: str) -> None:
         keyboard = self._stdin
@@ -66,6 +90,9 @@ class TerminalChild(posix.PosixChild):
             keys = keys.replace(b"\n", b"\r")
         if self._unsent:  # Ctrl+C can't get past a full queue.
             termios.tcflush(keyboard, termios.TCIOFLUSH)
+        self._send(keyboard, keys)
+
+    def _send(self, keyboard: int, keys: bytes) -> None:
         self._unsent = memoryview(keys)
         self._loop.add_writer(keyboard, self._feed, keyboard)
 

@@ -50,6 +50,9 @@ class Session:
             reply = self._client.call("job_output", job_id=self.id, offset=0).text
         return reply
 
+    def log(self):
+        return self._client.call("job_output", job_id=self.id, offset=0).text
+
     def end(self):
         return self._client.call("job_output", job_id=self.id, wait_ms=PATIENT)
 

@@ -62,3 +62,22 @@ def test_how_output_is_split_into_writes_changes_nothing(chunks):
     cleaned = streamed(chunks)
     assert cleaned == clean(b"".join(chunks))
     assert not set(cleaned) & set(b"\x1b\r")
+
+
+@pytest.mark.parametrize(
+    ("printed", "has_rows"),
+    [
+        (b"10%\r50%\r100%\n", False),
+        (b"\x1b[1;32m[#  ]\r\x1b[1;32m[###]\n", False),
+        (b"Receiving: 45% (9/20), 1.2 MiB\rReceiving: 100% (20/20), done.\n", False),
+        (b"1,024/2,048,000 bytes\r2,048,000/2,048,000 bytes\n", False),
+        (b"a,1\r\nb,2\r\n", False),
+        (b"a,1\rb,2\r", True),
+        (b"a\t1\rb\t2\n", True),
+    ],
+)
+def test_rows_that_were_drawn_over_are_told_from_a_progress_bar(printed, has_rows):
+    cleaner = Cleaner()
+    cleaner.feed(printed)
+    cleaner.unfinished()
+    assert cleaner.has_drawn_over is has_rows
