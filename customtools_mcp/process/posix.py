@@ -7,9 +7,11 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from functools import cache
 
+from customtools_mcp.pacing import rest_after
 from customtools_mcp.process import drain, family, guardian, stopping, tripwire
 from customtools_mcp.process.child import Child, Command, Sink
 
@@ -133,8 +135,13 @@ class PosixChild(Child):
         if not data:
             self._close_output(descriptor)
             return
+        began = time.thread_time()
         self._sinks[descriptor](data)
-        if len(data) >= _READ_BYTES // 2:
+        rest = rest_after(time.thread_time() - began)
+        if rest:  # Its output is slow to clean or to redact.
+            self._loop.remove_reader(descriptor)
+            self._loop.call_later(rest, self._listen, descriptor, _READ_BYTES)
+        elif len(data) >= _READ_BYTES // 2:
             self._meet_flood(descriptor, size)
 
     def _meet_flood(self, descriptor: int, size: int) -> None:
