@@ -6,6 +6,21 @@ tools:
   - {name: test_logging_tool, description: Write to stderr., mode: bash, command: echo working >&2}
   - {name: test_error_handling, description: Fail., mode: bash, command: echo broken >&2; exit 3}
 
+  - {name: failing_job, description: Fail as a job., mode: bash, command: sleep 1; exit 3, background: always}
+
+  - name: greet
+    description: Greet someone.
+    executable: printf
+    parameters: {name: {type: string, required: true}}
+    args: ["Hello, %s!", {arg: name}]
+
+  - name: slow_compute
+    description: Sleep, as a job if that takes long.
+    executable: sleep
+    parameters: {seconds: {type: number, required: true}, label: {type: string}}
+    args: [{arg: seconds}, {arg: label, env: LABEL}]
+    detachAfterMs: 200
+
   - name: test_image_content
     description: Give a GIF of one pixel.
     executable: printf
