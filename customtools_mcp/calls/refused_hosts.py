@@ -9,7 +9,7 @@ from customtools_mcp.calls.asking import Asker
 from customtools_mcp.calls.call import Call
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.hosts import HostRule
-from customtools_mcp.definitions.versions import file_settings_version, real_path, tool_version
+from customtools_mcp.definitions.versions import file_settings_version, real_path, tool_version, used_versions
 from customtools_mcp.failures import Code, Failure, visible
 from customtools_mcp.plans.plan import Plan
 from customtools_mcp.results.outcome import Outcome
@@ -127,6 +127,8 @@ def _identity(definition: Definition) -> str:
     """A digest of all that decides what the tool runs, and of none of its prose."""
     file = real_path(definition.file)
     versions = [tool_version(definition, file), file_settings_version(definition.settings, file)]
+    if definition.used_from:
+        versions += used_versions(definition.tool.name, definition.used_from)
     return approval.digest(versions)
 
 

@@ -51,11 +51,16 @@ class Change(NamedTuple):
 
 
 class Acceptance:
-    """How one snapshot stands. `paths` are those of its `--config` paths that the model may be able to write."""
+    """How one snapshot stands.
 
-    def __init__(self, snapshot: Snapshot, paths: Sequence[Path], folders: Folders) -> None:
+    `paths` are those of its `--config` paths that the model may be able to write, and `used` are
+    such files among those that `use` names.
+    """
+
+    def __init__(self, snapshot: Snapshot, paths: Sequence[Path], folders: Folders, used: Sequence[Path] = ()) -> None:
         self._snapshot = snapshot
         self._paths = paths
+        self._used = used
         self._folders = folders
         self._accepted = Accepted(folders)
         self._files = [file for file in snapshot.documents if file in paths or file.parent in paths]
@@ -66,26 +71,28 @@ class Acceptance:
     @classmethod
     def in_workspace(cls, snapshot: Snapshot, workspace: Workspace, folders: Folders) -> "Acceptance":
         """For a server: the paths in its own workspace, and those that another has had in its."""
-        paths = [
-            path
-            for path in snapshot.sources.paths
-            if _is_exposed(path, snapshot, workspace, folders) or _was_exposed(path, snapshot, folders)
-        ]
-        return cls(snapshot, paths, folders)
+
+        def is_exposed(path: Path) -> bool:
+            return _is_exposed(path, snapshot, workspace, folders) or _was_exposed(path, snapshot, folders)
+
+        paths = list(filter(is_exposed, snapshot.sources.paths))
+        return cls(snapshot, paths, folders, list(filter(is_exposed, snapshot.used_files)))
 
     @classmethod
     def as_served(cls, snapshot: Snapshot, folders: Folders) -> "Acceptance":
         """For a command, which has no workspace: the paths that some server has had in its own."""
-        for path in snapshot.sources.paths:
+        for path in [*snapshot.sources.paths, *snapshot.used_files]:
             with suppress(OSError):  # A server will try again, and report it.
                 start_from_another_worktree(path, Accepted(folders))
         paths = [path for path in snapshot.sources.paths if _was_exposed(path, snapshot, folders)]
-        return cls(snapshot, paths, folders)
+        used = [file for file in snapshot.used_files if _was_exposed(file, snapshot, folders)]
+        return cls(snapshot, paths, folders, used)
 
     def accept_if_first_served(self) -> None:
         try:
-            for path in self._paths:
+            for path in [*self._paths, *self._used]:
                 start_from_another_worktree(path, self._accepted)
+            self._accept_used_if_first_served()
             for file in self._files:
                 if not self._accepted.covers(file):
                     whole = versions.versions_in(self._snapshot.documents[file])
@@ -96,6 +103,15 @@ class Acceptance:
         except (OSError, Refusal) as error:
             self._unsaved_because = str(error)
             log.warning("what the definitions hold now could not be saved as accepted: %s", error)
+
+    def _accept_used_if_first_served(self) -> None:
+        """Pass over those that an edit has named: the model may have written both."""
+        for file, document in self._snapshot.documents.items():
+            if file in self._files and self._accepted.covers(file):
+                continue
+            for used in document.used.values():
+                if used.file in self._used and not self._accepted.covers(used.file):
+                    versions.accept(versions.versions_in(used).values(), self._accepted)
 
     def accept(self, changes: Iterable[Change], editable_file: str | None) -> None:
         """Save a person's yes. With `editable_file`, they ticked the second box too."""
@@ -115,7 +131,7 @@ class Acceptance:
 
     def changes_for(self, definition: Definition) -> list[Change]:
         """What a person must accept before this tool runs."""
-        if not self._paths:
+        if not self._paths and not self._used:
             return []
         if self._unsaved_because:
             self.accept_if_first_served()
@@ -123,7 +139,7 @@ class Acceptance:
         if sizes != self._cleared_at:  # A yes elsewhere may have taken back an earlier one.
             self._cleared, self._cleared_at = {}, sizes
             self._accepted.refresh()
-        key = definition.tool.name, real_path(definition.file) if _names_files(definition) else ""
+        key = definition.tool.name, real_path(definition.own_file) if _names_files(definition) else ""
         if self._cleared.get(key) is definition:
             return []
         if self._changes([definition]):
@@ -151,14 +167,14 @@ class Acceptance:
 
     def waiting(self) -> list[Change]:
         self._accepted.refresh()
-        return self._changes(self._snapshot.served.values())
+        return self._changes(list(self._snapshot.served.values()))
 
     def was_terminal_only(self) -> bool:
         """A change must not be able to choose who is asked about it."""
         earlier = [self._last(version) or NO_FACTS for version in self._safeguards()]
         return any("approvalVia" in json.loads(facts) for facts in earlier)
 
-    def _changes(self, definitions: Iterable[Definition]) -> list[Change]:
+    def _changes(self, definitions: Sequence[Definition]) -> list[Change]:
         """Compare the tools, their own files' settings, and what any file sets for all tools."""
         real = {file: real_path(file) for file in self._files}
         exposed = [definition for definition in definitions if definition.file in real]
@@ -168,6 +184,10 @@ class Acceptance:
             needed.append(versions.server_settings_version(self._snapshot.settings_by_file[file], real[file]))
         needed += [versions.tool_version(each, real[each.file]) for each in exposed]
         needed += self._safeguards()
+        for each in definitions:
+            if each.used_from and each.own_file in self._used:
+                needed += versions.used_versions(each.tool.name, each.used_from)
+        needed = list(dict.fromkeys(needed))
         return [Change(each, self._last(each)) for each in needed if not versions.is_accepted(each, self._accepted)]
 
     def _safeguards(self) -> list[Version]:
@@ -207,13 +227,15 @@ class Acceptance:
         for path in self._paths:
             files = [real_path(file) for file in self._files if path in (file, file.parent)]
             self._accepted.note_served(path, files)
+        for file in self._used:
+            self._accepted.note_served(file, [real_path(file)])
 
     def _last(self, version: Version) -> str | None:
         return self._accepted.history(version.file, version.subject).last
 
     @cached_property
     def _logs(self) -> list[str]:
-        return [str(self._accepted.log_of(real_path(file))) for file in self._files]
+        return [str(self._accepted.log_of(real_path(file))) for file in [*self._files, *self._used]]
 
 
 def waiting_under(paths: Iterable[Path], folders: Folders) -> list[Change]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
+from customtools_mcp.catalog.clashes import holders_of_names
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.documents import Declaration, Document
 from customtools_mcp.definitions.edits.drafts import Operation, Set
@@ -21,7 +22,9 @@ def set_enabled(snapshot: Snapshot, name: str, folders: Folders, *, enabled: boo
         if declaration.definition and declaration.definition.tool.enabled == enabled:
             return []
         if declaration.toolkit:
-            return overriding(document, declaration.toolkit, name, {"enabled": None if enabled else False})
+            is_back_to_default = enabled and not _is_off_in_its_own_file(declaration)
+            changes = {"enabled": None if is_back_to_default else enabled}
+            return overriding(document, declaration.toolkit, name, changes)
         return [Set((*declaration.path, "enabled"), enabled)]
 
     file = snapshot.entry(name).file
@@ -75,8 +78,14 @@ def file_for(snapshot: Snapshot, names: Collection[str]) -> Path:
     return files.pop() if files else snapshot.sources.file_for_new_tools()
 
 
+def _is_off_in_its_own_file(declaration: Declaration) -> bool:
+    used = declaration.definition and declaration.definition.used_from
+    original = used.own_tools[str(declaration.name)].definition if used else None
+    return original is not None and not original.tool.enabled
+
+
 def _declaration(document: Document, name: str) -> Declaration:
-    for declaration in document.declarations:
-        if declaration.name == name:
-            return declaration
+    holders, _ = holders_of_names({document.file: document})
+    if name in holders:
+        return holders[name].declaration
     raise Stale(f"{name} is no longer in {document.file}; nothing was written")

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from customtools_mcp.catalog.changes import changes_a_guard
 from customtools_mcp.catalog.clashes import Holder, holders_of_names, repeated_settings
-from customtools_mcp.definitions.diagnostics import Diagnostic, errors_among, report, suggest
-from customtools_mcp.definitions.documents import Declaration, Definition, Document, beside, read_document
+from customtools_mcp.definitions.diagnostics import Diagnostic, Problem, errors_among, report, suggest
+from customtools_mcp.definitions.documents import Declaration, Definition, Document, Reader, beside, read_document
 from customtools_mcp.definitions.model import Execution, SandboxSettings, ServerSettings
 from customtools_mcp.definitions.shells import SHELLS, plain_shell, shell_as_tool
-from customtools_mcp.definitions.sources import Contents, Sources
+from customtools_mcp.definitions.sources import Contents, Sources, read_used_file
 from customtools_mcp.definitions.variables import mentioned
 from customtools_mcp.failures import Code, Failure, Refusal
 from customtools_mcp.policy.workspace import Workspace
@@ -71,9 +71,16 @@ class Snapshot:
     def load(cls, sources: Sources) -> "Snapshot":
         return cls(sources).following(sources.read())
 
-    def following(self, contents: Contents) -> "Snapshot":
-        """The view once the files hold `contents`."""
-        documents = {file: self._next_document(file, content) for file, content in contents.items()}
+    def following(self, contents: Contents, used_contents: Contents | None = None) -> "Snapshot":
+        """The view once the files hold `contents`. A used file is read unless its content is given."""
+        known = dict(used_contents or {})
+
+        def read(file: Path) -> bytes | OSError:
+            if file not in known:
+                known[file] = read_used_file(file)
+            return known[file]
+
+        documents = {file: self._next_document(file, content, read) for file, content in contents.items()}
         holders, clashes = holders_of_names(documents)
         entries = {name: self._next_entry(name, holder) for name, holder in holders.items()}
         entries = self._with_those_out_of_sight(entries, documents)
@@ -87,7 +94,12 @@ class Snapshot:
                 entries = _with_file_stopped(entries, file, errors)
         generation = self.generation + 1
         snapshot = Snapshot(self.sources, generation, contents, documents, entries, settings, clashes, faulty)
-        return replace(snapshot, entries=_with_shells_in(snapshot.sandbox, entries))
+        if snapshot.sandbox and snapshot.sandbox.mode == "danger-full-access":
+            left_open = _used_without_a_sandbox(entries, documents)
+            for name, error in left_open.items():
+                entries[name] = entries[name]._replace(errors=[error], suspended=True)
+            clashes += left_open.values()
+        return replace(snapshot, entries=_with_shells_in(snapshot.sandbox, entries), clashes=clashes)
 
     def _has_faulty_sandbox(self, document: Document) -> bool:
         """Where the file's form is at fault, only a change in the key's own lines points to it."""
@@ -101,10 +113,10 @@ class Snapshot:
         has_changed = _sandbox_lines(before) != _sandbox_lines(document.source.text)
         return has_changed or document.file in self.faulty_sandboxes
 
-    def _next_document(self, file: Path, content: bytes | OSError) -> Document:
-        if self.contents.get(file) == content:
+    def _next_document(self, file: Path, content: bytes | OSError, read: Reader) -> Document:
+        if self.contents.get(file) == content and self.documents[file].is_current(read):
             return self.documents[file]
-        return read_document(file, content, self.documents.get(file))
+        return read_document(file, content, self.documents.get(file), read)
 
     def _next_entry(self, name: str, holder: Holder) -> Entry:
         file, declaration = holder.document.file, holder.declaration
@@ -119,11 +131,14 @@ class Snapshot:
     ) -> dict[str, Entry]:
         """In a file that can't be fully understood, a tool that seems to be gone may only be out of sight."""
         obscuring = {file: _obscuring_errors(document) for file, document in documents.items()}
-        if not any(obscuring.values()):
+        in_used = {file: _obscuring_errors(used) for file, used in _used_by(documents).items()}
+        if not any(obscuring.values()) and not any(in_used.values()):
             return entries
         in_order: dict[str, Entry] = {}
         for name, entry in self.entries.items():
             errors = obscuring.get(entry.file)
+            if not errors and entry.file in documents and entry.last_good and entry.last_good.used_from:
+                errors = in_used.get(entry.last_good.own_file)
             if errors and (name not in entries or _would_be_undercut(entry, entries[name])):
                 in_order[name] = entry._replace(errors=errors)
             elif name in entries:
@@ -173,13 +188,30 @@ class Snapshot:
         found: list[Diagnostic] = []
         for document in self.documents.values():
             found += document.diagnostics
-        return [*found, *self.clashes]
+        return [*dict.fromkeys(found), *self.clashes]  # Several files may use the same one.
+
+    @cached_property
+    def used_contents(self) -> Contents:
+        """What the files under `use` held."""
+        contents: Contents = {}
+        for document in self.documents.values():
+            contents |= document.used_contents
+        return contents
+
+    @cached_property
+    def used_files(self) -> list[Path]:
+        """Each file that gives a tool through `use`, or would once it is written."""
+        files = [each.own_file for each in self._last_good() if each.used_from]
+        for file, content in self.used_contents.items():
+            if isinstance(content, bytes | FileNotFoundError):
+                files.append(file)
+        return list(dict.fromkeys(files))
 
     @cached_property
     def credentials_files(self) -> list[str]:
         """Those of invalid files too: a typo must not open them to every other tool."""
         named = [(each.file, each.settings.credentials_file) for each in self._last_good()]
-        for file, document in self.documents.items():
+        for file, document in {**_used_by(self.documents), **self.documents}.items():
             named.append((file, document.settings.credentials_file))
             named += [(file, path) for path in _mentioned_if_faulty("credentialsFile", document)]
         paths = [beside(file, path) for file, path in dict.fromkeys(named) if path]
@@ -221,7 +253,8 @@ class Snapshot:
         from customtools_mcp.policy.confinement import Policies, ServerSandbox
         from customtools_mcp.policy.path_values import OffLimits
 
-        off_limits = OffLimits(self.sources, self.credentials_files, host.folders)
+        guarded = self.sources._replace(paths=(*self.sources.paths, *self.used_files))
+        off_limits = OffLimits(guarded, self.credentials_files, host.folders)
         stating = [file for file, given in self.settings_by_file.items() if "sandbox" in given]
         sandbox = ServerSandbox(plain_shell(self.sandbox), stating, list(self._shells()))
         # A suspended tool will be back, so its script stays protected.
@@ -234,9 +267,29 @@ class Snapshot:
         if name in self.entries:
             return self.entries[name]
         lines = [f"there is no tool `{name}`. {suggest(name, self.entries, 'tools')}"]
-        for document in self.documents.values():
+        for document in {**_used_by(self.documents), **self.documents}.values():
             lines += map(str, _obscuring_errors(document))
         raise Refusal("\n".join(lines))
+
+
+def _used_by(documents: Mapping[Path, Document]) -> dict[Path, Document]:
+    used: dict[Path, Document] = {}
+    for document in documents.values():
+        used |= document.used
+    return used
+
+
+def _used_without_a_sandbox(entries: Mapping[str, Entry], documents: Mapping[Path, Document]) -> dict[str, Diagnostic]:
+    """Return an error for each tool that counts on a sandbox in its own file, given that there is none."""
+    errors = {}
+    for name, entry in entries.items():
+        tool = entry.definition
+        if tool and tool.origin and tool.used_from and tool.tool.enabled and tool.tool.sandbox == "inherit":
+            message = f"`{name}` is confined in its own file, but the server's sandbox is off"
+            hint = f"State its mode here, as in `tools: {{{name}: {{sandbox: workspace-write}}}}`."
+            problem = Problem("CONFLICTING_KEYS", ("use", tool.origin.toolkit), message, hint, at_key=True)
+            errors[name] = documents[entry.file].diagnose(problem)
+    return errors
 
 
 def _sandbox_lines(text: str) -> list[str]:

@@ -17,7 +17,7 @@ from customtools_mcp.catalog.catalog import Catalog
 from customtools_mcp.catalog.changes import drops_a_guard, is_breaking
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.model import ServerSettings
-from customtools_mcp.definitions.sources import Contents, Sources, inode
+from customtools_mcp.definitions.sources import Contents, inode, read_used_file, same_contents
 from customtools_mcp.paths import links_and_target
 
 MID_SAVE_SECONDS = 2.0
@@ -31,12 +31,12 @@ class Watcher:
         self._catalog = catalog
         self._stirred = anyio.Event()
         self._looking = anyio.Lock(fast_acquire=True)
-        self._identities = {file: inode(file) for file in catalog.snapshot.contents}
+        self._identities = _identities(catalog.snapshot)
         self._suspect_since: dict[Path, float] = {}
 
     async def run(self) -> None:
         while True:
-            places, stop = _places(self._catalog.snapshot.sources), anyio.Event()
+            places, stop = _places(self._catalog.snapshot), anyio.Event()
             async with anyio.create_task_group() as listening:
                 listening.start_soon(self._listen, places, stop)
                 try:
@@ -47,7 +47,7 @@ class Watcher:
 
     async def _follow(self, places: set[Path]) -> None:
         """Until other places need watching."""
-        while places == _places(self._catalog.snapshot.sources):
+        while places == _places(self._catalog.snapshot):
             self._stirred = anyio.Event()
             await self.look()
             with anyio.move_on_after(_REREAD_SECONDS if self._suspect_since else POLL_SECONDS):
@@ -82,9 +82,9 @@ class Watcher:
     async def _look(self) -> None:
         old = self._catalog.snapshot
         contents = self._settled_contents()
-        if _same(contents, old.contents):
+        if _same(contents, (old.contents, old.used_contents)):
             return
-        new = await anyio.to_thread.run_sync(old.following, contents)
+        new = await anyio.to_thread.run_sync(old.following, *contents)
         # Half a file can be valid, so an edit that would do harm has to stay as it is for a while.
         deadline = time.monotonic() + self._confirmation_seconds(old, new)
         while time.monotonic() < deadline:
@@ -92,7 +92,7 @@ class Watcher:
             if not _same(self._settled_contents(), contents):
                 self._stirred.set()
                 return
-        self._identities = {file: inode(file) for file in contents}
+        self._identities = _identities(new)
         self._catalog.publish(new)
 
     def _confirmation_seconds(self, old: Snapshot, new: Snapshot) -> float:
@@ -102,7 +102,7 @@ class Watcher:
                 return MID_SAVE_SECONDS
         for name, entry in old.entries.items():
             now = new.served.get(name)
-            if now is None or now.file in self._suspect_since:
+            if now is None or now.own_file in self._suspect_since:
                 continue
             if entry.last_good and drops_a_guard(entry.last_good, now):
                 return MID_SAVE_SECONDS
@@ -110,19 +110,23 @@ class Watcher:
             return CONFIRM_SECONDS
         return 0 if old.sandbox == new.sandbox else CONFIRM_SECONDS
 
-    def _settled_contents(self) -> Contents:
+    def _settled_contents(self) -> tuple[Contents, Contents]:
         """What the files hold, except that one which looks half saved keeps its former content for a while."""
         snapshot, moment = self._catalog.snapshot, time.monotonic()
         before, now = snapshot.contents, snapshot.sources.read()
+        used = {file: read_used_file(file) for file in snapshot.used_contents}
+        all_before, all_now = snapshot.used_contents | before, used | now
         self._suspect_since = {
             file: self._suspect_since.get(file, moment)
-            for file in before
-            if self._looks_half_saved(file, before[file], now.get(file, b""))
+            for file in all_before
+            if self._looks_half_saved(file, all_before[file], all_now.get(file, b""))
         }
         held = {file for file, since in self._suspect_since.items() if moment - since < MID_SAVE_SECONDS}
+        used |= {file: snapshot.used_contents[file] for file in held & used.keys()}
+        held &= before.keys()
         order = now if held <= now.keys() else {**before, **now}  # One that has vanished keeps its place.
         settled = now | {file: before[file] for file in held}
-        return {file: settled[file] for file in order if file in settled}
+        return {file: settled[file] for file in order if file in settled}, used
 
     def _looks_half_saved(self, file: Path, before: bytes | OSError, now: bytes | OSError) -> bool:
         if isinstance(before, OSError) or now == before:
@@ -133,21 +137,21 @@ class Watcher:
         return before.startswith(now) and inode(file) == self._identities.get(file)
 
 
-def _places(sources: Sources) -> set[Path]:
+def _identities(snapshot: Snapshot) -> dict[Path, int | None]:
+    return {file: inode(file) for file in [*snapshot.contents, *snapshot.used_contents]}
+
+
+def _same(one: tuple[Contents, Contents], other: tuple[Contents, Contents]) -> bool:
+    return all(map(same_contents, one, other))
+
+
+def _places(snapshot: Snapshot) -> set[Path]:
     """Each entry that matters. For one whose folder doesn't exist yet, the first folder on its way that is missing."""
     places = set()
-    for path in {*sources.paths, *sources.files()}:
+    for path in {*snapshot.sources.paths, *snapshot.sources.files(), *snapshot.used_files}:
         for step in links_and_target(path):
             place = step
             while place != place.parent and not os.path.isdir(place.parent):
                 place = place.parent
             places.add(place)
     return places
-
-
-def _same(one: Contents, other: Contents) -> bool:
-    return _comparable(one) == _comparable(other)
-
-
-def _comparable(contents: Contents) -> list[tuple[Path, object]]:
-    return [(file, each if isinstance(each, bytes) else each.errno) for file, each in contents.items()]

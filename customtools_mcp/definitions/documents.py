@@ -2,8 +2,9 @@
 
 import os
 from bisect import bisect_right
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -16,10 +17,12 @@ from customtools_mcp.definitions.rules import Verdict, habits, judge, structure
 from customtools_mcp.definitions.rules.guards import confinement_is_coherent, fits_its_file
 from customtools_mcp.definitions.shells import SHELLS, Shell, plain_shell, shell_as_tool
 from customtools_mcp.definitions.slots import Slot
-from customtools_mcp.definitions.tree import KeyPath, Map, Node, Seq, Span, child, is_null, locate, to_json
-from customtools_mcp.definitions.use import Origin, read_use
+from customtools_mcp.definitions.sources import Contents, read_used_file, same_contents
+from customtools_mcp.definitions.tree import KeyPath, Map, Node, Seq, Span, child, is_null, locate, new_text, to_json
+from customtools_mcp.definitions.use import Origin, Tools, Used, files_in_use, names_a_file, read_use
 
 M = TypeVar("M", bound=Model)
+Reader = Callable[[Path], bytes | OSError]
 
 SETTING_KEYS = ["tools", "use", *FileSettings.attributes(), *ServerSettings.attributes(), "shells"]
 
@@ -33,14 +36,20 @@ class Definition:
     file: Path
     settings: FileSettings
     shell: Shell | None = None
-    origin: Origin | None = None  # For a toolkit's tool; `file` is then the one that uses the toolkit.
+    origin: Origin | None = None  # For a tool that comes through `use`; `file` is then the one that uses it.
+    used_from: "Document | None" = field(default=None, compare=False, repr=False)  # If that names a file.
+
+    @property
+    def own_file(self) -> Path:
+        """The file beside which its scripts are found."""
+        return self.used_from.file if self.used_from else self.file
 
     @property
     def credentials_file(self) -> str | None:
-        return self.settings.credentials_file and self.beside_file(self.settings.credentials_file)
+        return self.settings.credentials_file and beside(self.file, self.settings.credentials_file)
 
     def beside_file(self, path: str) -> str:
-        return beside(self.file, path)
+        return beside(self.own_file, path)
 
 
 def beside(file: Path, path: str) -> str:
@@ -79,6 +88,21 @@ class Document:
     server_settings: dict[str, Any] = field(default_factory=dict)  # Those that are given and valid, by attribute.
     own_diagnostics: list[Diagnostic] = field(default_factory=list)  # Those that belong to no one tool.
     verdicts: dict[str, tuple[Node, Verdict]] = field(default_factory=dict)  # By the tool's source text.
+    used_contents: Contents = field(default_factory=dict)  # What each file under `use` held.
+    used: dict[Path, "Document"] = field(default_factory=dict)  # Those of them that could be opened.
+
+    @property
+    def own_tools(self) -> dict[str, Declaration]:
+        """What it gives to a file that uses it. Of two tools with one name, that is the first."""
+        tools: dict[str, Declaration] = {}
+        for each in self.declarations:
+            if each.name is not None and not each.is_shell and not each.toolkit:
+                tools.setdefault(each.name, each)
+        return tools
+
+    def is_current(self, read: Reader) -> bool:
+        """Whether the files that it uses still hold what they did."""
+        return same_contents(self.used_contents, {file: read(file) for file in self.used_contents})
 
     @property
     def root(self) -> Node | None:
@@ -107,7 +131,12 @@ class Document:
         found = set(self.own_diagnostics)
         for declaration in self.declarations:
             found.update(declaration.diagnostics)
-        return sorted(found, key=lambda each: (each.line, each.column, each.message))
+        for used in self.used.values():
+            found.update(used.own_diagnostics)
+            for declaration in used.declarations:
+                if declaration.name is None:  # Nothing says whether it is wanted.
+                    found.update(declaration.diagnostics)
+        return sorted(found, key=lambda each: (each.file, each.line, each.column, each.message))
 
     def diagnose(self, problem: Problem, within: KeyPath = ()) -> Diagnostic:
         problem = problem._replace(path=within + problem.path)
@@ -119,19 +148,34 @@ def _is_unknown_setting(error: Diagnostic) -> bool:
     return error.code == "UNKNOWN_KEY" and len(error.path) == 1
 
 
-def read_document(file: Path, content: bytes | OSError, earlier: Document | None = None) -> Document:
-    """`earlier` is a former reading of the file. Tools that haven't changed since are not validated again."""
+def read_document(
+    file: Path,
+    content: bytes | OSError,
+    earlier: Document | None = None,
+    read: Reader | None = read_used_file,
+) -> Document:
+    """`earlier` is a former reading of the file. Tools that haven't changed since are not validated again.
+
+    `read` gives the content of a file that this one uses. With None, `use` is passed over.
+    """
     source = Source(str(file), "")
     try:
         source = Source(str(file), decode(content))
-        if earlier and earlier.root is not None and earlier.source == source:
+        is_same = earlier and earlier.root is not None and earlier.source == source
+        if earlier and is_same and (read is None or earlier.is_current(read)):
             return earlier
-        return validate(file, source, parse(source.text), earlier)
+        return validate(file, source, parse(source.text), earlier, read)
     except Unreadable as error:
         return Document(file, source, own_diagnostics=[source.diagnose(error.problem, error.span)])
 
 
-def validate(file: Path, source: Source, parsed: Parsed, earlier: Document | None = None) -> Document:
+def validate(
+    file: Path,
+    source: Source,
+    parsed: Parsed,
+    earlier: Document | None = None,
+    read: Reader | None = read_used_file,
+) -> Document:
     document = Document(file, source, parsed)
     inherited = _read_settings(document) if has_settings(parsed.root) else []
     for path, node in tool_nodes(parsed.root):
@@ -139,7 +183,8 @@ def validate(file: Path, source: Source, parsed: Parsed, earlier: Document | Non
         document.declarations.append(_declared(document, path, node, verdict))
     if has_settings(parsed.root):
         document.declarations += _read_shells(document)
-        document.declarations += _read_toolkits(document, earlier)
+        if read:
+            document.declarations += _read_use(document, earlier, read)
     inherited += _report_duplicate_keys(document)
     for index, declaration in enumerate(document.declarations):
         declaration.diagnostics.extend(inherited)
@@ -251,13 +296,68 @@ def _read_shell(name: str, node: Node, document: Document) -> tuple[Definition |
     return Definition(tool, (), document.file, document.settings, shell), problems
 
 
-def _read_toolkits(document: Document, earlier: Document | None) -> Iterator[Declaration]:
-    tools, problems = read_use(child(document.root, "use"))
+def _read_use(document: Document, earlier: Document | None, read: Reader) -> Iterator[Declaration]:
+    open_file = partial(_open_used_file, document, earlier, read)
+    tools, problems = read_use(child(document.root, "use"), open_file)
     document.own_diagnostics += map(document.diagnose, problems)
     for used in tools:
-        verdict = _verdict(used.node, f"use {used.name}", document, earlier)
-        origin = Origin(used.toolkit, to_json(used.overrides, keep_spelling=True))
-        yield _declared(document, used.path, used.node, verdict, origin)
+        if names_a_file(used.toolkit):
+            yield _from_a_file(document, used, earlier)
+        else:
+            yield _declared_by_use(document, used, earlier)
+
+
+def _declared_by_use(document: Document, used: Used, earlier: Document | None) -> Declaration:
+    verdict = _verdict(used.node, f"use {used.name}", document, earlier)
+    origin = Origin(used.toolkit, to_json(used.overrides, keep_spelling=True))
+    return _declared(document, used.path, used.node, verdict, origin)
+
+
+def _open_used_file(
+    document: Document, earlier: Document | None, read: Reader, entry: str, path: KeyPath
+) -> Tools | None:
+    file = Path(beside(document.file, entry))
+    content = document.used_contents.setdefault(file, read(file))
+    if os.path.isdir(file):
+        message, hint = f"{file} is a folder", "Name each file in it that you want."
+    elif isinstance(content, OSError):
+        message = f"{file} can't be read: {content.strerror}"
+        hint = "Name a definitions file. A relative path starts from this file's folder."
+    else:
+        used = read_document(file, content, earlier.used.get(file) if earlier else None, read=None)
+        if not _leads_back(used, document.file):
+            document.used[file] = used
+            if used.root is None and used.own_diagnostics:
+                return None
+            return {name: each.node for name, each in used.own_tools.items() if isinstance(each.node, Map)}
+        message = f"{file} leads back to this file, in a circle"
+        hint = "Keep the shared tools in a file that doesn't use this one."
+    problem = Problem("UNUSABLE_FILE", path, message, hint, at_key=isinstance(child(document.root, "use"), Map))
+    document.own_diagnostics.append(document.diagnose(problem))
+    return None
+
+
+def _leads_back(used: Document, file: Path) -> bool:
+    onward = [beside(used.file, entry) for entry in files_in_use(child(used.root, "use"))]
+    return os.path.realpath(file) in map(os.path.realpath, [str(used.file), *onward])
+
+
+def _from_a_file(document: Document, used: Used, earlier: Document | None) -> Declaration:
+    """Declare another file's tool. If that file would confine it, it inherits the server's sandbox."""
+    other = document.used[Path(beside(document.file, used.toolkit))]
+    if is_null(used.node.get("sandbox")) and (other.confines or other.stopping_errors):
+        used = used._replace(node=Map({**used.node, "sandbox": new_text("inherit")}))
+    original = other.own_tools[used.name]
+    if original.definition is None:
+        return Declaration(used.name, used.path, used.node, original.slots, None, list(original.diagnostics))
+    declaration = _declared_by_use(document, used, earlier)
+    # A warning that the tool has in its own file is reported there alone.
+    known = {(each.code, each.message) for each in original.diagnostics}
+    added = [
+        each for each in declaration.diagnostics if each.severity == "error" or (each.code, each.message) not in known
+    ]
+    definition = declaration.definition and replace(declaration.definition, used_from=other)
+    return declaration._replace(definition=definition, diagnostics=original.diagnostics + added)
 
 
 def _report_duplicate_keys(document: Document) -> list[Diagnostic]:

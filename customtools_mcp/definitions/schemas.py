@@ -69,7 +69,7 @@ def file_schema() -> Schema:
         "additionalProperties": False,
     }
     use = {
-        "description": "Bundled toolkits to serve: a name, a list of names, or settings by name.",
+        "description": "Toolkits to serve, and paths of files whose tools to serve: one, a list, or a mapping.",
         "type": ["object", "array", "string", "null"],
         "items": {"type": "string"},
         "additionalProperties": _or_null(Toolkit),

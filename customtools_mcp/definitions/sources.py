@@ -81,6 +81,26 @@ def read_file(file: Path, *, may_wait: bool = False) -> bytes | OSError:
         return error
 
 
+def read_used_file(file: Path) -> bytes | OSError:
+    """Read a file that `use` names. Unlike one that is served, it must exist."""
+    try:
+        os.stat(file)
+    except OSError as error:
+        return error
+    return read_file(file)
+
+
+def same_contents(one: Contents, other: Contents) -> bool:
+    return _comparable(one) == _comparable(other)
+
+
+def _comparable(contents: Contents) -> list[tuple[Path, object]]:
+    comparable: list[tuple[Path, object]] = []
+    for file, content in contents.items():
+        comparable.append((file, content if isinstance(content, bytes) else content.errno))
+    return comparable
+
+
 def _without_waiting(path: str, flags: int) -> int:
     """An `opener`. Without it, opening a named pipe would wait for a writer."""
     return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))

@@ -97,6 +97,15 @@ def tool_version(definition: Definition, file: str) -> Version:
     return _version(file, subject_of(definition.tool.name), facts)
 
 
+def used_versions(name: str, document: Document) -> list[Version]:
+    """Return what a tool takes from a used file: its definition, and whether it is confined."""
+    file = real_path(document.file)
+    definition = document.own_tools[name].definition
+    assert definition
+    definitions = [each.definition for each in document.declarations if each.definition]
+    return [tool_version(definition, file), safeguards_version(definitions, document.server_settings, file)]
+
+
 def subject_of(tool: str) -> str:
     return f"tool {tool}"
 

@@ -11,7 +11,7 @@ from customtools_mcp.definitions.diagnostics import Diagnostic
 from customtools_mcp.definitions.documents import Document, read_document
 from customtools_mcp.definitions.edits.drafts import Set
 from customtools_mcp.definitions.edits.saving import edit_file, revision_of
-from customtools_mcp.definitions.sources import Sources, is_definitions_name, read_file
+from customtools_mcp.definitions.sources import Sources, is_definitions_name, read_file, read_used_file
 from customtools_mcp.failures import Refusal
 from customtools_mcp.page.activity import Waiting, latest_calls, troubled_tools
 from customtools_mcp.page.applying import SETTINGS, Card, edits_by_card
@@ -135,7 +135,8 @@ class Editor:
 
     def _on_disk(self, file: Path) -> Snapshot:
         contents = {each: read_file(each) for each in dict.fromkeys([*self._files(), file])}
-        if contents != self._snapshot.contents:
+        are_current = all(each.is_current(read_used_file) for each in self._snapshot.documents.values())
+        if contents != self._snapshot.contents or not are_current:
             self._snapshot = self._snapshot.following(contents)
         return self._snapshot
 

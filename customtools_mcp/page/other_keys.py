@@ -27,7 +27,7 @@ class OtherKeys(NamedTuple):
     def of_settings(cls, name: str) -> "OtherKeys":
         if name == OWN:
             return cls((), SETTINGS_KEYS)
-        toolkit, _, tool = name.partition("/")
+        toolkit, _, tool = name.rpartition("/")
         return cls(("use", toolkit, "tools", tool), ["enabled", *SECTIONS["overrides"]])
 
     def text(self, card: Node | None) -> str:

@@ -70,6 +70,8 @@ class Review:
         return [self._located(each) for each in found]
 
     def at_its_card(self, diagnostic: Diagnostic) -> Finding:
+        if diagnostic.file != str(self._base.file):  # It is in a used file, so no draft mends it.
+            return Finding(None, (), diagnostic.code, diagnostic.headline(), diagnostic.hint, "warning")
         if diagnostic.code == "DUPLICATE_KEY":
             # It is in the file's text and not in the tree, so no control mends it.
             return _about_the_file(diagnostic)
@@ -91,7 +93,7 @@ class Review:
         documents = {**on_disk.documents, document.file: document}
         # The contents are the same both times, so the documents are taken as they are.
         stand_in = replace(on_disk, contents=contents, documents=documents, entries={})
-        return stand_in.following(contents)
+        return stand_in.following(contents, stand_in.used_contents | document.used_contents)
 
     def _card_at(self, path: KeyPath) -> tuple[Card, KeyPath]:
         for depth in range(3):

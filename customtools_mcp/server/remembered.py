@@ -23,10 +23,11 @@ def remember_listing(listing: Listing, stamps: Stamps, contents: Contents, optio
 
 
 def _keys(contents: Contents, options: Options) -> tuple[str, str]:
-    """One for a list that the files alone decide, and one for a list that depends on what is installed."""
+    """One for a list that the files alone decide, and one for a list that depends on other files too."""
     ingredients = []
     for file, content in contents.items():
         ingredients += [os.fsencode(file), content if isinstance(content, bytes) else b""]
+        ingredients.append(os.fsencode(os.path.realpath(file)))  # The files that it uses lie beside that.
     key = listings.key_of(ingredients)
     environ = options.host.environ
     surroundings = repr([options.workspace, environ.get("PATH"), environ.get("PATHEXT")])

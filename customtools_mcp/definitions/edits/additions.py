@@ -6,18 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from customtools_mcp.definitions.diagnostics import Diagnostic, Problem, errors_among
-from customtools_mcp.definitions.documents import Definition, Document, read_document
+from customtools_mcp.definitions.documents import Definition, Document, has_settings, read_document
 from customtools_mcp.definitions.model import ServerSettings
 from customtools_mcp.definitions.schemas import export
+from customtools_mcp.definitions.tree import child
 
 BASE64_PREFIX = "base64:"
 
 
 def read_addition(name: str, content: bytes | OSError) -> tuple[Document, list[Diagnostic]]:
     """The document, and all that is to be said of it. It may be added if none of that is an error."""
-    document = read_document(Path(name), content)
+    document = read_document(Path(name), content, read=None)  # The model must not have files read for it.
     problems = [*_repeated_names(document), *_settings(document)]
-    if not document.declarations and not errors_among(document.diagnostics):
+    is_empty = not document.declarations and not child(document.root, "use")
+    if is_empty and not errors_among(document.diagnostics):
         problems.append(Problem("NO_TOOLS", (), "the document declares no tool", "Give one definition, or a list."))
     return document, [*document.diagnostics, *map(document.diagnose, problems)]
 
@@ -52,7 +54,7 @@ def _settings(document: Document) -> Iterator[Problem]:
     for key in keys:
         hint = "Move it into each tool, or serve this document as a file of its own with --config."
         yield Problem("SETTING_NOT_ADDED", (key,), message, hint, at_key=True)
-    if any(each.toolkit for each in document.declarations):
+    if has_settings(document.root) and child(document.root, "use"):
         hint = "`customtools-mcp add --toolkit NAME` adds a toolkit."
         yield Problem("SETTING_NOT_ADDED", ("use",), message, hint, at_key=True)
 

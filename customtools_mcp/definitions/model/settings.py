@@ -16,7 +16,7 @@ from customtools_mcp.definitions.model.tool import SandboxMode
 
 
 class Toolkit(Model):
-    """How a bundled toolkit is used."""
+    """How a toolkit, or another file, is used."""
 
     only: Words | None = key(None, "The tools to serve. All of them by default.")
     tools: dict[str, dict[str, Any]] = key({}, "Keys to set on its tools, by the tool's name.")
