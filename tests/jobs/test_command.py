@@ -62,7 +62,7 @@ async def test_a_job_of_an_http_server_is_reached_too(project):
         assert (project.run("jobs", "kill", job["id"]).returncode, is_alive(pid)) == (0, False)
 
 
-def test_a_job_that_has_outlived_its_client_in_a_daemon_is_reached_too(tmp_path, _scratch_home):
+def test_a_job_that_has_outlived_its_client_in_a_daemon_is_reached_too(tmp_path):
     with Project(tmp_path.resolve(), shared=True) as project:
         client, job = start(project, gated_tool(background="always"))
         pid = project.started()
