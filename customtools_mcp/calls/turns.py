@@ -54,14 +54,18 @@ class Turns:
         self._max_concurrent = max_concurrent
         self.advance()
 
-    def join(self, call: Call, plan: Plan) -> None:
-        """Keep a place in line for the call while it is cleared. `release` must follow."""
-        tool, lock = plan.tool, None
+    def join(self, call: Call, plan: Plan | None = None) -> None:
+        """Keep a place in line for the call while it is cleared. `release` must follow.
+
+        A call that joins again, once it has its plan, keeps its place.
+        """
+        tool = plan.tool if plan else call.definition.tool
+        lock = None
         if tool.lock is not None:
             lock = f"lock {tool.lock}"
         elif tool.concurrency == "exclusive":
             lock = f"tool {tool.name}"
-        self._line[call] = _Turn(call, lock, plan.background)
+        self._line[call] = _Turn(call, lock, is_job=plan is not None and plan.background)
 
     async def take(self, call: Call, waiter: Waiter) -> bool:
         """Wait until the call may start. Return True if it had to wait."""
