@@ -4,6 +4,7 @@ import json
 import random
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tests.benchmarks import samples
 from tests.benchmarks.bench import Bench
@@ -77,7 +78,8 @@ def _dotenv(bench: Bench) -> Figure:
     lines = [f"K{number}_TOKEN={chance.randbytes(16).hex()}!\n" for number in range(5000)]
     (bench.workspace / "tokens").write_text("".join(lines))
     server, _ = _serve(bench, snippet("heavy", "cp tokens .env; sleep 1; echo written"))
-    return _beside("a new `.env` of 5,000 secrets", server, "heavy", {}, "written")
+    figure = _beside("a new `.env` of 5,000 secrets", server, "heavy", {}, "written")
+    return replace(figure, at_most=None)  # The quick call needs those secrets for its own result.
 
 
 def _write_secrets(bench: Bench, size: int) -> None:
