@@ -15,7 +15,7 @@ from tests.benchmarks.sections.output import SECRET, secrets
 from tests.benchmarks.server import Server
 
 LONGEST_WAIT = 0.1
-HEAVY_REGEX = r"[a-m].{24}[n-z].{4}\x00"
+HEAVY_REGEX = r"[a-m].{24}\x00"
 ROW = {
     "type": "object",
     "properties": {"id": {"type": "integer"}, "name": {"type": "string"}},
