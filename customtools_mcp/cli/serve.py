@@ -33,7 +33,7 @@ Examples:
     metavar="DIRECTORY",
     help="The folder that tools work in. Default: the current one.",
 )
-@click.option("--shared", is_flag=True, help="Serve through your daemon, which shares jobs among clients.")
+@click.option("--shared", is_flag=True, help="Serve through the workspace's daemon, which keeps its jobs.")
 @click.option("--trust-edits", is_flag=True, help="Run changed tools in the workspace without asking first.")
 @click.option(
     "--allow-unconfined",

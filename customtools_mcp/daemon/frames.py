@@ -16,6 +16,14 @@ _HEADER_BYTES = 4
 _MARSHAL_VERSION = 4
 
 
+class NoGreeting(TimeoutError):
+    """A daemon is there, but it is suspended or stuck. `pid` is 0 if the system doesn't tell."""
+
+    def __init__(self, pid: int) -> None:
+        super().__init__("the daemon does not answer")
+        self.pid = pid
+
+
 def framed(message: Message) -> bytes:
     body = marshal.dumps(message, _MARSHAL_VERSION)
     return len(body).to_bytes(_HEADER_BYTES) + body

@@ -14,6 +14,8 @@ else:
     from customtools_mcp.daemon.socket_link import Link as Link
 
 PATIENCE_SECONDS = 20  # A daemon greets once it has loaded, which takes long on a busy machine.
+ANSWER_SECONDS = 5  # One that has loaded, and is silent for this long, is suspended or stuck.
+_LOOK_SECONDS = 2
 _STREAMS = (0, 1, 2)
 
 
@@ -28,12 +30,15 @@ def attach(options: list[str]) -> None:
         umask = os.umask(0)
         os.umask(umask)
         request = {"options": options, "environ": dict(os.environ), "cwd": os.getcwd(), "umask": umask}
-        link = _reach_daemon()
+        folder = _workspace_option(options)
+        if folder and not os.path.isdir(folder):
+            return  # `serve` says what is wrong.
+        link, file = _reach_daemon(folder)
         link.send(request, _STREAMS)
     except OSError as error:
         _say(f"serving alone, because {error}")
         return
-    farewell = _wait(link)
+    farewell = _wait(link, file)
     link.close()
     if farewell.get("message"):
         _say(farewell["message"])
@@ -46,22 +51,37 @@ def _is_a_pipe(descriptor: int) -> bool:
     return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
 
 
-def _reach_daemon() -> Link:
-    identity = address.identity()
+def _workspace_option(options: list[str]) -> str | None:
+    """Find `--workspace` without the slow import of click. The daemon checks the answer."""
+    folder = None
+    words = iter(options)
+    for word in words:
+        if word == "--workspace":
+            folder = next(words, None)
+        elif word.startswith("--workspace="):
+            folder = word.removeprefix("--workspace=")
+    return folder
+
+
+def _reach_daemon(folder: str | None) -> tuple[Link, str]:
+    """Return a link to the workspace's daemon, and its address."""
+    identity = address.identity(os.path.realpath(folder or os.curdir))
     name = address.file_name(identity)
+    file = os.path.join(address.likely_folder(), name)
     try:
-        link = Link(os.path.join(address.likely_folder(), name), PATIENCE_SECONDS)
+        link = Link(file, PATIENCE_SECONDS)
     except TimeoutError:
-        raise OSError("the daemon does not answer") from None
+        raise
     except OSError:
-        link = Link(os.path.join(_start_daemon(), name), PATIENCE_SECONDS)
+        file = os.path.join(_start_daemon(folder), name)
+        link = Link(file, PATIENCE_SECONDS)
     if link.greeting["identity"] != identity:
         link.close()
-        raise OSError("the daemon is another installation's")
-    return link
+        raise OSError("another daemon has this one's address")
+    return link, file
 
 
-def _start_daemon() -> str:
+def _start_daemon(folder: str | None) -> str:
     """Start the daemon, and return its folder.
 
     A process in between starts it, so a client that kills its descendants doesn't find it.
@@ -69,6 +89,8 @@ def _start_daemon() -> str:
     import subprocess
 
     argv = [sys.executable, "-P", "-m", "customtools_mcp", "daemon", "start", "--print-folder"]
+    if folder is not None:
+        argv.append(f"--workspace={folder or os.curdir}")
     done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode != 0:
         reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
@@ -76,10 +98,15 @@ def _start_daemon() -> str:
     return os.fsdecode(done.stdout)
 
 
-def _wait(link: Link) -> Message:
+def _wait(link: Link, file: str) -> Message:
+    """Return the daemon's last message. Once the client has left, wait only while it answers."""
     import signal  # Only now, when the client no longer waits for this process.
 
+    is_signalled = False
+
     def hang_up(*_: object) -> None:
+        nonlocal is_signalled
+        is_signalled = True
         for number in numbers:
             signal.signal(number, signal.SIG_DFL)  # A second signal doesn't wait for the daemon.
         try:
@@ -90,12 +117,38 @@ def _wait(link: Link) -> Message:
     numbers = (signal.SIGINT, signal.SIGTERM)
     before = {number: signal.signal(number, hang_up) for number in numbers}
     try:
-        return link.receive()
+        while True:
+            try:
+                return link.receive(_LOOK_SECONDS)
+            except TimeoutError:
+                if is_signalled or _input_has_ended():
+                    _check_on_daemon(file)
+    except TimeoutError:
+        return {"status": 1, "message": f"the daemon does not answer. `{NAME} daemon stop` ends it"}
     except OSError:
         return {"status": 1, "message": "the daemon has died. Reconnect, and a new one starts"}
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+def _check_on_daemon(file: str) -> None:
+    """Raise TimeoutError if it is suspended or stuck."""
+    try:
+        Link(file, ANSWER_SECONDS).close()
+    except (FileNotFoundError, ConnectionError):
+        return  # It is ending, which the link will show.
+
+
+def _input_has_ended() -> bool:
+    """Say whether the client has closed stdin. Nothing is read, since it is the daemon's."""
+    if sys.platform == "win32":
+        return False  # A look at the pipe would wait for the daemon's read of it.
+    import select
+
+    poller = select.poll()
+    poller.register(0, select.POLLHUP | getattr(select, "POLLRDHUP", 0))
+    return bool(poller.poll(0))
 
 
 def _say(message: str) -> None:

@@ -3,7 +3,7 @@
 import sys
 from multiprocessing.connection import Client
 
-from customtools_mcp.daemon.frames import Message, framed, unframed
+from customtools_mcp.daemon.frames import Message, NoGreeting, framed, unframed
 
 assert sys.platform == "win32"
 
@@ -22,25 +22,32 @@ class Link:
         except OSError as error:
             # A daemon that is only slow to accept must not be taken for a dead one, and replaced.
             if error.winerror in (_winapi.ERROR_SEM_TIMEOUT, _winapi.ERROR_PIPE_BUSY):
-                raise TimeoutError("timed out") from None
+                raise NoGreeting(0) from None
             raise
         try:
             if not self._pipe.poll(patience):
-                raise TimeoutError("timed out")
+                raise NoGreeting(self._listener_pid())
             # Anybody can take a dead daemon's pipe name, but only its owner can read the proof.
             if not proof or self._receive_bytes() != proof.encode():
                 raise ConnectionRefusedError("another program has the daemon's pipe")
-            self.greeting = self.receive()
+            self.greeting = self.receive(patience)
         except OSError:
             self.close()
             raise
+
+    def _listener_pid(self) -> int:
+        import win32pipe
+
+        return int(win32pipe.GetNamedPipeServerProcessId(self._pipe.fileno()))
 
     def send(self, message: Message, descriptors: tuple[int, ...] = ()) -> None:
         # The daemon copies these handles out of this process.
         handles = [msvcrt.get_osfhandle(each) for each in descriptors]
         self._pipe.send_bytes(framed({**message, "handles": handles}))
 
-    def receive(self) -> Message:
+    def receive(self, patience: float) -> Message:
+        if not self._pipe.poll(patience):
+            raise TimeoutError("timed out")
         return unframed(self._receive_bytes())
 
     def _receive_bytes(self) -> bytes:

@@ -1,4 +1,4 @@
-"""The running daemon: it greets fronts, serves their clients, and ends when nobody needs it."""
+"""A workspace's daemon: it greets fronts, serves their clients, and ends when nobody needs it."""
 
 import logging
 import math
@@ -13,6 +13,7 @@ import anyio
 from customtools_mcp import NAME, __version__
 from customtools_mcp.daemon.frames import Message
 from customtools_mcp.daemon.listener import Listener, Visitor
+from customtools_mcp.daemon.starting import NO_WORKSPACE
 from customtools_mcp.installation import installation
 from customtools_mcp.process.event_loop import run_until_signalled
 from customtools_mcp.server.log_writer import LogWriter
@@ -25,11 +26,9 @@ from customtools_mcp.state.host import Host
 
 IDLE_SECONDS = 3600
 
-_TIDY_SECONDS = 2
-# These are kept so that a client that restarts finds its definitions loaded and its jobs' output.
-_MOST_IDLE_SERVICES = 8
+_LOOK_SECONDS = 2
 _REQUEST_SECONDS = 60
-_DESCRIPTORS = 8192
+_DESCRIPTORS = (1 << 20, 10_240)  # As many as Node takes, or else the most that macOS gives.
 
 # A parser reads a front's command line. If it returns None, the front reports the mistake.
 Parser = Callable[[list[str], Host], Options | None]
@@ -37,21 +36,30 @@ Parser = Callable[[list[str], Host], Options | None]
 log = logging.getLogger(__name__)
 
 
-def serve_fronts(listener: Listener, identity: str, host: Host, parse: Parser) -> None:
+def serve_fronts(listener: Listener, identity: str, workspace: str, host: Host, parse: Parser) -> None:
     async def serve() -> None:
         # Each service's watcher keeps a thread, and on Windows so does each front.
         anyio.to_thread.current_default_thread_limiter().total_tokens = math.inf
-        async with ServicePool.open(host, "shared", most_idle=_MOST_IDLE_SERVICES) as services:
-            await Daemon(listener, identity, services, host, parse).run()
+        async with ServicePool.open(host, "shared") as services:
+            await Daemon(listener, identity, workspace, services, host, parse).run()
 
     _allow_more_descriptors()
     run_until_signalled(serve)
 
 
 class Daemon:
-    def __init__(self, listener: Listener, identity: str, services: ServicePool, host: Host, parse: Parser) -> None:
+    def __init__(
+        self,
+        listener: Listener,
+        identity: str,
+        workspace: str,
+        services: ServicePool,
+        host: Host,
+        parse: Parser,
+    ) -> None:
         self._listener = listener
         self._identity = identity
+        self._workspace = workspace
         self._services = services
         self._host = host
         self._parse = parse
@@ -66,8 +74,7 @@ class Daemon:
         async with self._tasks:
             self._tasks.start_soon(self._accept)
             while self._is_needed():
-                await anyio.sleep(_TIDY_SECONDS)
-                self._services.tidy()
+                await anyio.sleep(_LOOK_SECONDS)
             self._tasks.cancel_scope.cancel()
 
     def _is_needed(self) -> bool:
@@ -76,9 +83,10 @@ class Daemon:
             return True
         if self._visitors:
             return True
-        # After an upgrade, or without its address, no front will come again.
-        can_be_found = self._listener.is_reachable() and repr(installation()) in self._identity
-        return can_be_found and time.monotonic() - self._needed_at < IDLE_SECONDS
+        # After an upgrade, or without its address or its workspace, no front will come again.
+        if not (self._listener.is_reachable() and repr(installation()) in self._identity):
+            return False
+        return os.path.isdir(self._workspace) and time.monotonic() - self._needed_at < IDLE_SECONDS
 
     async def _accept(self) -> None:
         with closing(self._listener):
@@ -87,7 +95,7 @@ class Daemon:
                     self._tasks.start_soon(self._receive, await self._listener.accept())
                 except OSError as error:  # Out of descriptors, most likely, until some client leaves.
                     log.error("a client could not be accepted: %s", error)
-                    await anyio.sleep(_TIDY_SECONDS)
+                    await anyio.sleep(_LOOK_SECONDS)
 
     async def _receive(self, visitor: Visitor) -> None:
         self._visitors += 1
@@ -112,6 +120,7 @@ class Daemon:
     def _greeting(self) -> Message:
         return {
             "identity": self._identity,
+            "workspace": self._workspace,
             "pid": os.getpid(),
             "version": __version__,
             "startedAt": self._started_at,
@@ -125,9 +134,9 @@ class Daemon:
         if options is None:
             visitor.send({"declined": True})
             return
-        if len(visitor.descriptors) != 3:
-            message = "serving alone, because the daemon can open no more files"
-            visitor.send({"declined": True, "message": message})
+        obstacle = self._obstacle(visitor, options)
+        if obstacle:
+            visitor.send({"declined": True, "message": f"serving alone, because {obstacle}"})
             return
 
         farewell = {"status": 1, "message": "the daemon was stopped. Reconnect, and a new one starts"}
@@ -142,6 +151,15 @@ class Daemon:
             self._needed_at = time.monotonic()
             with suppress(OSError):
                 visitor.send(farewell)
+
+    def _obstacle(self, visitor: Visitor, options: Options) -> str | None:
+        if not options.workspace.is_boundary:
+            return NO_WORKSPACE
+        if os.path.normcase(options.workspace.path) != os.path.normcase(self._workspace):
+            return "the daemon is another workspace's"
+        if len(visitor.descriptors) != 3:
+            return "the daemon can open no more files"
+        return None
 
     async def _serve(self, visitor: Visitor, options: Options) -> bool:
         """Serve one client. Return True if it or its front ended the connection."""
@@ -173,12 +191,13 @@ class Daemon:
 
 
 def _allow_more_descriptors() -> None:
-    """Raise the limit on open files. Each client takes four, and each kept job one or more."""
+    """Raise the soft limit on open files, so that no client's program has fewer than alone."""
     if sys.platform != "win32":
         import resource
 
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(_DESCRIPTORS, hard)
-        if 0 <= soft < wanted:
+        _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        for most in _DESCRIPTORS:
+            soft = most if hard == resource.RLIM_INFINITY else min(most, hard)
             with suppress(ValueError, OSError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+                resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+                return

@@ -4,11 +4,12 @@ import _socket  # `socket` imports `enum` and `selectors`, which would add a qua
 import os
 import sys
 
-from customtools_mcp.daemon.frames import READ_BYTES, Message, framed, is_whole, unframed
+from customtools_mcp.daemon.frames import READ_BYTES, Message, NoGreeting, framed, is_whole, unframed
 
 assert sys.platform != "win32"
 
 _LONGEST_PATH = 100  # The system takes 103 or 107 bytes.
+_SOL_LOCAL, _LOCAL_PEERPID = 0, 2  # macOS's, which Python has no names for.
 
 
 class Link:
@@ -19,11 +20,24 @@ class Link:
         try:
             self._socket.settimeout(patience)
             self._connect(address)
-            self.greeting = self.receive()
-            self._socket.settimeout(None)
+            self.greeting = self.receive(patience)
+        except TimeoutError:
+            pid = self._listener_pid()
+            self.close()
+            raise NoGreeting(pid) from None
         except OSError:
             self.close()
             raise
+
+    def _listener_pid(self) -> int:
+        if sys.platform == "linux":
+            option = _socket.SOL_SOCKET, _socket.SO_PEERCRED
+        else:
+            option = _SOL_LOCAL, _LOCAL_PEERPID
+        try:
+            return int.from_bytes(self._socket.getsockopt(*option, 4), sys.byteorder)
+        except OSError:
+            return 0
 
     def _connect(self, address: str) -> None:
         if len(os.fsencode(address)) <= _LONGEST_PATH:
@@ -44,7 +58,8 @@ class Link:
         if sent < len(frame):
             self._socket.sendall(frame[sent:])
 
-    def receive(self) -> Message:
+    def receive(self, patience: float) -> Message:
+        self._socket.settimeout(patience)
         frame = b""
         while not is_whole(frame):
             data = self._socket.recv(READ_BYTES)

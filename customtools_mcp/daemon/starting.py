@@ -1,4 +1,4 @@
-"""Starting the daemon once, however many ask at the same time, and apart from whoever asked."""
+"""Starting a workspace's daemon once, however many ask at the same time, and apart from whoever asked."""
 
 import os
 import subprocess
@@ -10,19 +10,20 @@ from customtools_mcp.daemon import address
 from customtools_mcp.daemon.front import PATIENCE_SECONDS, Link
 from customtools_mcp.detached import start_detached
 from customtools_mcp.failures import Refusal
+from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state.host import Host
 from customtools_mcp.state.writing import locked, owner_only
 
 READY = "ready"
 LOG_NAME = "daemon.log"
 JOB_IN_THE_WAY = "a daemon could not leave this client's Windows job, and would end with the client"
+NO_WORKSPACE = "this folder is too wide to be a daemon's workspace; name one with --workspace DIR"
 
 _MOST_LOG_BYTES = 1_000_000
 # What the interpreter and the keyring need. The rest belongs to the client that started it.
 _KEPT_VARIABLES = {
     "APPDATA",
     "COMSPEC",
-    "DBUS_SESSION_BUS_ADDRESS",
     "DYLD_LIBRARY_PATH",
     "LANG",
     "LD_LIBRARY_PATH",
@@ -43,23 +44,24 @@ _KEPT_VARIABLES = {
     "USERNAME",
     "WINDIR",
     "XDG_CURRENT_DESKTOP",
-    "XDG_DATA_HOME",
     "XDG_RUNTIME_DIR",
 }.union(address.DEFINING_VARIABLES)
 
 
-def own_address(host: Host) -> Path:
-    return host.folders.private(address.FOLDER) / address.file_name(address.identity())
+def own_address(workspace: str, host: Host) -> Path:
+    return host.folders.private(address.FOLDER) / address.file_name(address.identity(workspace))
 
 
-def ensure_running(host: Host) -> bool:
-    """Start the daemon unless it is running. Return True if it had to be started."""
-    file = own_address(host)
+def ensure_running(workspace: Workspace, host: Host) -> bool:
+    """Start the workspace's daemon unless it is running. Return True if it had to be started."""
+    if not workspace.is_boundary:  # Its clients would go on to their roots, in any project.
+        raise Refusal(NO_WORKSPACE)
+    file = own_address(workspace.path, host)
     with locked(file, host.folders):
         if _answers(file):
             return False
         with _open_log(file.with_name(LOG_NAME)) as log:
-            daemon = _spawn(_environment(host), log)
+            daemon = _spawn(workspace.path, _environment(host), log)
         assert daemon.stdout
         with daemon.stdout:
             said = daemon.stdout.readline().decode(errors="replace").strip()
@@ -87,21 +89,19 @@ def _open_log(file: Path) -> IO[bytes]:
 def _environment(host: Host) -> dict[str, str]:
     names = [name for name in host.environ if name in _KEPT_VARIABLES or name.startswith("LC_")]
     environ = {name: host.environ[name] for name in names}
-    if sys.platform == "linux":
-        # Some clients strip the bus's address, and the other clients would lose the keyring.
-        bus = f"/run/user/{os.getuid()}/bus"
-        if os.path.exists(bus):
-            environ.setdefault("DBUS_SESSION_BUS_ADDRESS", f"unix:path={bus}")
+    bus = address.keyring_bus()
+    if bus:
+        environ["DBUS_SESSION_BUS_ADDRESS"] = bus
     return environ
 
 
-def _spawn(environ: dict[str, str], log: IO[bytes]) -> "subprocess.Popen[bytes]":
+def _spawn(workspace: str, environ: dict[str, str], log: IO[bytes]) -> "subprocess.Popen[bytes]":
     python = sys.executable
     if sys.platform == "win32":
         # A virtual environment's python.exe is a launcher. Its job would hide the one to leave.
         python = getattr(sys, "_base_executable", python)
         environ = environ | {"__PYVENV_LAUNCHER__": sys.executable}
-    argv = [python, "-P", "-m", "customtools_mcp", "daemon", "run"]
+    argv = [python, "-P", "-m", "customtools_mcp", "daemon", "run", workspace]
     try:
         # It starts in our folder, since PYTHONPATH and CUSTOMTOOLS_STATE may be relative.
         return start_detached(argv, env=environ, cwd=None, stdout=subprocess.PIPE, stderr=log)

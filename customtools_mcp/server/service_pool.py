@@ -1,4 +1,4 @@
-"""The services of one process. A server that is alone has one at a time; the daemon has one for each project."""
+"""The services of one process. A daemon has one for each set of definitions that it is given."""
 
 import logging
 from collections.abc import AsyncIterator, Callable
@@ -24,22 +24,21 @@ log = logging.getLogger(__name__)
 
 
 class ServicePool:
-    def __init__(self, host: Host, transport: str, most_idle: int, tasks: TaskGroup) -> None:
+    def __init__(self, host: Host, transport: str, tasks: TaskGroup) -> None:
         self._stderr = LogWriter(2)
         self.log = Log(self._hide, self._stderr.write)
         self._host = host
         self._transport = transport
-        self._most_idle = most_idle
         self._tasks = tasks
-        self._open: dict[Key, Service] = {}  # In the order of their last use.
+        self._open: dict[Key, Service] = {}
         self._opening: dict[Key, anyio.Event] = {}
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, host: Host, transport: str, *, most_idle: int = 0) -> AsyncIterator["ServicePool"]:
-        """No service outlives the block. It keeps `most_idle` of those without a client or a running job."""
+    async def open(cls, host: Host, transport: str) -> AsyncIterator["ServicePool"]:
+        """No service outlives the block."""
         tasks = anyio.create_task_group()
-        services = cls(host, transport, most_idle, tasks)
+        services = cls(host, transport, tasks)
         start_logging(services.log)
         try:
             async with tasks:
@@ -64,15 +63,7 @@ class ServicePool:
                 await self._tasks.start(self._run, key, load)
             else:
                 await self._opening[key].wait()
-        self._open[key] = self._open.pop(key)
         return self._open[key]
-
-    def tidy(self) -> None:
-        """Close the idle services that are too many. Those with the output of jobs to read go last."""
-        idle = [key for key, service in self._open.items() if service.is_idle]
-        idle.sort(key=lambda key: bool(self._open[key].runner.jobs.summaries()))
-        while len(idle) > self._most_idle:
-            self._open.pop(idle.pop(0)).close()
 
     async def _run(self, key: Key, load: Loader, *, task_status: TaskStatus[None]) -> None:
         sources, workspace = key

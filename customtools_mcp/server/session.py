@@ -57,7 +57,6 @@ class Session:
         finally:
             session._write_log = services.log.write  # For its jobs, which may go on.
             session._place.close()
-            services.tidy()
 
     @property
     def listing(self) -> Listing:
@@ -65,8 +64,10 @@ class Session:
         return self._listing
 
     async def move_to(self, workspace: Workspace) -> None:
+        left = self.service
         await self._join(self.options._replace(workspace=workspace))
-        self._services.tidy()
+        if left.is_idle:
+            left.close()
 
     async def list_changes(self) -> AsyncIterator[None]:
         """For one listener. Changes that come while it is busy count as one."""

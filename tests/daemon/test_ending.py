@@ -1,5 +1,6 @@
 """However a front or the daemon ends, no program is left behind and nobody else is hurt."""
 
+import json
 import os
 import shutil
 import signal
@@ -14,7 +15,7 @@ import customtools_mcp
 from tests.support.project import gated_tool, python_tool
 from tests.support.waiting import eventually, is_alive
 
-IMPATIENT = "from customtools_mcp.daemon import serving\nserving.IDLE_SECONDS = 2\nserving._TIDY_SECONDS = 0.05"
+IMPATIENT = "from customtools_mcp.daemon import serving\nserving.IDLE_SECONDS = 2\nserving._LOOK_SECONDS = 0.05"
 
 
 def daemon_pid(project, **options):
@@ -98,12 +99,23 @@ def test_it_exits_when_it_has_had_no_client_and_no_running_job_for_long(project)
     wait_until_gone(job, pid)
 
 
-def test_after_an_upgrade_new_clients_get_a_new_daemon_and_the_old_one_finishes_its_work(project):
+def test_it_exits_when_its_workspace_is_gone(project):
     project.define(python_tool("pass"))
+    gone = project.folder / "worktree"
+    gone.mkdir()
+    project.serve(cwd=gone).close()
+    pid = daemon_pid(project)
+    gone.rmdir()
+    wait_until_gone(pid)
+
+
+def test_after_an_upgrade_new_clients_get_a_new_daemon_and_the_old_one_finishes_its_work(project):
+    project.define(python_tool("pass"), gated_tool("dev", background="always", concurrency="exclusive"))
     copy = project.folder / "customtools_mcp"
     shutil.copytree(Path(customtools_mcp.__file__).parent, copy, copy_function=shutil.copyfile)
     env = project.patched("")
     old = project.serve(env=env)
+    job_id = old.call("dev").job_id
     old_pid = daemon_pid(project)
     with open(copy / "__init__.py", "a") as file:
         file.write('__version__ = "99.0"\n')
@@ -112,6 +124,10 @@ def test_after_an_upgrade_new_clients_get_a_new_daemon_and_the_old_one_finishes_
     assert new.open()["serverInfo"]["version"] == "99.0"
     assert (len(project.json("daemon", "status")), old.call("probe").code) == (2, None)
     old.close()
+    refused = new.call("dev")
+    assert refused.code == "BUSY"
+    assert f"`customtools-mcp jobs kill {job_id}`" in json.dumps(refused)
+    project.let_go("dev")
     wait_until_gone(old_pid)
     assert (new.call("probe").code, new.log) == (None, "")
 
@@ -132,6 +148,38 @@ def test_a_front_serves_alone_when_the_daemon_does_not_answer(project):
         os.kill(pid, signal.SIGCONT)
     assert (impatient.call("probe").code, patient.call("probe").code) == (None, None)
     assert "serving alone, because the daemon does not answer" in impatient.log
+
+
+@pytest.mark.posix
+def test_fronts_end_and_stop_works_while_the_daemon_is_suspended(project, busy):
+    first, call, job = busy
+    second = project.serve()
+    pid = daemon_pid(project)
+    os.kill(pid, signal.SIGSTOP)
+    first.process.stdin.close()
+    second.process.terminate()
+    assert f"Daemon {pid} of {project.workspace} does not answer" in project.run("daemon", "status").stdout
+    for client in first, second:
+        assert client.process.wait(20) == 1
+        eventually(lambda client=client: "the daemon does not answer" in client.log)
+    stopped = project.run("daemon", "stop")
+    assert (stopped.returncode, f"Stopped daemon {pid}" in stopped.stderr) == (0, True)
+    wait_until_gone(pid, call, job)
+
+
+def test_a_daemon_that_names_no_workspace_is_shown_and_stopped(project):
+    """So greets that of 0.2.0."""
+    source = """
+from customtools_mcp.daemon.serving import Daemon
+greet = Daemon._greeting
+Daemon._greeting = lambda self: {key: fact for key, fact in greet(self).items() if key != "workspace"}
+"""
+    assert project.run("daemon", "start", env=project.patched(source)).returncode == 0
+    eventually(lambda: project.json("daemon", "status")[0]["answers"], "it to have loaded")
+    pid = daemon_pid(project)
+    assert f"Daemon {pid}, version" in project.run("status").stdout
+    assert f"Stopped daemon {pid}, which had" in project.run("daemon", "stop").stderr
+    wait_until_gone(pid)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has namespaces")

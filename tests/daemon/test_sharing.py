@@ -78,15 +78,90 @@ def test_jobs_stay_with_their_workspace_and_definitions(project):
     other_file.write_bytes(project.config.read_bytes())
     for other in project.serve("--workspace", "../config"), project.serve("--config", "../config/other.yaml"):
         assert other.call("job_kill", job_id=job_id).code == "INVALID_ARGUMENT"
+    clients = {daemon["workspace"]: daemon["clients"] for daemon in project.json("daemon", "status")}
+    assert clients == {str(project.workspace): 2, str(project.config.parent): 1}
+
+
+@pytest.mark.posix
+def test_a_workspace_has_one_daemon_however_it_is_named(project):
+    project.define(python_tool("pass"))
+    (project.folder / "link").symlink_to(project.workspace)
+    clients = [
+        project.serve(),
+        project.serve("--workspace", "link", cwd=project.folder),
+        project.serve("--workspace", "config", "--workspace=workspace/", cwd=project.folder),
+    ]
     assert [daemon["clients"] for daemon in project.json("daemon", "status")] == [3]
+    assert {client.log for client in clients} == {""}
+    assert "No daemon is running for" in project.run("daemon", "stop", "--workspace", "..").stderr
+    assert "Stopped daemon" in project.run("daemon", "stop", "--workspace", "../link").stderr
 
 
-def test_twenty_that_start_together_make_one_daemon_and_see_only_their_own(project):
+def test_a_client_that_has_no_workspace_yet_serves_alone(project):
+    project.define(python_tool("pass"))
+    home = os.environ["HOME"]
+    before = project.serve(cwd=home)
+    assert project.json("daemon", "status") == []
+    project.serve("--workspace", home)
+    for client in before, project.serve(cwd=home):
+        assert client.call("probe").code is None
+        eventually(lambda client=client: "serving alone, because this folder is too wide" in client.log)
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize("launcher", ["exec nice -n 15", "ulimit -n 256; exec", "ulimit -St 900; exec"])
+def test_each_client_has_its_own_limits_and_priority(project, launcher):
+    source = "from resource import *; print(os.nice(0), getrlimit(RLIMIT_NOFILE)[1], getrlimit(RLIMIT_CPU))"
+    project.define(python_tool(source))
+    plain = project.serve_command
+    project.serve_command = ["sh", "-c", f'{launcher} "$@"', "sh", *plain]
+    limited = project.serve()
+    project.serve_command = plain
+    usual = project.serve(alone=True).call("probe").text
+    assert limited.call("probe").text != usual
+    assert project.serve().call("probe").text == usual
+    assert [daemon["clients"] for daemon in project.json("daemon", "status")] == [1, 1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS caps the limit in its own way")
+def test_a_lower_soft_limit_on_open_files_parts_no_clients_and_binds_no_other(project):
+    project.define(python_tool("import resource; print(resource.getrlimit(resource.RLIMIT_NOFILE)[0])"))
+    plain = project.serve_command
+    project.serve_command = ["sh", "-c", 'ulimit -Sn 256; exec "$@"', "sh", *plain]
+    project.serve()
+    project.serve_command = plain
+    usual = min(int(project.serve(alone=True).call("probe").text), 1 << 20)
+    assert int(project.serve().call("probe").text) >= usual
+    assert [daemon["clients"] for daemon in project.json("daemon", "status")] == [2]
+
+
+BUS_KEYRING = """
+import os, keyring.backend
+
+class Keyring(keyring.backend.KeyringBackend):
+    priority = 1
+    set_password = None
+
+    def get_password(self, service, name):
+        return os.environ["DBUS_SESSION_BUS_ADDRESS"]
+"""
+
+
+def test_the_keyring_is_the_one_on_each_clients_own_bus(project):
+    (project.folder / "bus_keyring.py").write_text(BUS_KEYRING)
+    env = {"PYTHONPATH": str(project.folder), "PYTHON_KEYRING_BACKEND": "bus_keyring.Keyring"}
+    project.define(python_tool("print(os.environ['KEY'][-1], end='')", credentials=[{"ref": "KEY", "env": "KEY"}]))
+    for name in "ab":
+        client = project.serve(env=env | {"DBUS_SESSION_BUS_ADDRESS": f"unix:path={project.folder / name}"})
+        assert client.call("probe").text == name
+
+
+def test_twenty_that_start_together_make_one_daemon_a_workspace_and_see_only_their_own(project):
     credentials = [{"ref": "TOKEN", "env": "TOKEN"}]
     project.define(python_tool(REPORT, credentials=credentials, concurrency="parallel"))
     clients = []
     for number in range(20):
-        folder = project.folder / f"workspace-{number // 2}"  # Two in each, which then share a runner.
+        folder = project.folder / f"workspace-{number // 10}"
         folder.mkdir(exist_ok=True)
         env = {"TOKEN": f"madeup-token-{number:02}", f"ONLY_{number}": f"mine-{number}"}
         umask = {} if sys.platform == "win32" else {"umask": number}
@@ -101,15 +176,16 @@ def test_twenty_that_start_together_make_one_daemon_and_see_only_their_own(proje
     for number, texts in enumerate(reports):
         for text in texts:
             report = json.loads(text)
-            assert report["cwd"] == str(project.folder / f"workspace-{number // 2}")
+            assert report["cwd"] == str(project.folder / f"workspace-{number // 10}")
             assert report["token"] == hashlib.sha256(b"madeup-token-%02d" % number).hexdigest()
             assert [name for name in report["environ"] if name.startswith("ONLY_")] == [f"ONLY_{number}"]
             assert report["umask"] == number or sys.platform == "win32"
             assert "madeup-token" not in text
-    (daemon,) = project.json("daemon", "status")
-    assert (daemon["clients"], {client.log for client in clients}) == (20, {""})
-    assert [process.pid for process in project.daemon_processes()] == [daemon["pid"]]
-    assert not [name for name in project.daemon_processes()[0].environ() if name.startswith(("ONLY_", "TOKEN"))]
+    daemons = project.json("daemon", "status")
+    assert ([daemon["clients"] for daemon in daemons], {client.log for client in clients}) == ([10, 10], {""})
+    assert {process.pid for process in project.daemon_processes()} == {daemon["pid"] for daemon in daemons}
+    for process in project.daemon_processes():
+        assert not [name for name in process.environ() if name.startswith(("ONLY_", "TOKEN"))]
 
 
 def test_a_broken_file_is_its_own_clients_trouble(project):

@@ -38,8 +38,7 @@ def fetcher(name="fetch", source=FETCH, **keys):
 @pytest.fixture
 def project(project):
     isolated = [need_bubblewrap(), "--dev-bind", "/", "/", "--unshare-net", "--"]
-    server = [word for word in project.serve_command if word != "--shared"]
-    project.serve_command = [*isolated, sys.executable, "-c", BESIDE_A_MOCK, *server]
+    project.serve_command = [*isolated, sys.executable, "-c", BESIDE_A_MOCK, *project.serve_command]
     project.define(fetcher(), fetcher("other"))
     return project
 

@@ -19,6 +19,7 @@ from tests.network import registries
 from tests.support.programs import missing, need, need_bubblewrap, need_node_package
 from tests.support.project import COMMAND
 from tests.support.raw_client import RawClient
+from tests.support.serving import is_running_test_shared
 from tests.support.waiting import eventually
 
 ADDRESS = "203.0.113.7"
@@ -116,6 +117,9 @@ class World(Desktop):
         self.put_on_path(need_node_package("pnpm").resolve().with_name(".bin"))
 
     def serve(self, *arguments):
+        if is_running_test_shared():
+            arguments = ("--shared", *arguments)
+            self.callback(self.run, "daemon", "stop")
         argv = self.network.inside([*COMMAND, "serve", *arguments])
         client = self.enter_context(closing(RawClient(argv, cwd=self.workspace, env=self.environment)))
         client.open()

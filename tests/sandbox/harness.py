@@ -9,7 +9,7 @@ import psutil
 
 import customtools_mcp
 from tests.support.programs import need
-from tests.support.project import COMMAND, Project, tool
+from tests.support.project import Project, tool
 from tests.support.raw_client import RawClient
 from tests.support.waiting import eventually
 
@@ -48,7 +48,7 @@ class UnprivilegedProject(SharedProject):
         for path in [self.folder, *self.folder.rglob("*")]:
             os.lchown(path, NOBODY, NOBODY)
         switch = [need("setpriv"), f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
-        argv = [*self._view(), *switch, *COMMAND, "serve", *map(str, arguments)]
+        argv = [*self._view(), *switch, *self.serve_command, *map(str, arguments)]
         client = RawClient(argv, cwd=self.workspace, env=self.environment(**env or {}), **options)
         self.callback(client.close)
         return client

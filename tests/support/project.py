@@ -7,12 +7,14 @@ import subprocess
 import sys
 import textwrap
 from contextlib import ExitStack
+from pathlib import Path
 
 import psutil
 
 from customtools_mcp.daemon.control import stop_daemons
 from customtools_mcp.state.folders import Folders
 from tests.support.raw_client import RawClient
+from tests.support.serving import is_running_test_shared
 from tests.support.waiting import pid_in
 
 COMMAND = [sys.executable, "-m", "customtools_mcp"]
@@ -60,17 +62,23 @@ def _state_folder_of(process):
 
 
 class Project(ExitStack):
-    def __init__(self, folder, *, shared=False):
+    def __init__(self, folder, *, shared=None):
         """With `shared`, its stdio servers are fronts of a daemon."""
         super().__init__()
+        if shared is None:
+            shared = is_running_test_shared()
         self.serve_command = [*COMMAND, "serve", "--shared"] if shared else [*COMMAND, "serve"]
-        if shared:
-            self.callback(stop_daemons, Folders.current())
+        self._state_folders = set()
+        self.callback(self._stop_daemons)
         self.folder = folder
         self.workspace = folder / "workspace"
         self.config = folder / "config" / "tools.yaml"
         self.workspace.mkdir()
         self.config.parent.mkdir()
+
+    def _stop_daemons(self):
+        for state in self._state_folders:
+            stop_daemons(Folders(self.config.parent, Path(state)))
 
     def define(self, *tools, **settings):
         self.save(json.dumps({"tools": tools, **settings}, indent=1))
@@ -90,7 +98,11 @@ class Project(ExitStack):
         (self.workspace / f"{tag}.go").touch()
 
     def environment(self, **variables):
-        return {**os.environ, "CUSTOMTOOLS_CONFIG": str(self.config), **variables}
+        environment = {**os.environ, "CUSTOMTOOLS_CONFIG": str(self.config), **variables}
+        state = environment.get("CUSTOMTOOLS_STATE")
+        if state and os.path.isabs(state):
+            self._state_folders.add(state)  # Whatever gets these variables may start a daemon there.
+        return environment
 
     def patched(self, source):
         """Variables with which the command runs `source` before anything else."""
@@ -130,8 +142,15 @@ class Project(ExitStack):
         """Every daemon that uses this test's state folder, whether or not it can be reached."""
         state = os.environ["CUSTOMTOOLS_STATE"]
         everyone = psutil.process_iter(["cmdline"], ad_value=[])
-        daemons = [each for each in everyone if (each.info["cmdline"] or [])[-2:] == ["daemon", "run"]]
+        daemons = [each for each in everyone if (each.info["cmdline"] or [])[-3:-1] == ["daemon", "run"]]
         return [each for each in daemons if _state_folder_of(each) == state]
+
+    def server_of(self, client):
+        """The process that runs a client's calls: its own, or the daemon of this workspace."""
+        if "--shared" not in client.process.args:
+            return psutil.Process(client.process.pid)
+        (daemon,) = [each for each in self.json("daemon", "status") if each["workspace"] == str(self.workspace)]
+        return psutil.Process(daemon["pid"])
 
     def serve_http(self, *arguments, env=None):
         """The URL of an HTTP server, and its process."""

@@ -17,13 +17,14 @@ BOTH_WAYS = (
     "tests/server/test_builtins.py",
     "tests/server/test_protocol.py",
     "tests/server/test_resilience.py",
-    "tests/server/test_roots.py",
     "tests/server/test_sdk_client.py",
 )
 # These are about the server's own process.
 ONLY_ALONE = (
     "tests/calls/test_accepting.py::test_a_damaged_record",
     "tests/jobs/test_jobs.py::test_jobs_are_capped_and_none_outlives_the_server",
+    "tests/process/test_adversity.py",
+    "tests/process/test_hazards.py::test_a_server_killed_while",
     "tests/server/test_http.py",
     "tests/server/test_launch.py",
     "tests/server/test_status.py",
@@ -39,3 +40,8 @@ def ways_of_serving(test_id):
     if chosen:
         return [chosen]
     return ["alone", "shared"] if test_id.startswith(BOTH_WAYS) else ["alone"]
+
+
+def is_running_test_shared():
+    """For a project that no `serving` fixture decides on, such as a whole module's."""
+    return ways_of_serving(os.environ.get("PYTEST_CURRENT_TEST", "")) == ["shared"]
