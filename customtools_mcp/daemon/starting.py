@@ -1,6 +1,5 @@
 """Starting a workspace's daemon once, however many ask at the same time, and apart from whoever asked."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path

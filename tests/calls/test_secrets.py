@@ -38,7 +38,7 @@ def test_a_secret_appears_in_nothing_that_leaves_the_server(project):
     preview = project.run("preview", "probe", json.dumps({"tag": SECRET}), env={"SERVICE": SECRET})
     assert preview.stdout.count("[redacted:SERVICE]") == 2
     files = [file.read_bytes() for file in Path(os.environ["CUSTOMTOOLS_STATE"]).rglob("*") if file.is_file()]
-    if os.path.isdir(descriptors := f"/proc/{client.process.pid}/fd"):
+    if os.path.isdir(descriptors := f"/proc/{project.server_of(client).pid}/fd"):
         files += [file.read_bytes() for file in Path(descriptors).iterdir() if "(deleted)" in os.readlink(file)]
     everything = repr([client.received, client.log, preview.stdout, project.run("history").stdout, files])
     assert re.findall(r".{0,60}(?:Zq7|hunter2|9XkW).{0,30}", everything) == []

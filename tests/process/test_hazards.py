@@ -5,7 +5,6 @@ import json
 import signal
 import sys
 
-import psutil
 import pytest
 
 from tests.process.family import FAMILY, MEMBERS, start_family
@@ -152,7 +151,7 @@ def test_exits_are_noticed_where_there_is_no_pidfd(project):
 def test_a_flood_leaves_memory_flat_and_calls_leak_no_descriptor(project):
     project.define(tool(executable="head", args=["-c", "50000000", "/dev/zero"]), tool("small", executable="true"))
     client = project.serve()
-    server = psutil.Process(client.process.pid)
+    server = project.server_of(client)
     client.call("small")
     memory, descriptors = server.memory_info().rss, server.num_fds()
     for _ in range(50):

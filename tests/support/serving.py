@@ -22,12 +22,15 @@ BOTH_WAYS = (
 # These are about the server's own process.
 ONLY_ALONE = (
     "tests/calls/test_accepting.py::test_a_damaged_record",
+    "tests/cli/test_commands.py::test_status_and_history_cover_several_servers",
     "tests/jobs/test_jobs.py::test_jobs_are_capped_and_none_outlives_the_server",
     "tests/process/test_adversity.py",
     "tests/process/test_hazards.py::test_a_server_killed_while",
     "tests/server/test_http.py",
     "tests/server/test_launch.py",
     "tests/server/test_status.py",
+    "tests/windows/test_daemon.py",
+    "tests/windows/test_processes.py::test_no_job_outlives_the_server",
 )
 
 
