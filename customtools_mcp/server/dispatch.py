@@ -45,7 +45,7 @@ class Dispatcher:
                 result = await self._call_declared(name, arguments, caller)
         except UnknownTool as error:
             raise UnknownTool(self._connection.secrets().hide(error.message)) from None
-        return self._connection.secrets().hide_result(result)
+        return await self._connection.secrets().paced_hide_result(result)
 
     async def _call_builtin(self, builtin: Builtin, arguments: Mapping[str, Any], caller: Caller) -> Result:
         name = builtin.takes_json_as_text

@@ -1,5 +1,6 @@
 """A session as an MCP server. Handlers return plain data, which the SDK validates and shapes for each revision."""
 
+from contextvars import ContextVar
 from typing import Any
 
 import anyio
@@ -38,6 +39,9 @@ Data = dict[str, Any]
 _NOTIFY_SECONDS = 5
 _REVISION_WITHOUT_AUDIO = "2024-11-05"
 
+# The request's structured content, on its way around the SDK.
+_structured: ContextVar[Data | None] = ContextVar("structured", default=None)
+
 
 class Handlers:
     def __init__(self, session: Session, *, follows_roots: bool) -> None:
@@ -52,7 +56,7 @@ class Handlers:
         self._has_listener = anyio.Event()
         # Without `get_tool_input_schema`, the SDK lists every tool on each HTTP call to look for header parameters.
         self.server: Server[Any] = Server(NAME, version=__version__, get_tool_input_schema=lambda _name: None)
-        self.server.middleware = [self._around_initialize]
+        self.server.middleware = [_add_structured, self._around_initialize]
         answer = self.server.add_request_handler
         answer("server/discover", RequestParams, self._discover)
         answer("tools/list", PaginatedRequestParams, self._list_tools)
@@ -125,6 +129,7 @@ class Handlers:
         reply: Data = result.as_json() | {"resultType": "complete"}
         if ctx.protocol_version == _REVISION_WITHOUT_AUDIO:
             reply["content"] = [_without_audio(block, params.name) for block in reply["content"]]
+        _structured.set(reply.pop("structuredContent", None))
         return reply
 
     async def _list_cards(self, ctx: Context, params: PaginatedRequestParams) -> Data:
@@ -149,6 +154,16 @@ class Handlers:
             raise MCPError(METHOD_NOT_FOUND, "Method not found", ctx.method)
         served = self._session.service.runner.snapshot.served
         return [name for name in card.URIS if name in served]
+
+
+async def _add_structured(ctx: Context, call_next: CallNext) -> HandlerResult:
+    """The SDK copies all that a handler returns, which for large JSON holds up every call."""
+    _structured.set(None)
+    result = await call_next(ctx)
+    structured = _structured.get()
+    if structured is not None and isinstance(result, dict):
+        result["structuredContent"] = structured
+    return result
 
 
 def _refuse_cursor(params: PaginatedRequestParams) -> None:
