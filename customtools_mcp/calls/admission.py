@@ -45,6 +45,7 @@ class Admission:
         """Return once the call may start. It then holds a turn."""
         # Planning may take long, and the definitions and the line must be as the call found them.
         changes = [] if self._trust_edits else self._runner.acceptance.changes_for(call.definition)
+        self._runner.turns.join(call)
         plan = await self._plan(call.definition, call)
         hidden = partial(self.planner.policies.hidden, call.definition)
         self.vault.project.watch(plan.workspace, plan.cwd, hidden)

@@ -50,6 +50,15 @@ def test_a_request_passes_a_call_whose_paths_are_being_checked(project):
     assert answered.index(ping) < answered.index(heavy)
 
 
+def test_a_call_keeps_its_place_in_line_while_its_paths_are_checked(project):
+    source = "print(len(sys.argv) - 1, file=open('order', 'a'))"
+    project.define(python_tool(source, **PATHS, concurrency="exclusive"))
+    client = project.serve()
+    client.start_call("probe", {"paths": list(map(str, range(1000)))})
+    client.call("probe", paths=["one"])
+    assert (project.workspace / "order").read_text().split() == ["1000", "1"]
+
+
 def test_a_call_that_is_cancelled_while_its_paths_are_checked_never_runs(project):
     project.define(python_tool("open(f'ran-{len(sys.argv) - 1}', 'w')", **PATHS, concurrency="exclusive"))
     client = project.serve()

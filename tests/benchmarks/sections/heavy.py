@@ -121,6 +121,7 @@ def _beside(case: str, server: Server, name: str, arguments: dict, expected: str
         time.sleep(0.01)
     whole = time.perf_counter() - began
     server.stop()
-    assert expected.encode() in heavy and b'"isError":false' in heavy, heavy[:2000]
+    assert expected.encode() in heavy, heavy[:2000]
+    assert b'"isError":false' in heavy, heavy[:2000]
     times = {"ours": max(waits), "the heavy call": whole}
     return Figure(f"The slowest quick call beside {case}", TIME, times, at_most=LONGEST_WAIT)
