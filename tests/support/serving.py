@@ -24,6 +24,7 @@ ONLY_ALONE = (
     "tests/calls/test_accepting.py::test_a_damaged_record",
     "tests/cli/test_commands.py::test_status_and_history_cover_several_servers",
     "tests/jobs/test_jobs.py::test_jobs_are_capped_and_none_outlives_the_server",
+    "tests/jobs/test_private_files.py::test_the_next_start_removes",
     "tests/process/test_adversity.py",
     "tests/process/test_hazards.py::test_a_server_killed_while",
     "tests/server/test_http.py",
