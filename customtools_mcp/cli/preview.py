@@ -102,7 +102,7 @@ def _show_waiting(snapshot: "Snapshot", choice: Choice, name: str | None) -> Non
     from customtools_mcp.catalog.acceptance import Acceptance
 
     acceptance = Acceptance.as_served(snapshot, choice.host.folders)
-    if name in snapshot.served:
+    if name is not None and name in snapshot.served:
         changes = acceptance.changes_for(snapshot.served[name])
     else:
         changes = acceptance.waiting()

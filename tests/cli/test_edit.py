@@ -136,7 +136,7 @@ def test_an_exported_script_tool_runs_from_another_folder(project):
 
 def test_add_without_a_toolkits_name_lists_them(project):
     listed = [line.split()[0] for line in project.run("add", "--toolkit").stdout.splitlines()]
-    assert listed == ["files", "git", "make", "node", "python", "search"]
+    assert listed == ["cargo", "files", "git", "go", "make", "node", "packages", "python", "search"]
     assert [project.run("add", *arguments).returncode for arguments in (["--toolkit", "gti"], [])] == [2, 2]
 
 

@@ -20,7 +20,7 @@ PARAMETERS = {
 }
 PROBE = argv_tool(
     parameters=PARAMETERS,
-    args=[{"arg": "text"}, {"arg": "count"}, {"flag": "loud", "as": "-l"}, {"arg": "tags"}],
+    args=[{"arg": "text"}, {"arg": "count"}, {"flag": "loud", "as": "-l"}, {"arg": "tags", "repeat": True}],
 )
 
 
