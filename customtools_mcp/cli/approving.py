@@ -38,16 +38,16 @@ def approve(request_id: str | None) -> None:
         tell("Nothing is waiting for approval.")
     answers = []
     for request in requests:
-        approved, trusts_edits = _ask(request)
-        answers.append(approved)
-        settle(request, folders, approved=approved)
-        if approved:
+        answer = _ask(request)
+        answers.append(answer.approved)
+        settle(request, folders, approved=answer.approved)
+        if answer.approved:
             accept(request.versions, Accepted(folders))
             for allowance in request.allowances:
                 allowances.keep(allowance, folders)
-        if trusts_edits and request.editable_file:
+        if answer.trusts_edits and request.editable_file:
             trusted_edits.grant(request.editable_file, folders)
-        tell("Approved: have the call made again." if approved else "Not approved.")
+        tell("Approved: have the call made again." if answer.approved else "Not approved.")
     raise SystemExit(0 if all(answers) else 1)
 
 
