@@ -227,8 +227,10 @@ class Acceptance:
         for path in self._paths:
             files = [real_path(file) for file in self._files if path in (file, file.parent)]
             self._accepted.note_served(path, files)
-        for file in self._used:
-            self._accepted.note_served(file, [real_path(file)])
+        for file, document in self._snapshot.documents.items():
+            config = file if file in self._snapshot.sources.paths else file.parent
+            for used in document.used_contents.keys() & set(self._used):
+                self._accepted.note_served(used, [real_path(used)], through=config)
 
     def _last(self, version: Version) -> str | None:
         return self._accepted.history(version.file, version.subject).last

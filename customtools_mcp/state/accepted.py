@@ -79,11 +79,14 @@ class Accepted:
         paths = (file, file.parent, Path(os.path.realpath(file)).parent)
         return any(self.files_under(path) is not None for path in paths)
 
-    def note_served(self, path: Path, files: Iterable[str]) -> None:
+    def note_served(self, path: Path, files: Iterable[str], *, through: Path | None = None) -> None:
+        """For a used file, `through` is the `--config` path that led to it, and counts as served."""
         known = self.files_under(path)
         all_files = sorted({*(known or ()), *files})
-        if all_files != known:
-            content = json.dumps([str(path), *all_files]).encode()
+        record = self._folders.state / _PATHS / _name_for(os.path.normpath(path))
+        is_newly_named = through is None and _paths_in(record)[:1] != [str(path)]
+        if all_files != known or is_newly_named:
+            content = json.dumps([str(through or path), *all_files]).encode()
             for spelling in _spellings(path):
                 write_atomically(self._folders.private(_PATHS) / _name_for(spelling), content, durable=False)
 

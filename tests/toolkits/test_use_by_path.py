@@ -6,12 +6,15 @@ import sys
 
 import pytest
 
+from customtools_mcp.catalog.acceptance import waiting_under
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.edits.additions import read_addition
 from customtools_mcp.definitions.sources import Sources
 from customtools_mcp.page.draft import Draft
 from customtools_mcp.page.editor import Editor
 from customtools_mcp.policy.workspace import Workspace
+from customtools_mcp.state.accepted import Accepted
+from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.host import Host
 from tests.support.project import python_tool, tool
 from tests.support.waiting import eventually
@@ -117,6 +120,14 @@ def test_a_yes_lets_the_change_run(project, exposed):
     client.send({"id": question["id"], "result": {"action": "accept", "content": {"approve": True}}})
     assert "second" in client.result(call).text
     assert "second" in project.serve().call("probe").text
+
+
+def test_a_waiting_change_is_found_through_the_config_that_uses_it(project, exposed):
+    assert project.serve().call("probe").code is None
+    write(exposed, says("second"))
+    paths = Accepted(Folders.current()).served_paths()
+    (change,) = waiting_under(paths, Folders.current())
+    assert (paths, change.version.file) == ([project.config], str(exposed))
 
 
 def test_dropping_its_sandbox_waits_for_a_yes(project, exposed):
