@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ import click
 
 from customtools_mcp import NAME
 from customtools_mcp.cli import options
-from customtools_mcp.cli.printing import counted, show, show_json, tell
+from customtools_mcp.cli.printing import counted, show, show_json, tell, when
 from customtools_mcp.state.host import Host
 
 
@@ -102,7 +101,7 @@ def show_daemon(facts: dict[str, Any]) -> None:
     if not facts["answers"]:
         show(f"{name} does not answer. `{NAME} daemon stop` ends it.", colour="yellow")
         return
-    since = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(facts["startedAt"]))
+    since = when(facts["startedAt"])
     show(f"{name}, version {facts['version']}, since {since}: {_load(facts, ', ')}", colour="cyan")
 
 

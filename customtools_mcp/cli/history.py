@@ -16,7 +16,7 @@ from typing import Any
 import click
 
 from customtools_mcp.cli import options
-from customtools_mcp.cli.printing import show, show_json, show_table, tell
+from customtools_mcp.cli.printing import show, show_json, show_table, tell, when
 from customtools_mcp.failures import Code, visible
 from customtools_mcp.policy.workspace import Workspace
 from customtools_mcp.state.history import Approval, recent_calls
@@ -24,7 +24,6 @@ from customtools_mcp.state.host import Host
 
 Row = dict[str, Any]
 
-_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _INDENT = "    "
 _MOST_ARGUMENT_LINES = 3
 _APPROVALS: dict[str, str] = {
@@ -48,7 +47,7 @@ def _moment(_context: click.Context, _option: click.Parameter, text: str | None)
     if text is None:
         return None
     if re.fullmatch(r"[0-9]{1,6}[smhd]", text):
-        return time.time() - int(text[:-1]) * _SECONDS_IN[text[-1]]
+        return time.time() - int(text[:-1]) * options.SECONDS_IN[text[-1]]
     try:
         return datetime.fromisoformat(text).timestamp()
     except (ValueError, OverflowError, OSError):
@@ -168,12 +167,11 @@ def _cells(call: Row, *, with_workspace: bool) -> list[str]:
 
 
 def _heading(call: Row) -> list[str]:
-    when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(call["time"]))
     outcome = call["code"] or "ok"
     if call.get("exitCode"):
         outcome += f" (exit {call['exitCode']})"
     was_cut_off = call["code"] == Code.ABORTED and not call["durationMs"]
-    return [when, call["tool"], outcome, "" if was_cut_off else f"{call['durationMs']} ms"]
+    return [when(call["time"]), call["tool"], outcome, "" if was_cut_off else f"{call['durationMs']} ms"]
 
 
 def _circumstances(call: Row) -> Iterator[str]:

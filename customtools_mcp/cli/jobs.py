@@ -10,8 +10,7 @@ import click
 
 from customtools_mcp import NAME
 from customtools_mcp.cli import options
-from customtools_mcp.cli.printing import counted, show_json, show_table, tell
-from customtools_mcp.cli.status import when
+from customtools_mcp.cli.printing import counted, show_json, show_table, tell, when
 from customtools_mcp.failures import Refusal, visible
 from customtools_mcp.state import job_requests
 from customtools_mcp.state.folders import Folders

@@ -14,6 +14,8 @@ from customtools_mcp.definitions.sources import FIRST_FILE, Sources
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.host import Host
 
+SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+
 
 def definitions(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command --config, --user and --workspace, and pass it the `choice` that they make."""

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import Sequence
 
 import click
@@ -48,3 +49,7 @@ def has_terminal() -> bool:
 def confirm(facts: str, question: str) -> bool:
     tell(facts)
     return click.confirm(visible(question), default=False, err=True)
+
+
+def when(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))

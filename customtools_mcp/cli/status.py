@@ -1,6 +1,5 @@
 """`status`."""
 
-import time
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,8 @@ import click
 
 from customtools_mcp import NAME
 from customtools_mcp.cli import options
-from customtools_mcp.cli.printing import counted, show, show_json, tell
+from customtools_mcp.cli.daemon import show_daemon
+from customtools_mcp.cli.printing import counted, show, show_json, tell, when
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.host import Host
 from customtools_mcp.state.writing import paths_matching
@@ -28,8 +28,11 @@ def status(as_json: bool) -> None:
     folders = Host.current().folders
     servers = running_servers(folders)
     allowed = allowances.everywhere(folders)
+    daemons = running_daemons(folders)
+    silent = [daemon["pid"] for daemon in daemons if not daemon["answers"]]
     for server in servers:
-        server["waiting"] = _waiting_changes(server, folders)
+        # A silent daemon's files may lie on a mount that has stalled.
+        server["waiting"] = [] if server["pid"] in silent else _waiting_changes(server, folders)
         server["allowed"] = [
             {"kind": each.kind, "tool": each.tool, "host": each.host}
             for each in allowed
@@ -41,7 +44,6 @@ def status(as_json: bool) -> None:
         return
     for server in servers:
         _show_server(server)
-    daemons = running_daemons(folders)
     for daemon in daemons:
         show_daemon(daemon)
     if not (servers or daemons):
@@ -82,12 +84,6 @@ def _waiting_changes(server: dict[str, Any], folders: Folders) -> list[dict[str,
     ]
 
 
-def show_daemon(daemon: dict[str, Any]) -> None:
-    load = f"{counted(daemon['clients'], 'client')}, {counted(daemon['jobs'], 'running job')}"
-    since = when(daemon["startedAt"])
-    show(f"Daemon {daemon['pid']}, version {daemon['version']}, since {since}: {load}", colour="cyan")
-
-
 def _show_server(server: dict[str, Any]) -> None:
     where = f"on {server['transport']}"
     if server["transport"] == "shared":
@@ -110,7 +106,3 @@ def _show_server(server: dict[str, Any]) -> None:
         show(f"  {change['heading']}, and waits for `{NAME} trust`", colour="yellow")
     for job in server["jobs"]:
         show(f"  job {job['id']}  {job['tool']}  {job['state']}")
-
-
-def when(seconds: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))

@@ -13,7 +13,6 @@ from customtools_mcp.failures import Refusal
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.host import Host
 
-_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _EXAMPLES = """\b
 Examples:
   customtools-mcp trust
@@ -29,7 +28,7 @@ def _seconds(_context: click.Context, _option: click.Parameter, text: str | None
         return 0
     if not re.fullmatch(r"[0-9]{1,4}[smhd]", text):
         raise click.BadParameter("write a time such as 30m, 1h or 1d, or 0 to end it")
-    return int(text[:-1]) * _SECONDS_IN[text[-1]]
+    return int(text[:-1]) * options.SECONDS_IN[text[-1]]
 
 
 @click.command(epilog=_EXAMPLES)

@@ -108,9 +108,9 @@ def test_a_turn_is_held_in_one_workspace_and_freed_when_its_server_is_killed(pro
     assert "a call in another server" in note["params"]["message"]
     holder.process.kill()
     assert other.result(waiting).code is None
-    rows = [(row["arguments"]["tag"], row["code"]) for row in project.json("history")]
+    rows = [(row["arguments"]["tag"], row["code"]) for row in project.json("history", "--all")]
     assert sorted(rows) == [("free", None), ("held", "ABORTED"), ("next", None)]
-    assert len(project.json("history")) == 3
+    assert len(project.json("history")) == 2
 
 
 def test_a_job_in_another_server_is_busy_at_once_until_it_ends(project):

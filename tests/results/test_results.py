@@ -209,7 +209,7 @@ def test_a_coloured_flood_reads_the_same_at_its_end_in_its_pages_and_not_at_all_
     reply = client.call("probe")
     head, tail = re.split(r"\n\[… \d+ bytes omitted …\]\n", reply.text)
     assert (whole.startswith(head), whole.endswith(tail), tail.count("\n") > 500) == (True, True, True)
-    for file in Path(f"/proc/{client.process.pid}/fd").glob("*"):
+    for file in Path(f"/proc/{project.server_of(client).pid}/fd").glob("*"):
         if file.is_file() and "(deleted)" in os.readlink(file):
             assert secret.encode() not in file.read_bytes()
     found = client.call("job_output", job_id=reply.job_id, search="redacted").text
