@@ -117,15 +117,16 @@ def test_with_the_network_the_agent_answers(client):
 @pytest.mark.parametrize("shells", [{}, {"bash": {}}], ids=["no shell", "shell"])
 def test_the_toolkits_show_nothing_of_the_credentials_file(project, backend, shells):
     need("rg")
-    write(project.workspace / "keys.env", f"UNDECLARED={CONTENT}\n")
-    write(project.workspace / "other.env", "ordinary\n")
-    project.define(use=["search", "files"], shells=shells, credentialsFile="../workspace/keys.env")
+    # A search never reads `*.env`, so such a name would prove nothing.
+    write(project.workspace / "keys.txt", f"UNDECLARED={CONTENT}\n")
+    write(project.workspace / "other.txt", "ordinary\n")
+    project.define(use=["search", "files"], shells=shells, credentialsFile="../workspace/keys.txt")
     client = project.serve()
-    found = client.call("search_text", pattern=".", globs=["*.env"])
+    found = client.call("search_text", pattern=".", globs=["*.txt"])
     assert (found.code, found.text.count("\n")) == (None, 1)
     assert "ordinary" in found.text
-    assert client.call("search_text", pattern=".", path="keys.env").code == "INVALID_ARGUMENT"
-    assert client.call("read_file", path="keys.env").code == "INVALID_ARGUMENT"
+    assert client.call("search_text", pattern=".", path="keys.txt").code == "INVALID_ARGUMENT"
+    assert client.call("read_file", path="keys.txt").code == "INVALID_ARGUMENT"
 
 
 def test_a_named_pipe_as_the_credentials_file_is_hidden_and_holds_nothing_up(project_class, tmp_path):
