@@ -17,6 +17,11 @@ settings.load_profile(os.environ.get("CUSTOMTOOLS_TEST_PROFILE", "quick"))
 # Tests find python, pytest, ruff and this command by name, whether or not the environment was activated.
 os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 
+# Many containers forbid bytecode. Each of the thousands of processes would then compile all that
+# it imports, which takes longer than most tests.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
 
 def pytest_generate_tests(metafunc):
     if "serving" in metafunc.fixturenames:
