@@ -16,7 +16,7 @@ SECTIONS = {
         *("cwd", "timeoutMs", "successCodes", "maxOutputBytes"),
         *("concurrency", "lock", "background", "readyWhen", "needs", "interactive"),
     ],
-    "safety": ["approval", "sandbox", "writableRoots", "hide", "reveal", "network"],
+    "safety": ["approval", "sandbox", "network", "writableRoots", "hide", "reveal"],
     "hints": ["readOnly", "destructive", "idempotent", "openWorld"],
     "overrides": ["approval", "sandbox", "timeoutMs", "network"],
     "server": [key for key in ServerSettings.attributes() if key != "sandbox"],
@@ -29,15 +29,22 @@ TOOL_KEYS = [
     *SECTIONS["program"],
     *SECTIONS["execution"],
     *SECTIONS["safety"],
+    "credentials",
     *SECTIONS["hints"],
     *("parameters", "args"),
 ]
-SETTINGS_KEYS = ["tools", "use", "shells", *SECTIONS["server"], *SECTIONS["file"]]
+SETTINGS_KEYS = ["tools", "use", "sandbox", "shells", *SECTIONS["server"], *SECTIONS["file"]]
+_MODELS = [
+    *("Tool", "Parameter", "Piece", "Credential"),
+    *("FileSettings", "ServerSettings", "SandboxSettings", "Shell", "CmdShell"),
+]
 
 
 def fits_form(tool: Node | None) -> bool:
     """Whether the controls can show this tool. One that is too misshapen is edited as text."""
     if not isinstance(tool, Map):
+        return False
+    if not _credentials_fit(child(tool, "credentials")):
         return False
     return _pieces_fit(child(tool, "args")) and _parameters_fit(child(tool, "parameters"))
 
@@ -48,6 +55,12 @@ def _pieces_fit(pieces: Node | None) -> bool:
     return not any(isinstance(piece, Seq) for piece in pieces)
 
 
+def _credentials_fit(credentials: Node | None) -> bool:
+    if not isinstance(credentials, Seq):
+        return is_null(credentials)
+    return all(isinstance(each, Map) for each in credentials)
+
+
 def _parameters_fit(parameters: Node | None) -> bool:
     if not isinstance(parameters, Map):
         return is_null(parameters)
@@ -56,12 +69,9 @@ def _parameters_fit(parameters: Node | None) -> bool:
 
 def describe_form() -> dict[str, Any]:
     schemas = model_schemas()
-    models = ["Tool", "Parameter", "Piece", "FileSettings", "ServerSettings", "Shell", "CmdShell"]
     fields = {}
-    for model in models:
+    for model in _MODELS:
         fields[model] = {key: _field(each) for key, each in schemas[model]["properties"].items()}
-    # It has no control, so it is typed among the file's other keys.
-    fields["FileSettings"]["sandbox"] = fields["ServerSettings"].pop("sandbox")
     return {
         "fields": fields,
         "sections": SECTIONS,

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.diagnostics import Diagnostic, Problem, dotted
-from customtools_mcp.definitions.documents import Declaration, Definition, Document, tool_nodes, validate
+from customtools_mcp.definitions.documents import Declaration, Definition, Document, beside, tool_nodes, validate
 from customtools_mcp.definitions.edits.merging import same
 from customtools_mcp.definitions.rules import judge
-from customtools_mcp.definitions.tree import KeyPath, child
+from customtools_mcp.definitions.tree import KeyPath, Map, child
+from customtools_mcp.definitions.use import files_in_use, names_in
 from customtools_mcp.page.applying import SETTINGS, Card, apply, tools_of
+from customtools_mcp.page.cards import spelled
 from customtools_mcp.page.draft import Changes
 from customtools_mcp.page.loosening import Loosening, loosenings
 from customtools_mcp.page.shared_values import spreading_edits
@@ -69,6 +71,28 @@ class Review:
         found = loosenings(self._tools_before(), self._before, self._after, workspace, host)
         return [self._located(each) for each in found]
 
+    def outcome(self, workspace: Workspace, host: Host) -> dict[str, Any]:
+        """What the draft leads to that its own text doesn't say."""
+        return {"confinement": self._confinement(workspace, host), "usedFiles": self._used_files()}
+
+    def _confinement(self, workspace: Workspace, host: Host) -> dict[str, Any]:
+        policies = self._after.planner(workspace, host).policies
+        by_name = {}
+        for name, entry in self._after.entries.items():
+            if entry.definition:
+                hosts = list(map(str, policies.hosts_of(entry.definition)))
+                by_name[name] = {"sandbox": policies.mode_of(entry.definition), "hosts": hosts}
+        return by_name
+
+    def _used_files(self) -> dict[str, list[Any]]:
+        """The tools of each path under `use`, as their own file has them."""
+        by_path = {}
+        for path in files_in_use(child(self.document.root, "use")):
+            used = self.document.used.get(Path(beside(self.document.file, path)))
+            tools = used.own_tools.values() if used else ()
+            by_path[path] = [spelled(each.node) for each in tools]
+        return by_path
+
     def at_its_card(self, diagnostic: Diagnostic) -> Finding:
         if diagnostic.file != str(self._base.file):  # It is in a used file, so no draft mends it.
             return Finding(None, (), diagnostic.code, diagnostic.headline(), diagnostic.hint, "warning")
@@ -99,7 +123,18 @@ class Review:
         for depth in range(3):
             if path[:depth] in self._cards:
                 return self._cards[path[:depth]], path[depth:]
-        return SETTINGS, path
+        return SETTINGS, self._by_name_in_use(path)
+
+    def _by_name_in_use(self, path: KeyPath) -> KeyPath:
+        """An entry of `use` has its card by its name, even where `use` is a list or one word."""
+        use = child(self.document.root, "use")
+        if path[:1] != ("use",) or isinstance(use, Map):
+            return path
+        index = path[1] if len(path) > 1 else 0
+        if not isinstance(index, int):
+            return path
+        name = names_in(use)[index]
+        return ("use", name) if isinstance(name, str) else path
 
     def _at_its_cause(self, clash: Diagnostic) -> Finding:
         """A clash is reported on whichever comes second, but is mended where the draft made it."""

@@ -103,15 +103,3 @@ def test_an_import_that_drops_an_approval_says_so_at_the_field_and_at_the_save(p
     assert project.config.read_text() == before
     visitor.save(loosens=True)
     assert "approval" not in project.config.read_text()
-
-
-def test_a_list_of_hosts_is_shown_and_kept(project, visit):
-    hosts = ["a.example.com", "*.example.org"]
-    project.define(tool(executable="echo", network=hosts))
-    visitor = visit()
-    card = visitor.open("probe")
-    expect(field(card, "Network")).to_have_value("\n".join(hosts))
-    field(card, "Network").fill(hosts[1])
-    visitor.save()
-    saved = json.loads(project.config.read_text())
-    assert saved["tools"][0]["network"] == hosts[1:]

@@ -1,4 +1,4 @@
-// The operations on `use`: which toolkits a file serves, and what it overrides in their tools.
+// The operations on `use`: which toolkits and files a file serves, and what it overrides in their tools.
 
 import { putting } from "./card.js";
 import { applied, at, isMapping, keysAt, remove, set } from "./tree.js";
@@ -37,11 +37,11 @@ export function noLongerUsing(tree, toolkit, shelf) {
 export const overriding = (tree, path, value, form) =>
   inMapping(tree, (mapped) => {
     const isAlone = (depth) => keysAt(mapped, path.slice(0, depth - 1)).length === 1;
+    if (value !== undefined) return putting(mapped, path, value, form);
+    if (!keysAt(mapped, path.slice(0, -1)).includes(path.at(-1))) return [];
     let depth = path.length;
-    if (value === undefined && at(mapped, path) !== undefined) {
-      while (depth > 3 && isAlone(depth)) depth--;
-    }
-    return putting(mapped, path.slice(0, depth), value, form);
+    while (depth > 3 && isAlone(depth)) depth--;
+    return [remove(path.slice(0, depth))];
   });
 
 export function isLeftOut(tree, toolkit, tool) {

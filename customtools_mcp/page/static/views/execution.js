@@ -5,6 +5,8 @@ import { declaring, freeName, isUsed } from "../pieces.js";
 import { state } from "../state.js";
 import { at, isMapping, keysAt, remove, set, textAt } from "../tree.js";
 import { dropDown, field, frame, grid, listAt } from "./fields.js";
+import { networkFields } from "./network.js";
+import { secretsView } from "./secrets.js";
 
 export function executionView(place) {
   const others = state.form.sections.execution.filter((key) => key !== "cwd");
@@ -16,8 +18,12 @@ export function executionView(place) {
 
 export function safetyView(place) {
   const confinement = state.form.sections.safety.filter((key) => key !== "approval");
-  return [grid(approvalField(place), conditionFields(place)), grid(confinement.map((key) => field(place, key)))];
+  return [grid(approvalField(place), conditionFields(place)), confinementGrid(place, confinement), secretsView(place)];
 }
+
+/** For the keys of a tool, a shell or the server's sandbox, among which `network` has controls of its own. */
+export const confinementGrid = (place, keys) =>
+  grid(keys.map((key) => (key === "network" ? networkFields(place) : field(place, key))));
 
 function folderFields(place) {
   const { card, findings } = place;

@@ -1,4 +1,4 @@
-// The card for all of a file that isn't a tool: the shells, and the settings.
+// The card for all of a file that isn't a tool: the sandbox, the shells, and the settings.
 
 import { h } from "../dom.js";
 import { Findings } from "../findings.js";
@@ -6,11 +6,13 @@ import { t } from "../language.js";
 import { state } from "../state.js";
 import { at, keysAt, remove, set } from "../tree.js";
 import { waitingChip } from "./activity.js";
+import { confinementGrid } from "./execution.js";
 import { field, frame, grid, moreButton, section, toggle } from "./fields.js";
 import { foldingCard, headOf } from "./folding.js";
 import { findingsView, prose } from "./messages.js";
 import { otherKeysView } from "./other-keys.js";
 
+const SANDBOX_KEYS_UP_FRONT = ["mode", "network"];
 const SHELL_KEYS_UP_FRONT = ["sandbox", "network", "approval", "timeoutMs"];
 
 export function settingsView(card, found) {
@@ -36,6 +38,7 @@ export function settingsView(card, found) {
       );
     const names = new Set([...Object.keys(state.form.shells), ...shells]);
     return [
+      section(card, "sandbox", sandboxView(place)),
       section(
         card,
         "shells",
@@ -52,35 +55,47 @@ export function settingsView(card, found) {
   });
 }
 
-function shellView({ card, findings }, name) {
-  const path = ["shells", name];
-  const [id, model] = [card.idOf(path), at(state.form.shells, [name])];
-  const isOn = keysAt(card.tree, ["shells"]).includes(name);
-  const isUnfolded = card.unfolded.has(id);
+function sandboxView(place) {
+  const row = { label: t("sandbox.on"), shelfKey: "sandbox", upFront: SANDBOX_KEYS_UP_FRONT };
+  return h("ul.pieces", null, switchedRow({ ...place, model: "SandboxSettings", path: ["sandbox"] }, row));
+}
+
+function shellView(place, name) {
+  const model = at(state.form.shells, [name]);
+  const row = { label: name, hint: model && t(`shell.${name}`), shelfKey: `shell/${name}`, upFront: SHELL_KEYS_UP_FRONT };
+  return switchedRow({ ...place, model, path: ["shells", name] }, row);
+}
+
+/** A mapping that is on by being there: its switch, and while it is on, its keys. */
+function switchedRow(place, { label, hint, shelfKey, upFront }) {
+  const { card, findings, model, path } = place;
+  const id = card.idOf(path);
+  const isOnIn = (tree) => keysAt(tree, path.slice(0, -1)).includes(path.at(-1));
+  const isOn = isOnIn(card.tree);
   const keys = isOn && model ? Object.keys(state.form.fields[model]) : [];
   const shown = [
-    ...SHELL_KEYS_UP_FRONT.filter((key) => keys.includes(key)),
-    ...keys.filter((key) => isUnfolded && !SHELL_KEYS_UP_FRONT.includes(key)),
+    ...upFront.filter((key) => keys.includes(key)),
+    ...keys.filter((key) => card.unfolded.has(id) && !upFront.includes(key)),
   ];
-  const hasFurtherKeys = keysAt(card.tree, path).some((key) => !SHELL_KEYS_UP_FRONT.includes(key));
+  const hasFurtherKeys = keysAt(card.tree, path).some((key) => !upFront.includes(key));
   const onFlip = (wanted) =>
     card.edit((tree) => {
-      if (keysAt(tree, ["shells"]).includes(name) === wanted) return [];
-      if (wanted) return [set(path, card.shelf[`shell/${name}`] ?? {}, { bare: true })];
-      card.shelf[`shell/${name}`] = at(tree, path);
+      if (isOnIn(tree) === wanted) return [];
+      if (wanted) return [set(path, card.shelf[shelfKey] ?? {}, { bare: true })];
+      card.shelf[shelfKey] = at(tree, path);
       return [remove(path)];
     }, id);
   return h(
     "li.shell",
-    { key: name },
+    { key: id },
     h(
       "div.shell-head",
       null,
-      frame(card, { id, label: name, isSwitch: true }, (ties) => toggle({ ...ties, checked: isOn, onFlip })),
-      model && h("span.hint", null, t(`shell.${name}`)),
+      frame(card, { id, label, isSwitch: true }, (ties) => toggle({ ...ties, checked: isOn, onFlip })),
+      h("span.hint", null, hint),
       keys.length > 0 && moreButton(card, id, hasFurtherKeys),
     ),
-    shown.length > 0 && grid(shown.map((key) => field({ card, findings, model, path }, key))),
+    shown.length > 0 && confinementGrid(place, shown),
     findingsView(findings.take(path)),
   );
 }

@@ -1,31 +1,31 @@
-// The card of a toolkit in `use`. What is changed here is written as overrides, among the file's settings.
+// The card of a toolkit or a file in `use`. What is changed here is written as overrides, among the file's settings.
 
 import { focusOn, h } from "../dom.js";
 import { Findings } from "../findings.js";
 import { t } from "../language.js";
 import { reveal } from "../session.js";
 import { state } from "../state.js";
-import {
-  isLeftOut,
-  makingRoomForChoices,
-  noLongerUsing,
-  overriding,
-  takingIn,
-  toolkitsIn,
-  using,
-} from "../toolkits.js";
-import { at, isMapping, keysAt, textAt, truthOf } from "../tree.js";
+import { isLeftOut, noLongerUsing, overriding, takingIn, toolkitsIn, using } from "../toolkits.js";
+import { at, keysAt, textAt, truthOf } from "../tree.js";
 import { waitingChip } from "./activity.js";
-import { field, frame, grid, moreButton, toggle } from "./fields.js";
+import { confinementChip } from "./confinement.js";
+import { closeDialog } from "./dialog.js";
+import { frame, moreButton, textBox, toggle } from "./fields.js";
 import { foldingCard, removedCard } from "./folding.js";
 import { icon } from "./icons.js";
 import { findingsView, prose } from "./messages.js";
-import { otherKeysView } from "./other-keys.js";
+import { overridesView } from "./overrides.js";
 
-const shipped = (name) => state.toolkits.find((toolkit) => toolkit.name === name) ?? { name, summary: "", tools: [] };
+let typedPath = "";
+
+function named(name) {
+  const tools = at(state.draft.outcome, ["usedFiles", name]);
+  if (tools) return { name, summary: tools.map((tool) => tool.name).join(", "), tools, isFile: true };
+  return state.toolkits.find((toolkit) => toolkit.name === name) ?? { name, summary: "", tools: [] };
+}
 
 /** Those in use, and those that the draft has taken out. */
-export const toolkitsOf = (card) => [...new Set([...toolkitsIn(card.base), ...toolkitsIn(card.tree)])].map(shipped);
+export const toolkitsOf = (card) => [...new Set([...toolkitsIn(card.base), ...toolkitsIn(card.tree)])].map(named);
 
 export function useToolkit(name) {
   const card = state.draft.settings;
@@ -33,8 +33,26 @@ export function useToolkit(name) {
   reveal(card, ["use", name]);
 }
 
+/** A box for the path of a file to use. */
+export function useFileView(id) {
+  const onEnter = () => {
+    const path = typedPath.trim();
+    if (!path) return focusOn(id);
+    typedPath = "";
+    closeDialog();
+    useToolkit(path);
+  };
+  return h(
+    "div.use-file",
+    null,
+    h("label.hint", { for: id }, t("usedFile.path")),
+    textBox({ id, value: typedPath, placeholder: "../team/tools.yaml", onText: (text) => (typedPath = text), onEnter }),
+    h("button", { onclick: onEnter }, t("usedFile.add")),
+  );
+}
+
 export function toolkitView(card, toolkit, found) {
-  const { name, summary, tools } = toolkit;
+  const { name, summary, tools, isFile } = toolkit;
   const path = ["use", name];
   const id = card.idOf(path);
   if (!toolkitsIn(card.tree).includes(name)) return removedCard(id, name, () => useToolkit(name));
@@ -49,7 +67,7 @@ export function toolkitView(card, toolkit, found) {
     title: h("span.name", null, name),
     summary,
     change: isNew ? "new" : isEdited && "edited",
-    chips: [waitingChip(tools.map((tool) => tool.name)), h("span.chip.mode", null, t("toolkit"))],
+    chips: [waitingChip(tools.map((tool) => tool.name)), h("span.chip.mode", null, t(isFile ? "usedFile" : "toolkit"))],
     classes: "toolkit",
   };
   const onRemove = () => {
@@ -65,8 +83,8 @@ export function toolkitView(card, toolkit, found) {
       h(
         "div.card-foot",
         null,
-        h("p.hint", null, t("toolkit.help")),
-        h("button.quiet.danger", { onclick: onRemove }, icon("trash"), t("removeToolkit")),
+        h("p.hint", null, t(isFile ? "usedFile.help" : "toolkit.help")),
+        h("button.quiet.danger", { onclick: onRemove }, icon("trash"), t(isFile ? "usedFile.remove" : "removeToolkit")),
       ),
     ];
   });
@@ -85,6 +103,7 @@ function toolRow(card, findings, toolkit, tool) {
       const listing = wanted ? takingIn(tree, toolkit, tool.name) : [];
       return [...listing, ...overriding(tree, [...path, "enabled"], enabled)];
     }, id);
+  const isReplaced = state.draft.named(tool.name) !== undefined;
   const isOverridden = keysAt(card.tree, path).some((key) => key !== "enabled");
   return h(
     "li.shell",
@@ -96,27 +115,11 @@ function toolRow(card, findings, toolkit, tool) {
         toggle({ ...ties, checked: isOn, onFlip }),
       ),
       h("span.hint", null, prose(textAt(tool, ["description"]))),
-      state.draft.named(tool.name) && h("span.chip.warning", null, t("toolkit.replaced")),
+      isReplaced ? h("span.chip.warning", null, t("toolkit.replaced")) : isServed && confinementChip(tool.name),
       waitingChip([tool.name]),
       isServed && moreButton(card, id, isOverridden),
     ),
     isServed && card.unfolded.has(id) && overridesView({ card, findings, model: "Tool", path }, toolkit, tool),
     findingsView(findings.take(path)),
   );
-}
-
-function overridesView(place, toolkit, tool) {
-  const { card } = place;
-  const put = (path, value, form) => card.edit((tree) => overriding(tree, path, value, form), card.idOf(path));
-  const overrideField = (key) => {
-    const spec = state.form.fields.Tool[key];
-    const given = isMapping(tool[key]) ? "when" : tool[key];
-    const value = spec.choices.includes(true) ? truthOf(given) : given;
-    return field(place, key, { put, default: value ?? spec.default });
-  };
-  const beforeTyping = () => card.edit((tree) => makingRoomForChoices(tree, toolkit));
-  return [
-    grid(state.form.sections.overrides.map(overrideField)),
-    otherKeysView(place, { box: `${toolkit}/${tool.name}`, beforeTyping }),
-  ];
 }
