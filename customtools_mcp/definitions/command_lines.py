@@ -10,6 +10,8 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from customtools_mcp.definitions.edits.drafts import to_node
+from customtools_mcp.definitions.edits.rendering import Style
 from customtools_mcp.failures import Refusal
 
 Piece = str | dict[str, object]
@@ -56,6 +58,19 @@ def read_command_line(line: str) -> CommandLine:
     if not program or _MARK in program:
         raise Refusal("the line must start with the name of a program")
     return CommandLine(program, None, list(map(_piece, words)), names)
+
+
+def advice_on(line: str, template: str) -> str:
+    """How to write the line instead. The template has places for {program} and {pieces}."""
+    try:
+        command = read_command_line(line)
+    except Refusal:
+        return "Give the program alone, and each argument as an item of a list."
+    if command.program is None:
+        return "Only a shell can run this line: make it the `command` of a tool with `mode: bash`."
+    program = Style().inline(to_node(command.program), flow=True)
+    pieces = Style().inline(to_node(command.pieces), flow=True)
+    return template.format(program=program, pieces=pieces[1:-1])
 
 
 def is_placeholder(word: str) -> bool:
