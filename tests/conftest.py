@@ -23,6 +23,24 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 
 
+def pytest_configure(config):
+    """A run that names neither a path nor a marker leaves out the slow tests."""
+    if config.args_source is pytest.Config.ArgsSource.TESTPATHS and not config.option.markexpr:
+        config.option.markexpr = "not slow"
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if config.option.markexpr == "not slow":
+        terminalreporter.write_line("The slow tests were left out. `pytest -m slow` runs them.")
+
+
+def pytest_xdist_auto_num_workers(config):
+    """A run that names only files stays in one process: workers would cost more than they save."""
+    if all(os.path.isfile(argument.partition("::")[0]) for argument in config.args):
+        return 0
+    return None
+
+
 def pytest_generate_tests(metafunc):
     if "serving" in metafunc.fixturenames:
         ways = ways_of_serving(metafunc.definition.nodeid)

@@ -36,7 +36,6 @@ jobs:
       - uses: astral-sh/setup-uv@v7
         with: {python-version: "3.11"}
       - run: .ci/oldest
-        env: {PYTEST_ADDOPTS: -n auto}
 
   test:
     strategy:
@@ -78,7 +77,7 @@ jobs:
         run: npm rebuild @anthropic-ai/claude-code opencode-ai pnpm
         working-directory: .ci
 
-      - run: uv run --extra test pytest
+      # Naming the folder includes the slow tests.
+      - run: uv run --extra test pytest tests
         env:
           CUSTOMTOOLS_TEST_NODE_MODULES: ${{ github.workspace }}/.ci/node_modules
-          PYTEST_ADDOPTS: -n auto

@@ -16,6 +16,8 @@ from tests.agents.providers import OpenAICodeMode
 from tests.support.project import COMMAND, gated_tool, python_tool
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 WHERE = python_tool("print('in', os.getcwd())", "where")
 
 

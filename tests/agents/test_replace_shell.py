@@ -12,6 +12,8 @@ from tests.agents.providers import OpenAICodeMode
 from tests.agents.test_connecting import WHERE, put_on_path
 from tests.support.project import COMMAND
 
+pytestmark = pytest.mark.slow
+
 # Wider than what `install` turns off, so that a new tool for commands is noticed.
 RUNS_COMMANDS = re.compile(r"bash|shell|exec|command|stdin|terminal|monitor|process|repl\b", re.I)
 # Claude Code names the tools that it holds back for a search in a message, one on each line.

@@ -10,6 +10,8 @@ from tests.agents.desktop import Desktop
 from tests.support.project import Project, argv_tool, gated_tool, python_tool
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 WARN = "print('a warning', file=sys.stderr)"
 

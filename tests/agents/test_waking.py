@@ -3,8 +3,12 @@
 import json
 import re
 
+import pytest
+
 from tests.agents.clients import CLIENTS, claude_code_at_terminal
 from tests.support.project import gated_tool
+
+pytestmark = pytest.mark.slow
 
 CLAUDE_CODE = CLIENTS["claude-code"]._replace(prepare=claude_code_at_terminal)
 

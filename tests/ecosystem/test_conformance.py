@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.programs import need, need_node_package
 
-pytestmark = pytest.mark.posix
+pytestmark = [pytest.mark.slow, pytest.mark.posix]
 
 HERE = Path(__file__).parent
 STABLE, NEXT = "@modelcontextprotocol/conformance", "conformance-next"

@@ -18,6 +18,8 @@ from tests.support.project import COMMAND
 from tests.support.raw_client import RawClient
 from tests.support.waiting import PATIENCE_SECONDS
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 

@@ -12,6 +12,8 @@ from tests.network.world import World
 from tests.support.programs import need
 from tests.toolkits.shop import write
 
+pytestmark = pytest.mark.slow
+
 PYTHON = os.path.realpath(sys.executable)
 YES = {"hookSpecificOutput": {"hookEventName": "Elicitation", "action": "accept", "content": {"approve": True}}}
 DEV = f"{PYTHON} -m http.server 8123 --bind 127.0.0.1 --directory site"

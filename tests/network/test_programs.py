@@ -11,6 +11,8 @@ from tests.network.world import World
 from tests.support.programs import need
 from tests.support.project import bash_tool
 
+pytestmark = pytest.mark.slow
+
 PYTHON = os.path.realpath(sys.executable)
 SSH = "ssh -F /dev/null -i ../deploy_key -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null"
 # For each program: its script, and what that prints.

@@ -12,7 +12,10 @@ from tests.support.programs import need
 from tests.support.project import COMMAND
 from tests.toolkits.shop import SHOP, git, write
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the clients run in a network namespace")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="the clients run in a network namespace"),
+]
 
 
 def approved_call(desktop, model, tool, **arguments):

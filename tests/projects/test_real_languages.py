@@ -14,6 +14,8 @@ from tests.support.programs import need
 from tests.toolkits.shop import write
 from tests.toolkits.toolchains import GO_SHOP, RUST_SHOP, path_with_rust
 
+pytestmark = pytest.mark.slow
+
 
 class Fix(NamedTuple):
     test_tool: str

@@ -13,7 +13,10 @@ from tests.sandbox.packages import node_project, python_project
 from tests.sandbox.twins import Twins
 from tests.support.programs import need, need_git_with_reftable, need_node_package
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the gate")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the gate"),
+]
 
 # An installer's threads race, so a fault may show in only one run of many.
 INSTALLS = 20

@@ -5,6 +5,8 @@ import pytest
 from tests.toolkits.shop import Agent, write
 from tests.toolkits.toolchains import RUST_SHOP, path_with_rust
 
+pytestmark = pytest.mark.slow
+
 UNTIDY, TIDY = "pub async fn  open() {}\n", "pub async fn open() {}\n"
 
 

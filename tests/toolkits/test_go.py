@@ -10,6 +10,8 @@ from tests.support.programs import need
 from tests.toolkits.shop import Agent, write
 from tests.toolkits.toolchains import GO_SHOP
 
+pytestmark = pytest.mark.slow
+
 UNTIDY, TIDY = "package  cart\n", "package cart\n"
 
 
