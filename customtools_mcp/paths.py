@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 _LARGEST_SMALL_FILE = 1_000_000
-_WITHOUT_WAITING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 def is_within(path: str, *folders: str) -> bool:
@@ -93,17 +92,22 @@ def entries_of(folder: str) -> list[os.DirEntry[str]]:
         return []
 
 
-def read_small(file: str, most: int = _LARGEST_SMALL_FILE) -> str:
+def without_waiting(path: str, flags: int) -> int:
+    """Open a file at once, even if it is a named pipe with no writer. This is an `opener`."""
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+
+def read_small(file: str) -> str:
     """The start of a regular file, or nothing. A named pipe in its place must not hold the server up."""
     try:
-        descriptor = os.open(file, _WITHOUT_WAITING)
+        descriptor = without_waiting(file, os.O_RDONLY | getattr(os, "O_BINARY", 0))
     except (OSError, ValueError):
         return ""
     try:
         status = os.fstat(descriptor)
         if not stat.S_ISREG(status.st_mode):
             return ""
-        content = os.read(descriptor, min(status.st_size, most))
+        content = os.read(descriptor, min(status.st_size, _LARGEST_SMALL_FILE))
     finally:
         os.close(descriptor)
     return content.decode("utf-8-sig", "surrogateescape")

@@ -17,8 +17,8 @@ from customtools_mcp.catalog.catalog import Catalog
 from customtools_mcp.catalog.changes import drops_a_guard, is_breaking
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.model import ServerSettings
-from customtools_mcp.definitions.sources import Contents, inode, read_used_file, same_contents
-from customtools_mcp.paths import links_and_target
+from customtools_mcp.definitions.sources import Contents, read_used_file, same_contents
+from customtools_mcp.paths import identity_of, links_and_target
 
 MID_SAVE_SECONDS = 2.0
 CONFIRM_SECONDS = 0.15
@@ -134,11 +134,11 @@ class Watcher:
         if isinstance(now, OSError) or not now.strip():
             return True
         # Rewritten in place, and so far only the start of what it was. A file that was renamed over is whole.
-        return before.startswith(now) and inode(file) == self._identities.get(file)
+        return before.startswith(now) and identity_of(str(file)) == self._identities.get(file)
 
 
-def _identities(snapshot: Snapshot) -> dict[Path, int | None]:
-    return {file: inode(file) for file in [*snapshot.contents, *snapshot.used_contents]}
+def _identities(snapshot: Snapshot) -> dict[Path, object]:
+    return {file: identity_of(str(file)) for file in [*snapshot.contents, *snapshot.used_contents]}
 
 
 def _same(one: tuple[Contents, Contents], other: tuple[Contents, Contents]) -> bool:

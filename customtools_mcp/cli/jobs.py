@@ -2,7 +2,6 @@
 
 import io
 import json
-import time
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -12,8 +11,10 @@ from customtools_mcp import NAME
 from customtools_mcp.cli import options
 from customtools_mcp.cli.printing import counted, show_json, show_table, tell, when
 from customtools_mcp.failures import Refusal, visible
+from customtools_mcp.polling import polls
 from customtools_mcp.state import job_requests
 from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.job_requests import JobMessage
 from customtools_mcp.state.servers import end_server, running_servers
 
 _EXAMPLES = f"\b\nExamples:\n  {NAME} jobs\n  {NAME} jobs log 3f9c\n  {NAME} jobs kill 3f9c\n"
@@ -126,7 +127,7 @@ def _current(job: Listed, folders: Folders) -> Listed | None:
     return next((each for each in _all_jobs(folders) if each["id"] == job["id"]), None)
 
 
-def _ask(job: Listed, request: job_requests.Message, folders: Folders) -> job_requests.Message:
+def _ask(job: Listed, request: JobMessage, folders: Folders) -> JobMessage:
     if not job["server"].get("answersJobRequests"):
         raise _out_of_reach(job, "is of an older version, which can't read or end one job for you")
     answer = job_requests.ask(job["id"], request, folders)
@@ -146,12 +147,10 @@ def _out_of_reach(job: Listed, problem: str) -> Refusal:
 
 
 def _wait_for_end(job: Listed, grace_seconds: float, folders: Folders) -> Listed:
-    deadline = time.monotonic() + grace_seconds + job_requests.PATIENCE_SECONDS
-    while time.monotonic() < deadline:
+    for _ in polls(grace_seconds + job_requests.PATIENCE_SECONDS):
         now = _current(job, folders) or _gone(job)
         if not now["running"]:
             return now
-        time.sleep(0.02)
     raise _out_of_reach(job, "took the request, but the job is still running")
 
 

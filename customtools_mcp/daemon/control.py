@@ -1,6 +1,5 @@
 """Finding the user's daemons, of whatever version and in whatever state, and stopping them."""
 
-import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 
@@ -9,6 +8,7 @@ import psutil
 from customtools_mcp.daemon import address
 from customtools_mcp.daemon.frames import Message, NoGreeting
 from customtools_mcp.daemon.front import ANSWER_SECONDS, PATIENCE_SECONDS, Link
+from customtools_mcp.ending import end_process
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.folders import Folders
 
@@ -71,15 +71,9 @@ def _ends_when_asked(link: Link) -> bool:
 
 def _ends_when_signalled(pid: int) -> bool:
     try:
-        process = _process_of(pid)
+        return end_process(_process_of(pid))
     except psutil.Error:
         return False
-    with suppress(psutil.Error):
-        process.terminate()
-        process.resume()  # A suspended one can then give its programs their grace.
-        if not _ends_soon(process):
-            process.kill()
-    return _ends_soon(process)
 
 
 def _process_of(pid: int) -> psutil.Process:
@@ -88,13 +82,3 @@ def _process_of(pid: int) -> psutil.Process:
     if "-m customtools_mcp daemon run" not in " ".join(process.cmdline()):
         raise psutil.NoSuchProcess(pid)
     return process
-
-
-def _ends_soon(process: psutil.Process) -> bool:
-    deadline = time.monotonic() + ANSWER_SECONDS
-    with suppress(psutil.NoSuchProcess):
-        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(0.02)
-    return True

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from customtools_mcp.failures import Refusal
+from customtools_mcp.paths import without_waiting
 from customtools_mcp.state.host import Host
 
 SUFFIXES = (".yaml", ".yml", ".json")
@@ -70,7 +71,7 @@ def is_definitions_name(name: str) -> bool:
 def read_file(file: Path, *, may_wait: bool = False) -> bytes | OSError:
     """The file's bytes, or just enough of them to show that it is too large. An absent file is an empty one."""
     try:
-        with open(file, "rb", opener=None if may_wait else _without_waiting) as opened:
+        with open(file, "rb", opener=None if may_wait else without_waiting) as opened:
             status = os.fstat(opened.fileno())
             if not may_wait and not stat.S_ISREG(status.st_mode):
                 return OSError(errno.EINVAL, "it is not a regular file", str(file))
@@ -99,19 +100,6 @@ def _comparable(contents: Contents) -> list[tuple[Path, object]]:
     for file, content in contents.items():
         comparable.append((file, content if isinstance(content, bytes) else content.errno))
     return comparable
-
-
-def _without_waiting(path: str, flags: int) -> int:
-    """An `opener`. Without it, opening a named pipe would wait for a writer."""
-    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
-
-
-def inode(file: Path | str) -> int | None:
-    """It changes when another file is renamed into this one's place."""
-    try:
-        return os.stat(file).st_ino
-    except OSError:
-        return None
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -1,9 +1,11 @@
-"""Reading one of a project's files. The bundled programs use this too, so it imports only the standard library."""
+"""Reading one of a project's files. The bundled programs use this too, so it imports no other library."""
 
 import json
 import os
 import stat
 from pathlib import Path
+
+from customtools_mcp.paths import without_waiting
 
 MOST_BYTES = 5_000_000
 
@@ -11,7 +13,7 @@ MOST_BYTES = 5_000_000
 def read_text(file: Path) -> str:
     """A ValueError says why it can't be read. It never waits, even if the file is a named pipe."""
     try:
-        with open(file, "rb", opener=_without_waiting) as opened:
+        with open(file, "rb", opener=without_waiting) as opened:
             if not stat.S_ISREG(os.fstat(opened.fileno()).st_mode):
                 raise ValueError(f"{file} is not a regular file")
             content = opened.read(MOST_BYTES + 1)
@@ -34,7 +36,3 @@ def texts_in(value: object) -> list[str]:
     if not isinstance(value, list):
         return []
     return [item for item in value if isinstance(item, str)]
-
-
-def _without_waiting(path: str, flags: int) -> int:
-    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))

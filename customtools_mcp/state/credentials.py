@@ -15,7 +15,8 @@ import anyio
 
 from customtools_mcp import NAME
 from customtools_mcp.failures import Refusal
-from customtools_mcp.state.project_dotenv import Version
+from customtools_mcp.paths import without_waiting
+from customtools_mcp.state.stamps import Stamp
 
 _MAX_BYTES = 1 << 20
 _PIPE_LOOK_SECONDS = 0.1  # macOS doesn't announce that a named pipe's writer has left.
@@ -35,7 +36,7 @@ class CredentialsFile:
     def __init__(self, path: str) -> None:
         self.path = path
         self._dotenv = _EMPTY
-        self._version: Version | None = None
+        self._stamp: Stamp | None = None
         self._pipe_turn = anyio.Lock()  # Two readers would each get a part.
 
     def read(self) -> Dotenv:
@@ -45,10 +46,10 @@ class CredentialsFile:
                 status = os.stat(self.path)
             except FileNotFoundError:
                 return _EMPTY
-            version = Version(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-            if version != self._version:
+            stamp = Stamp.of(status)
+            if stamp != self._stamp:
                 self._dotenv = _parse(_read_file(self.path, status))
-                self._version = version if version.is_settled else None
+                self._stamp = stamp if stamp.is_settled else None
             return self._dotenv
 
     async def fetch(self, seconds: float) -> Dotenv:
@@ -76,22 +77,16 @@ def _is_pipe(path: str) -> bool:
     return False
 
 
-def _open_at_once(path: str, flags: int) -> int:
-    if sys.platform != "win32":
-        flags |= os.O_NONBLOCK  # It may have become a pipe since it was looked at.
-    return os.open(path, flags)
-
-
 def _read_file(path: str, status: os.stat_result) -> bytes:
     if not stat.S_ISREG(status.st_mode):
         raise OSError("it is not a regular file")
-    with open(path, "rb", opener=_open_at_once) as file:
+    with open(path, "rb", opener=without_waiting) as file:
         return file.read(_MAX_BYTES + 1) or b""
 
 
 async def _read_pipe(path: str) -> bytes:
     content = b""
-    with open(path, "rb", buffering=0, opener=_open_at_once) as pipe:
+    with open(path, "rb", buffering=0, opener=without_waiting) as pipe:
         while len(content) <= _MAX_BYTES:
             with anyio.move_on_after(_PIPE_LOOK_SECONDS) as look:
                 await anyio.wait_readable(pipe.fileno())

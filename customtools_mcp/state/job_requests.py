@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+from customtools_mcp.polling import polls
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.writing import paths_matching, write_atomically
 
@@ -19,10 +20,11 @@ PATIENCE_SECONDS = 5
 _FOLDER = "job-requests"
 _ABANDONED_SECONDS = 60
 
-Message: TypeAlias = dict[str, Any]
+JobMessage: TypeAlias = dict[str, Any]
+Message: TypeAlias = JobMessage
 
 
-class Request(NamedTuple):
+class JobRequest(NamedTuple):
     """A request's file is named JOB.RANDOM.request, and its answer's JOB.RANDOM.answer."""
 
     file: Path
@@ -35,34 +37,32 @@ class Request(NamedTuple):
     def answer_file(self) -> Path:
         return self.file.with_suffix(".answer")
 
-    def take(self) -> Message:
+    def take(self) -> JobMessage:
         """Read the request and remove it. This raises OSError if its sender has given up."""
         content = self.file.read_bytes()
         self.file.unlink()
-        message: Message = json.loads(content)
+        message: JobMessage = json.loads(content)
         return message
 
-    def answer(self, message: Message) -> None:
+    def answer(self, message: JobMessage) -> None:
         write_atomically(self.answer_file, json.dumps(message).encode(), durable=False)
 
 
-def waiting_requests(folders: Folders) -> Iterator[Request]:
+def waiting_requests(folders: Folders) -> Iterator[JobRequest]:
     for file in paths_matching(folders.state / _FOLDER, "*.request"):
-        yield Request(file)
+        yield JobRequest(file)
 
 
-def ask(job_id: str, message: Message, folders: Folders) -> Message | None:
+def ask(job_id: str, message: JobMessage, folders: Folders) -> JobMessage | None:
     """Return the answer of the job's server, or None if none came in time."""
     folder = folders.private(_FOLDER)
     _remove_abandoned(folder)
-    request = Request(folder / f"{job_id}.{os.urandom(8).hex()}.request")
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    request = JobRequest(folder / f"{job_id}.{os.urandom(8).hex()}.request")
     try:
         write_atomically(request.file, json.dumps(message).encode(), durable=False)
-        while time.monotonic() < deadline:
-            time.sleep(0.01)
+        for _ in polls(PATIENCE_SECONDS, 0.01):
             with suppress(OSError):  # It isn't there yet, or Windows is still renaming it.
-                answer: Message = json.loads(request.answer_file.read_bytes())
+                answer: JobMessage = json.loads(request.answer_file.read_bytes())
                 return answer
         return None
     finally:

@@ -5,10 +5,11 @@ So a free lock also proves that its holder is dead, and that what it guarded may
 
 import os
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+
+from customtools_mcp.polling import polls
 
 _OPEN = os.O_RDWR | os.O_APPEND | getattr(os, "O_BINARY", 0)
 _POLL_SECONDS = 0.01  # No system offers a wait for a lock with a time limit.
@@ -92,16 +93,13 @@ class LockFile:
 @contextmanager
 def holding(path: Path, *, wait_seconds: float) -> Iterator[None]:
     """Hold the lock on `path` for a block. Raises TimeoutError if another holder keeps it."""
-    deadline = time.monotonic() + wait_seconds
-    while True:
+    for _ in polls(wait_seconds, _POLL_SECONDS):
         with closing(LockFile(path)) as file:
             # A lock on a file that its last holder deleted would keep nobody out.
             if file.try_lock() and not file.is_deleted():
                 yield
                 return
-        if time.monotonic() >= deadline:
-            raise TimeoutError(f"{path} is locked")
-        time.sleep(_POLL_SECONDS)
+    raise TimeoutError(f"{path} is locked")
 
 
 def take_over(path: Path | str) -> LockFile | None:

@@ -4,38 +4,16 @@ import json
 import os
 import stat
 import sys
-import time
-from typing import NamedTuple
+
+from customtools_mcp.state.stamps import Stamp, stamp_of
 
 MOST_FILES = 32  # In one folder.
 MOST_BYTES = 1 << 18  # Of one file.
 
 _EXAMPLE_WORDS = {"example", "sample", "template", "dist"}
-_COARSE_CLOCK_NS = 2 * 10**9  # FAT's.
-_FINE_CLOCK_NS = 50 * 10**6
 
-
-class Version(NamedTuple):
-    """What tells one state of a file or folder from the next."""
-
-    inode: int
-    size: int
-    modified_ns: int
-    changed_ns: int
-
-    @property
-    def is_settled(self) -> bool:
-        """Within one tick of its file system's clock, a file can change and keep its times."""
-        tick = _FINE_CLOCK_NS if self.modified_ns % 10**7 else _COARSE_CLOCK_NS
-        return all(abs(time.time_ns() - each) > tick for each in (self.modified_ns, self.changed_ns))
-
-
-def version_of(path: str) -> Version | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return Version(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+Version = Stamp
+version_of = stamp_of
 
 
 def is_dotenv_name(name: str) -> bool:

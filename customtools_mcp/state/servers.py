@@ -7,12 +7,12 @@ from contextlib import suppress
 from typing import Any, Self
 
 from customtools_mcp.failures import Refusal
+from customtools_mcp.polling import polls
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.writing import paths_matching, write_atomically
 
 _FOLDER = "servers"
 _START_WAIT_SECONDS = 30
-_END_WAIT_SECONDS = 5
 
 # What a reader may rely on. A list gives the shape of each of its items.
 _SHAPE = {
@@ -61,11 +61,10 @@ def running_servers(folders: Folders, *, wait: bool = True) -> list[dict[str, An
 
     The files of killed servers are deleted, and malformed ones are skipped.
     """
-    deadline = time.monotonic() + _START_WAIT_SECONDS
-    while wait and time.monotonic() < deadline:
-        if not any(status.get("starting") for status in _read_statuses(folders)):
-            break
-        time.sleep(0.05)
+    if wait:
+        for _ in polls(_START_WAIT_SECONDS, 0.05):
+            if not any(status.get("starting") for status in _read_statuses(folders)):
+                break
     ready = [status for status in _read_statuses(folders) if _has_shape(status, _SHAPE)]
     return sorted(ready, key=lambda status: status["startedAt"])
 
@@ -74,19 +73,15 @@ def end_server(status: dict[str, Any]) -> None:
     """Ask the server's process to end, and kill it if it doesn't. Its programs end either way."""
     import psutil
 
+    from customtools_mcp.ending import end_process
+
     pid = status["pid"]
     try:
         process = psutil.Process(pid)
         if process.create_time() > status["startedAt"] + 1:
             raise Refusal(f"process {pid} may no longer be that server, so it was left alone")
-        process.resume()  # One that is stopped can't stop its programs in order.
-        for end in (process.terminate, process.kill):
-            end()
-            deadline = time.monotonic() + _END_WAIT_SECONDS
-            while time.monotonic() < deadline:
-                if not _is_running(pid, status["startedAt"]):
-                    return
-                time.sleep(0.02)
+        if end_process(process):
+            return
     except psutil.NoSuchProcess:
         return
     except psutil.AccessDenied:
