@@ -44,13 +44,16 @@ def list_tools(choice: Choice, as_json: bool) -> None:
 def _row(name: str, entry: "Entry", missing: list[str], sandbox: str | None, hosts: list[str]) -> dict[str, Any]:
     definition = entry.definition
     state = "unavailable" if missing else entry.state
+    entry_of_use = definition.origin.toolkit if definition and definition.origin else None
+    is_from_a_file = definition is not None and definition.used_from is not None
     return {
         "name": name,
         "state": state,
         "mode": definition.tool.mode if definition else "",
         "description": definition.tool.description if definition else "",
         "file": str(entry.file),
-        "toolkit": definition.origin.toolkit if definition and definition.origin else None,
+        "toolkit": None if is_from_a_file else entry_of_use,
+        "from": entry_of_use if is_from_a_file else None,
         "confined": sandbox is not None,
         "sandbox": sandbox,
         "hosts": hosts,
@@ -61,6 +64,8 @@ def _row(name: str, entry: "Entry", missing: list[str], sandbox: str | None, hos
 
 def _cells(row: dict[str, Any]) -> list[str]:
     kind = f"{row['toolkit']} toolkit" if row["toolkit"] else row["mode"]
+    if row["from"]:
+        kind = f"from {row['from']}"
     summary = row["description"].partition("\n")[0]
     if row["missing"]:
         summary = f"Needs {', '.join(row['missing'])}. {summary}"
@@ -94,9 +99,13 @@ def show(name: str, choice: Choice, as_json: bool) -> None:
     tool = definition.tool
     written = definition.shell.written() if definition.shell else export(tool)
     if as_json:
-        show_json({**listed(tool), "file": str(definition.file), "definition": written})
+        show_json({**listed(tool), "file": str(definition.own_file), "definition": written})
         return
-    source = f"the {definition.origin.toolkit} toolkit, used by " if definition.origin else ""
+    source = ""
+    if definition.used_from:
+        source = f"{definition.own_file}, used by "
+    elif definition.origin:
+        source = f"the {definition.origin.toolkit} toolkit, used by "
     printing.show(f"# {source}{definition.file}", colour="bright_black")
     if not definition.shell:
         printing.show(f"# {usage_line(shape_of(tool, definition.slots))}", colour="bright_black")
