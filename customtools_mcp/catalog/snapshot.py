@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from customtools_mcp.catalog.changes import changes_a_guard
 from customtools_mcp.catalog.clashes import Holder, holders_of_names, repeated_settings
 from customtools_mcp.definitions.diagnostics import Diagnostic, Problem, errors_among, report, suggest
-from customtools_mcp.definitions.documents import Declaration, Definition, Document, Reader, beside, read_document
+from customtools_mcp.definitions.documents import Declaration, Definition, Document, read_document
 from customtools_mcp.definitions.model import Execution, SandboxSettings, ServerSettings
 from customtools_mcp.definitions.shells import SHELLS, plain_shell, shell_as_tool
-from customtools_mcp.definitions.sources import Contents, Sources, read_used_file
+from customtools_mcp.definitions.sources import Contents, Reader, Sources, beside, read_used_file
 from customtools_mcp.definitions.variables import mentioned
 from customtools_mcp.failures import Code, Failure, Refusal
 from customtools_mcp.policy.workspace import Workspace

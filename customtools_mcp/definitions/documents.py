@@ -1,9 +1,8 @@
 """A whole document, validated: its tools, its settings and everything that is wrong with it."""
 
-import os
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
@@ -17,12 +16,12 @@ from customtools_mcp.definitions.rules import Verdict, habits, judge, structure
 from customtools_mcp.definitions.rules.guards import confinement_is_coherent, fits_its_file
 from customtools_mcp.definitions.shells import SHELLS, Shell, plain_shell, shell_as_tool
 from customtools_mcp.definitions.slots import Slot
-from customtools_mcp.definitions.sources import Contents, read_used_file, same_contents
-from customtools_mcp.definitions.tree import KeyPath, Map, Node, Seq, Span, child, is_null, locate, new_text, to_json
-from customtools_mcp.definitions.use import Origin, Tools, Used, files_in_use, names_a_file, read_use
+from customtools_mcp.definitions.sources import Contents, Reader, beside, read_used_file, same_contents
+from customtools_mcp.definitions.tree import KeyPath, Map, Node, Seq, Span, child, is_null, locate, to_json
+from customtools_mcp.definitions.use import Origin, Used, names_a_file, read_use
+from customtools_mcp.definitions.used_files import from_a_file, open_used_file
 
 M = TypeVar("M", bound=Model)
-Reader = Callable[[Path], bytes | OSError]
 
 SETTING_KEYS = ["tools", "use", *FileSettings.attributes(), *ServerSettings.attributes(), "shells"]
 
@@ -50,12 +49,6 @@ class Definition:
 
     def beside_file(self, path: str) -> str:
         return beside(self.own_file, path)
-
-
-def beside(file: Path, path: str) -> str:
-    """`path` as `file` means it. For a symlinked file, that is beside the real one, where its scripts are."""
-    folder = os.path.dirname(os.path.realpath(file))
-    return os.path.normpath(os.path.join(folder, os.path.expanduser(path)))
 
 
 class Declaration(NamedTuple):
@@ -297,67 +290,19 @@ def _read_shell(name: str, node: Node, document: Document) -> tuple[Definition |
 
 
 def _read_use(document: Document, earlier: Document | None, read: Reader) -> Iterator[Declaration]:
-    open_file = partial(_open_used_file, document, earlier, read)
+    def read_used(file: Path, content: bytes | OSError) -> Document:
+        return read_document(file, content, earlier.used.get(file) if earlier else None, read=None)
+
+    def declare(used: Used) -> Declaration:
+        verdict = _verdict(used.node, f"use {used.name}", document, earlier)
+        origin = Origin(used.toolkit, to_json(used.overrides, keep_spelling=True))
+        return _declared(document, used.path, used.node, verdict, origin)
+
+    open_file = partial(open_used_file, document, read, read_used)
     tools, problems = read_use(child(document.root, "use"), open_file)
     document.own_diagnostics += map(document.diagnose, problems)
     for used in tools:
-        if names_a_file(used.toolkit):
-            yield _from_a_file(document, used, earlier)
-        else:
-            yield _declared_by_use(document, used, earlier)
-
-
-def _declared_by_use(document: Document, used: Used, earlier: Document | None) -> Declaration:
-    verdict = _verdict(used.node, f"use {used.name}", document, earlier)
-    origin = Origin(used.toolkit, to_json(used.overrides, keep_spelling=True))
-    return _declared(document, used.path, used.node, verdict, origin)
-
-
-def _open_used_file(
-    document: Document, earlier: Document | None, read: Reader, entry: str, path: KeyPath
-) -> Tools | None:
-    file = Path(beside(document.file, entry))
-    content = document.used_contents.setdefault(file, read(file))
-    if os.path.isdir(file):
-        message, hint = f"{file} is a folder", "Name each file in it that you want."
-    elif isinstance(content, OSError):
-        message = f"{file} can't be read: {content.strerror}"
-        hint = "Name a definitions file. A relative path starts from this file's folder."
-    else:
-        used = read_document(file, content, earlier.used.get(file) if earlier else None, read=None)
-        if not _leads_back(used, document.file):
-            document.used[file] = used
-            if used.root is None and used.own_diagnostics:
-                return None
-            return {name: each.node for name, each in used.own_tools.items() if isinstance(each.node, Map)}
-        message = f"{file} leads back to this file, in a circle"
-        hint = "Keep the shared tools in a file that doesn't use this one."
-    problem = Problem("UNUSABLE_FILE", path, message, hint, at_key=isinstance(child(document.root, "use"), Map))
-    document.own_diagnostics.append(document.diagnose(problem))
-    return None
-
-
-def _leads_back(used: Document, file: Path) -> bool:
-    onward = [beside(used.file, entry) for entry in files_in_use(child(used.root, "use"))]
-    return os.path.realpath(file) in map(os.path.realpath, [str(used.file), *onward])
-
-
-def _from_a_file(document: Document, used: Used, earlier: Document | None) -> Declaration:
-    """Declare another file's tool. If that file would confine it, it inherits the server's sandbox."""
-    other = document.used[Path(beside(document.file, used.toolkit))]
-    if is_null(used.node.get("sandbox")) and (other.confines or other.stopping_errors):
-        used = used._replace(node=Map({**used.node, "sandbox": new_text("inherit")}))
-    original = other.own_tools[used.name]
-    if original.definition is None:
-        return Declaration(used.name, used.path, used.node, original.slots, None, list(original.diagnostics))
-    declaration = _declared_by_use(document, used, earlier)
-    # A warning that the tool has in its own file is reported there alone.
-    known = {(each.code, each.message) for each in original.diagnostics}
-    added = [
-        each for each in declaration.diagnostics if each.severity == "error" or (each.code, each.message) not in known
-    ]
-    definition = declaration.definition and replace(declaration.definition, used_from=other)
-    return declaration._replace(definition=definition, diagnostics=original.diagnostics + added)
+        yield from_a_file(document, used, declare) if names_a_file(used.toolkit) else declare(used)
 
 
 def _report_duplicate_keys(document: Document) -> list[Diagnostic]:

@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ PROJECT_FOLDER = ".customtools"
 FIRST_FILE = "tools.yaml"  # In a folder of definitions.
 
 Contents = dict[Path, bytes | OSError]
+Reader = Callable[[Path], bytes | OSError]
 
 
 class Sources(NamedTuple):
@@ -61,6 +62,12 @@ def project_definitions(folder: Path) -> Path | None:
     """The definitions that a project keeps for itself. They are only served when `--config` names them."""
     definitions = folder / PROJECT_FOLDER
     return definitions if _files_in(definitions) else None
+
+
+def beside(file: Path, path: str) -> str:
+    """`path` as `file` means it. For a symlinked file, that is beside the real one, where its scripts are."""
+    folder = os.path.dirname(os.path.realpath(file))
+    return os.path.normpath(os.path.join(folder, os.path.expanduser(path)))
 
 
 def is_definitions_name(name: str) -> bool:
