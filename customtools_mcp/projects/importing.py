@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from customtools_mcp.failures import Refusal
 from customtools_mcp.projects import just_tasks, make_tasks, makefile, npm_tasks
-from customtools_mcp.projects.tasks import Tasks
+from customtools_mcp.projects.tasks import FoundTasks
 
 
 class Imported(NamedTuple):
@@ -37,7 +37,7 @@ def import_tasks(file: Path, workspace: Path, just: str | None, toolkit_tools: C
     return Imported(tools, notes)
 
 
-def _read(file: Path, just: str | None) -> Tasks:
+def _read(file: Path, just: str | None) -> FoundTasks:
     name = file.name.lower()
     if name == "package.json":
         return npm_tasks.read_tasks(file)

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from customtools_mcp.definitions.variables import loads_code
 from customtools_mcp.projects.interpolation import VALUE, is_only_an_argument, names_code
-from customtools_mcp.projects.tasks import Task, Tasks, described_by_commands, plain_word
+from customtools_mcp.projects.tasks import FoundTasks, Task, described_by_commands, plain_word
 
 NAMES = ("justfile", ".justfile")  # In any case.
 
@@ -27,8 +27,8 @@ def found_in(folder: Path) -> Path | None:
     return next((file for file in sorted(folder.iterdir()) if file.name.lower() in NAMES), None)
 
 
-def read_tasks(file: Path, just: str | None) -> Tasks:
-    tasks = Tasks("just")
+def read_tasks(file: Path, just: str | None) -> FoundTasks:
+    tasks = FoundTasks("just")
     for module in _modules(_dump(file, just)):
         for recipe in module["recipes"].values():
             if not recipe["private"]:
@@ -52,7 +52,7 @@ def _modules(module: Json) -> Iterator[Json]:
         yield from _modules(inner)
 
 
-def _add_recipe(tasks: Tasks, recipe: Json, module: Json, file: Path) -> None:
+def _add_recipe(tasks: FoundTasks, recipe: Json, module: Json, file: Path) -> None:
     name = str(recipe.get("namepath", recipe["name"]))
     commands = [_outline(line) for line in recipe["body"]]
     description = recipe["doc"] or described_by_commands(f"just {name}", commands)

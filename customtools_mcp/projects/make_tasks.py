@@ -7,16 +7,16 @@ from customtools_mcp.definitions.variables import loads_code
 from customtools_mcp.projects import makefile
 from customtools_mcp.projects.interpolation import VALUE, is_only_an_argument, names_code
 from customtools_mcp.projects.makefile import Makefile
-from customtools_mcp.projects.tasks import Task, Tasks, described_by_commands, plain_word
+from customtools_mcp.projects.tasks import FoundTasks, Task, described_by_commands, plain_word
 
 _TARGET_NAME = re.compile(r"\w[\w.:+/-]*")
 _ANOTHER_SHELL = re.compile(r"\s*(?:export\s+)?SHELL\b(?!.*\b(?:ba|z|da)?sh\b)")
 _VARIABLE_NAME = re.compile(r"[A-Za-z_]\w{0,63}", re.ASCII)
 
 
-def read_tasks(file: Path) -> Tasks:
+def read_tasks(file: Path) -> FoundTasks:
     rules = makefile.read(file)
-    tasks = Tasks("make")
+    tasks = FoundTasks("make")
     settable = _settable_variables(rules, tasks)
     lead = [] if file == makefile.found_in(file.parent) else [f"--file={file.name}"]
     for name, target in rules.targets.items():
@@ -47,7 +47,7 @@ def _is_a_file(name: str, rules: Makefile) -> bool:
     return not rules.targets.keys() >= set(target.prerequisites)
 
 
-def _settable_variables(rules: Makefile, tasks: Tasks) -> list[str]:
+def _settable_variables(rules: Makefile, tasks: FoundTasks) -> list[str]:
     settable = []
     recipes = "\n".join(line for target in rules.targets.values() for line in target.recipe)
     for name in filter(_VARIABLE_NAME.fullmatch, rules.defaults):

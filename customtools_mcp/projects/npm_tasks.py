@@ -4,16 +4,16 @@ import re
 from pathlib import Path
 
 from customtools_mcp.projects import package_json
-from customtools_mcp.projects.tasks import Task, Tasks, described_by_commands
+from customtools_mcp.projects.tasks import FoundTasks, Task, described_by_commands
 
 _SCRIPT_NAME = re.compile(r"\w[\w:./@+ -]*")
 _LIFECYCLE = re.compile(r"(?:pre|post)?(?:install|uninstall|prepare|version)|(?:pre|post)(?:pack|publish(?:Only)?)")
 
 
-def read_tasks(file: Path) -> Tasks:
+def read_tasks(file: Path) -> FoundTasks:
     package = package_json.read(file)
     manager = package_json.manager_of(file.resolve().parent)
-    tasks = Tasks(manager)
+    tasks = FoundTasks(manager)
     for name, command in package.scripts.items():
         around = re.fullmatch(r"(?:pre|post)(.+)", name)
         if _LIFECYCLE.fullmatch(name) or (around and around[1] in package.scripts):

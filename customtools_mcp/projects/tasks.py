@@ -32,7 +32,7 @@ class Task:
 
 
 @dataclass
-class Tasks:
+class FoundTasks:
     """What one file gave."""
 
     prefix: str

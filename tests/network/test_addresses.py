@@ -7,7 +7,7 @@ from customtools_mcp.sandbox.network.addresses import forbidden_kind
 from customtools_mcp.sandbox.network.destination import Destination
 from customtools_mcp.sandbox.network.own_proxy import own_proxy_for
 from customtools_mcp.sandbox.network.variables import proxy_variables
-from customtools_mcp.sandbox.network.wire import Refusal
+from customtools_mcp.sandbox.network.wire import ProxyRefusal
 
 
 def forms(ipv4):
@@ -74,7 +74,7 @@ def test_a_request_names_a_lists_entry(line, entry, path):
     ],
 )
 def test_what_no_list_could_hold_is_refused(target):
-    with pytest.raises(Refusal):
+    with pytest.raises(ProxyRefusal):
         destination(f"CONNECT {target}")
 
 
@@ -95,7 +95,7 @@ def test_no_proxy_takes_a_range_and_whole_labels():
 
 @pytest.mark.parametrize("value", ["socks5://me:hunter2@p.test", "http://me:hunter2/x@p.test", "http://me:1/hunter2@p"])
 def test_an_unusable_proxy_is_named_without_its_password(value):
-    with pytest.raises(Refusal, match="your own https_proxy") as refusal:
+    with pytest.raises(ProxyRefusal, match="your own https_proxy") as refusal:
         own_proxy_for(Destination("a.test", 443), {"https_proxy": value})
     assert b"hunter2" not in refusal.value.response()
 

@@ -7,7 +7,7 @@ from urllib.parse import SplitResult, urlsplit
 import h11
 
 from customtools_mcp.definitions.hosts import WEB_PORTS, HostRule
-from customtools_mcp.sandbox.network.wire import Refusal
+from customtools_mcp.sandbox.network.wire import ProxyRefusal
 
 
 class Destination(NamedTuple):
@@ -23,7 +23,7 @@ class Destination(NamedTuple):
             return cls._of_url(request.target.decode())
         except ValueError:
             reason = "the proxy takes CONNECT with a host and a port, or a whole http:// URL."
-            raise Refusal(HTTPStatus.BAD_REQUEST, reason) from None
+            raise ProxyRefusal(HTTPStatus.BAD_REQUEST, reason) from None
 
     @classmethod
     def _of_tunnel(cls, target: str) -> "Destination":
@@ -66,7 +66,7 @@ def _listable_name(url: SplitResult, port: int) -> str:
         rule = HostRule.parse(f"[{host}]:{port}" if ":" in host else f"{host}:{port}")
     except ValueError as error:
         reason = f"no `network` list can hold that host: an entry {error}."
-        raise Refusal(HTTPStatus.FORBIDDEN, reason) from None
+        raise ProxyRefusal(HTTPStatus.FORBIDDEN, reason) from None
     if rule.is_local:
-        raise Refusal(HTTPStatus.FORBIDDEN, f"{rule} is reached directly, never through the proxy.")
+        raise ProxyRefusal(HTTPStatus.FORBIDDEN, f"{rule} is reached directly, never through the proxy.")
     return rule.name

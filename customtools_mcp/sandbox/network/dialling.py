@@ -11,7 +11,7 @@ import h11
 from customtools_mcp.sandbox.network.addresses import forbidden_kind
 from customtools_mcp.sandbox.network.destination import Destination
 from customtools_mcp.sandbox.network.own_proxy import OwnProxy
-from customtools_mcp.sandbox.network.wire import Refusal, Wire
+from customtools_mcp.sandbox.network.wire import ProxyRefusal, Wire
 
 _SECONDS_AN_ADDRESS = 10
 
@@ -32,7 +32,7 @@ def check(destination: Destination, addresses: Sequence[str], *, by_wildcard: bo
     for address in addresses:
         kind = forbidden_kind(address, by_wildcard=by_wildcard)
         if kind:
-            raise Refusal(HTTPStatus.FORBIDDEN, f"{destination} leads to {kind}.")
+            raise ProxyRefusal(HTTPStatus.FORBIDDEN, f"{destination} leads to {kind}.")
 
 
 def as_address(name: str) -> list[str]:
@@ -48,7 +48,7 @@ async def _resolve(name: str, label: str) -> list[str]:
     try:
         found = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        raise Refusal(HTTPStatus.BAD_GATEWAY, f"no address was found for {label}.") from None
+        raise ProxyRefusal(HTTPStatus.BAD_GATEWAY, f"no address was found for {label}.") from None
     # IPv4 goes first: where it is missing it fails at once, while a broken IPv6 hangs.
     found = sorted(found, key=lambda entry: entry[0] != socket.AF_INET)
     return [str(address[0]) for *_, address in found]
@@ -62,7 +62,7 @@ async def _connect(addresses: Sequence[str], port: int, label: str) -> Wire:
         except OSError as error:
             causes.append(os.strerror(error.errno) if error.errno else "No answer")
     reason = f"{label} can't be reached: {'; '.join(dict.fromkeys(causes))}."
-    raise Refusal(HTTPStatus.BAD_GATEWAY, reason)
+    raise ProxyRefusal(HTTPStatus.BAD_GATEWAY, reason)
 
 
 async def _connect_to(address: str, port: int) -> Wire:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from customtools_mcp.sandbox.network.destination import Destination
-from customtools_mcp.sandbox.network.wire import Refusal
+from customtools_mcp.sandbox.network.wire import ProxyRefusal
 
 
 class OwnProxy(NamedTuple):
@@ -46,7 +46,7 @@ def _exempts(entry: str, destination: Destination) -> bool:
 def _parse(variable: str, value: str) -> OwnProxy:
     # The value may hold a password, so the refusal doesn't quote it.
     reason = f"your own {variable} must be of the form http://[user:password@]host[:port]."
-    refusal = Refusal(HTTPStatus.BAD_GATEWAY, reason)
+    refusal = ProxyRefusal(HTTPStatus.BAD_GATEWAY, reason)
     try:
         url = urlsplit(value if "://" in value else f"http://{value}")
         port = url.port or 80

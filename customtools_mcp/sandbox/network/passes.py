@@ -13,7 +13,7 @@ from customtools_mcp.sandbox.network.destination import Destination
 from customtools_mcp.sandbox.network.dialling import as_address, check, dial
 from customtools_mcp.sandbox.network.own_proxy import own_proxy_for
 from customtools_mcp.sandbox.network.variables import proxy_variables
-from customtools_mcp.sandbox.network.wire import Refusal, Wire
+from customtools_mcp.sandbox.network.wire import ProxyRefusal, Wire
 
 MOST_NOTED = 32
 
@@ -39,7 +39,7 @@ class Pass:
     async def serve(self, client: Wire, request: h11.Request) -> None:
         if request.method.upper() == b"TRACE":
             # Its answer quotes the request, which may hold the password of the person's proxy.
-            raise Refusal(HTTPStatus.NOT_IMPLEMENTED, "the proxy doesn't pass on TRACE.")
+            raise ProxyRefusal(HTTPStatus.NOT_IMPLEMENTED, "the proxy doesn't pass on TRACE.")
         destination = Destination.of(request)
         by_wildcard = all(rule.is_wildcard for rule in self._rules_for(destination))
         own_proxy = own_proxy_for(destination, self._environ)
@@ -61,7 +61,7 @@ class Pass:
         if not rules:
             _note(self.refused, destination)
             reason = f"{destination} isn't in this tool's `network` list."
-            raise Refusal(HTTPStatus.FORBIDDEN, reason)
+            raise ProxyRefusal(HTTPStatus.FORBIDDEN, reason)
         return rules
 
 

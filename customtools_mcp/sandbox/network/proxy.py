@@ -12,7 +12,7 @@ import h11
 
 from customtools_mcp.definitions.hosts import HostRule
 from customtools_mcp.sandbox.network.passes import Pass
-from customtools_mcp.sandbox.network.wire import Refusal, Wire
+from customtools_mcp.sandbox.network.wire import ProxyRefusal, Wire
 
 __all__ = ["Pass", "Proxy"]
 
@@ -77,19 +77,19 @@ class Proxy:
         """Turning away the newest instead would let silent connections shut every call out."""
         task = next(iter(self._strangers))
         reason = "too many connections to the proxy have sent no request."
-        self._strangers.pop(task).refuse(Refusal(HTTPStatus.SERVICE_UNAVAILABLE, reason))
+        self._strangers.pop(task).refuse(ProxyRefusal(HTTPStatus.SERVICE_UNAVAILABLE, reason))
         task.cancel()
 
     async def _answer(self, client: Wire) -> None:
         try:
             request = await _request(client)
             await self._admit(request).serve(client, request)
-        except Refusal as refusal:
+        except ProxyRefusal as refusal:
             client.refuse(refusal)
         except h11.ProtocolError:
-            client.refuse(Refusal(HTTPStatus.BAD_REQUEST, "the request isn't well-formed HTTP."))
+            client.refuse(ProxyRefusal(HTTPStatus.BAD_REQUEST, "the request isn't well-formed HTTP."))
         except OSError:
-            client.refuse(Refusal(HTTPStatus.BAD_GATEWAY, "the connection broke."))
+            client.refuse(ProxyRefusal(HTTPStatus.BAD_GATEWAY, "the connection broke."))
         await client.linger()
 
     def _admit(self, request: h11.Request) -> Pass:
@@ -97,12 +97,12 @@ class Proxy:
         call = self._passes.get(_password(request))
         if call is None:
             reason = "the proxy needs the password in a running call's https_proxy."
-            raise Refusal(HTTPStatus.PROXY_AUTHENTICATION_REQUIRED, reason)
+            raise ProxyRefusal(HTTPStatus.PROXY_AUTHENTICATION_REQUIRED, reason)
         # A call gets no more than it leaves free, so there is room for the next.
         free = self._capacity - (len(self._tasks) - len(self._strangers))
         if len(call.connections) >= free:
             reason = f"this call already has {len(call.connections)} connections open."
-            raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, reason)
+            raise ProxyRefusal(HTTPStatus.SERVICE_UNAVAILABLE, reason)
         task = asyncio.current_task()
         assert task
         del self._strangers[task]
@@ -117,9 +117,9 @@ async def _request(client: Wire) -> h11.Request:
             event = await client.receive()
     except TimeoutError:
         reason = f"no whole request came within {HEAD_SECONDS} seconds."
-        raise Refusal(HTTPStatus.REQUEST_TIMEOUT, reason) from None
+        raise ProxyRefusal(HTTPStatus.REQUEST_TIMEOUT, reason) from None
     if not isinstance(event, h11.Request):
-        raise Refusal(HTTPStatus.BAD_REQUEST, "no request came.")
+        raise ProxyRefusal(HTTPStatus.BAD_REQUEST, "no request came.")
     return event
 
 

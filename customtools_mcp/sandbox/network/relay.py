@@ -8,7 +8,7 @@ import h11
 
 from customtools_mcp.sandbox.network.destination import Destination
 from customtools_mcp.sandbox.network.own_proxy import OwnProxy
-from customtools_mcp.sandbox.network.wire import Refusal, Wire
+from customtools_mcp.sandbox.network.wire import ProxyRefusal, Wire
 
 _FOR_ONE_HOP = (b"connection", b"keep-alive", b"upgrade", b"host")
 _CLOSE = (b"Connection", b"close")
@@ -21,7 +21,7 @@ async def tunnel(client: Wire, host: Wire, to: Destination, own_proxy: OwnProxy 
         await host.send(h11.EndOfMessage())
         status = (await _response(host)).status_code
         if not 200 <= status < 300:
-            raise Refusal(HTTPStatus.BAD_GATEWAY, f"your own proxy answered {status} for {to}.")
+            raise ProxyRefusal(HTTPStatus.BAD_GATEWAY, f"your own proxy answered {status} for {to}.")
     await client.send(h11.Response(status_code=200, reason="Connection established", headers=[]))
     await both_ways(client, host)
 
@@ -63,7 +63,7 @@ async def exchange(client: Wire, host: Wire, request: h11.Request, to: Destinati
     response = await _response(host)
     status = response.status_code
     if status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
-        raise Refusal(HTTPStatus.BAD_GATEWAY, f"your own proxy answered {status} for {to}.")
+        raise ProxyRefusal(HTTPStatus.BAD_GATEWAY, f"your own proxy answered {status} for {to}.")
     headers = [*_passed_on(response), _CLOSE]
     await client.send(h11.Response(status_code=status, reason=response.reason, headers=headers))
     await _copy_body(host, client)
@@ -88,7 +88,7 @@ async def _response(host: Wire) -> h11.Response:
     except (OSError, h11.RemoteProtocolError):
         event = None
     if not isinstance(event, h11.Response):
-        raise Refusal(HTTPStatus.BAD_GATEWAY, "the other end gave no answer in HTTP.")
+        raise ProxyRefusal(HTTPStatus.BAD_GATEWAY, "the other end gave no answer in HTTP.")
     return event
 
 

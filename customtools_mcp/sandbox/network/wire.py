@@ -12,7 +12,7 @@ _HEAD_BYTES = 64 * 1024
 _LINGER_SECONDS = 2
 
 
-class Refusal(Exception):
+class ProxyRefusal(Exception):
     """Why a request isn't served, in words for whoever reads the program's output."""
 
     def __init__(self, status: HTTPStatus, reason: str) -> None:
@@ -65,7 +65,7 @@ class Wire:
     def stop_writing(self) -> None:
         self.socket.shutdown(socket.SHUT_WR)
 
-    def refuse(self, refusal: Refusal) -> None:
+    def refuse(self, refusal: ProxyRefusal) -> None:
         """Answers without waiting, unless an answer has begun. A refusal fits any buffer."""
         if self.http.our_state in (h11.IDLE, h11.SEND_RESPONSE):
             with suppress(OSError):
