@@ -8,6 +8,7 @@ import click
 from customtools_mcp.cli import options
 from customtools_mcp.cli.printing import confirm, has_terminal, tell
 from customtools_mcp.failures import Refusal
+from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.host import Host
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def approve(request_id: str | None) -> None:
 
     if not has_terminal():
         raise Refusal("approval needs a person at a terminal, and stdin is not one")
-    folders = Host.current().folders
+    folders = Folders.current()
     requests = [request for request in open_requests(folders) if request_id in (None, request.id)]
     if request_id and not requests:
         raise Refusal(f"no request {request_id} is waiting; one expires after ten minutes")

@@ -10,6 +10,7 @@ import click
 from customtools_mcp import NAME
 from customtools_mcp.cli import options
 from customtools_mcp.cli.printing import counted, show, show_json, tell, when
+from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.host import Host
 
 
@@ -41,7 +42,7 @@ def status(as_json: bool) -> None:
     """Show each daemon, with its workspace, clients and running jobs."""
     from customtools_mcp.daemon.control import running_daemons
 
-    daemons = running_daemons(Host.current().folders)
+    daemons = running_daemons(Folders.current())
     if as_json:
         show_json(daemons)
         return
@@ -62,7 +63,7 @@ def stop(workspace: str | None) -> None:
     """End the daemons, with their jobs and their clients' connections."""
     from customtools_mcp.daemon.control import stop_daemons
 
-    folders = Host.current().folders
+    folders = Folders.current()
     # The path goes first as it is written, since resolving it would hang on a stalled mount.
     stopped = stop_daemons(folders, workspace and os.path.abspath(workspace))
     if workspace and not stopped:

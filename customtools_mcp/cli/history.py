@@ -46,8 +46,9 @@ Examples:
 def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
     if text is None:
         return None
-    if re.fullmatch(r"[0-9]{1,6}[smhd]", text):
-        return time.time() - int(text[:-1]) * options.SECONDS_IN[text[-1]]
+    age = options.seconds_in(text)
+    if age is not None:
+        return time.time() - age
     try:
         return datetime.fromisoformat(text).timestamp()
     except (ValueError, OverflowError, OSError):

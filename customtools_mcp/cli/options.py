@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import partial, wraps
 from pathlib import Path
@@ -14,7 +15,7 @@ from customtools_mcp.definitions.sources import FIRST_FILE, Sources
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.host import Host
 
-SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 
 def definitions(command: Callable[..., None]) -> Callable[..., None]:
@@ -34,6 +35,13 @@ def naming(sources: Sources, host: Host) -> list[str]:
     if sources.is_default:
         return ["--user"] if known_project_around(Path(host.cwd), host) else []
     return [word for path in sources.paths for word in ("--config", str(path))]
+
+
+def seconds_in(text: str) -> int | None:
+    """Read a length of time such as 30m or 7d. Return None for any other text."""
+    if not re.fullmatch(r"[0-9]{1,6}[smh]|[0-9]{1,4}d", text):
+        return None
+    return int(text[:-1]) * _SECONDS_IN[text[-1]]
 
 
 def complete_tool_name(context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:

@@ -10,7 +10,6 @@ from customtools_mcp.cli import options
 from customtools_mcp.cli.daemon import show_daemon
 from customtools_mcp.cli.printing import counted, show, show_json, tell, when
 from customtools_mcp.state.folders import Folders
-from customtools_mcp.state.host import Host
 from customtools_mcp.state.writing import paths_matching
 
 _MOST_NAMES = 40
@@ -25,7 +24,7 @@ def status(as_json: bool) -> None:
     from customtools_mcp.state import allowances, trusted_edits
     from customtools_mcp.state.servers import running_servers
 
-    folders = Host.current().folders
+    folders = Folders.current()
     servers = running_servers(folders)
     allowed = allowances.everywhere(folders)
     daemons = running_daemons(folders)

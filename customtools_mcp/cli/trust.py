@@ -24,11 +24,10 @@ Examples:
 def _seconds(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
     if text is None:
         return None
-    if text == "0":
-        return 0
-    if not re.fullmatch(r"[0-9]{1,4}[smhd]", text):
+    seconds = 0 if text == "0" else options.seconds_in(text)
+    if seconds is None:
         raise click.BadParameter("write a time such as 30m, 1h or 1d, or 0 to end it")
-    return int(text[:-1]) * options.SECONDS_IN[text[-1]]
+    return seconds
 
 
 @click.command(epilog=_EXAMPLES)

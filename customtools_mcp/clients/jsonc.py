@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from customtools_mcp.clients.tables import nested
+
 STRING = r'"(?:[^"\\]++|\\.)*+"'
 COMMENT = re.compile(rf"{STRING}|(//[^\r\n]*|/\*.*?\*/)", re.DOTALL)
 TRAILING_COMMA = re.compile(rf"{STRING}|[\[{{]\s*,|(,)(?=\s*[\]}}])")
@@ -42,8 +44,7 @@ def put(text: str, path: Sequence[str], value: object) -> str:
         separator = _newline(text) if text and not text.endswith("\n") else ""
         text += separator + "{}" + _newline(text)
     parent, (key, *missing) = _deepest_object(text, path)
-    for name in reversed(missing):
-        value = {name: value}
+    value = nested(missing, value)
     member = parent.find(key)
     if member:
         indent = _indent_at(text, member.start) if _spans_lines(text, parent) else None

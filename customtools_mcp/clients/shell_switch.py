@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from customtools_mcp.clients import jsonc
 from customtools_mcp.clients.config_file import SYNTAXES, UnreadableConfig, bytes_in, reading
 from customtools_mcp.clients.known import KnownClient, ShellSetting
 from customtools_mcp.clients.receipts import ReceiptFile
+from customtools_mcp.clients.tables import follow, nested
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.host import Host
 from customtools_mcp.state.writing import locked, write_atomically
@@ -64,8 +64,8 @@ class ShellSwitch:
                 earlier = self._receipt.find()
                 if earlier:  # What is left of an earlier edit must not pass for the person's own.
                     text = self._undone(text, earlier.setting_before)
-                keys, value = self._reach(self._syntax.parse(text))
-                before = _nested(keys, value if keys == self._keys else {})
+                keys, value = self._reach(text)
+                before = nested(keys, value if keys == self._keys else {})
                 edited = self._with_shell_off(text)
                 remainder = self._undone(edited, before)
                 if self._syntax.parse(remainder) != self._syntax.parse(text):
@@ -101,13 +101,13 @@ class ShellSwitch:
         return raw.decode(encoding), encoding
 
     def _with_shell_off(self, text: str) -> str:
-        keys, value = self._reach(self._syntax.parse(text))
+        keys, value = self._reach(text)
         if keys != self._keys:
             if not isinstance(value, dict):
                 place = f"`{'.'.join(keys)}`" if keys else "the top level"
                 raise UnreadableConfig(self.path, f"{place} should hold keys and values")
             first, *inner = self._keys[len(keys) :]
-            return self._syntax.put(text, (*keys, first), _nested(inner, self._off))
+            return self._syntax.put(text, (*keys, first), nested(inner, self._off))
         if not isinstance(self._off, list):
             self._check_that_no_later_rule_wins(text)
             return text if value == self._off else self._syntax.put(text, keys, self._off)
@@ -121,17 +121,17 @@ class ShellSwitch:
     def _check_that_no_later_rule_wins(self, text: str) -> None:
         """In opencode a key may be a pattern, and the last one that matches decides."""
         *parents, name = self._keys
-        _, table = _follow(self._syntax.parse(text), parents)
+        _, table = follow(self._syntax.parse(text), parents)
         last = [key for key in table if fnmatchcase(name, key)][-1]
         if last != name and table[last] != self._off:
             raise UnreadableConfig(self.path, f"`{last}` comes after `{self.name}` and overrules it")
 
     def _undone(self, text: str, before: object) -> str:
         """The text less what was added to `before`, as far as that is still there."""
-        keys, value = self._reach(self._syntax.parse(text))
+        keys, value = self._reach(text)
         if keys != self._keys:
             return text
-        existed, theirs = self._reach(before)
+        existed, theirs = follow(before, self._keys)
         if isinstance(self._off, list) and isinstance(value, list):
             for item in self._off:
                 if item in value and item not in (theirs or []):
@@ -143,24 +143,9 @@ class ShellSwitch:
             text = self._syntax.remove(text, keys)
         # The list and the tables that were made for the setting go, unless they have gained more.
         for depth in range(len(keys), len(existed), -1):
-            if _follow(self._syntax.parse(text), keys[:depth])[1] in ([], {}):
+            if follow(self._syntax.parse(text), keys[:depth])[1] in ([], {}):
                 text = self._syntax.remove(text, keys[:depth])
         return text
 
-    def _reach(self, document: object) -> tuple[tuple[str, ...], Any]:
-        return _follow(document, self._keys)
-
-
-def _follow(value: Any, keys: Sequence[str]) -> tuple[tuple[str, ...], Any]:
-    """As many of the keys as exist, one within the other, and the value that they lead to."""
-    for depth, key in enumerate(keys):
-        if not isinstance(value, dict) or key not in value:
-            return tuple(keys[:depth]), value
-        value = value[key]
-    return tuple(keys), value
-
-
-def _nested(keys: Sequence[str], value: Any) -> Any:
-    for key in reversed(keys):
-        value = {key: value}
-    return value
+    def _reach(self, text: str) -> tuple[tuple[str, ...], Any]:
+        return follow(self._syntax.parse(text), self._keys)

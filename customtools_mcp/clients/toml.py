@@ -13,6 +13,8 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from customtools_mcp.clients.tables import follow, nested
+
 BEFORE_BRACKET = re.compile(r"^(?=[ \t]*\[)", re.MULTILINE)
 CLOSING_REMARKS = re.compile(r"(?:^[ \t]*(?:#.*|\r)?(?:\n|\Z))*\Z", re.MULTILINE)
 LAST_BLANK_LINE = re.compile(r"^\r?\n\Z", re.MULTILINE)
@@ -28,13 +30,10 @@ def parse(text: str) -> Any:
 def put(text: str, path: Sequence[str], value: object) -> str:
     """Set the value at `path`, making the tables on the way to it."""
     if isinstance(value, dict) and not _holds(text, path):
-        table = value
-        for key in reversed(path):
-            table = {key: table}
         gap = ""
         if text:
             gap = "\n" if text.endswith("\n") else "\n\n"
-        appended = text + _with_line_ends_of(text, gap + tomlkit.dumps(table))
+        appended = text + _with_line_ends_of(text, gap + tomlkit.dumps(nested(path, value)))
         if _is_valid(appended):  # It isn't when the parent is an inline table.
             return appended
     return _edit_parent(text, path, lambda parent: parent.update({path[-1]: value}))
@@ -81,12 +80,8 @@ def _holds(text: str, path: Sequence[str]) -> bool:
 
 
 def _keys_found(text: str, path: Sequence[str]) -> int:
-    reached = parse(text)
-    for found, key in enumerate(path):
-        if not isinstance(reached, dict) or key not in reached:
-            return found
-        reached = reached[key]
-    return len(path)
+    found, _ = follow(parse(text), path)
+    return len(found)
 
 
 def _is_valid(text: str) -> bool:

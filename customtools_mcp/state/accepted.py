@@ -1,16 +1,15 @@
 """The versions of definitions that a person has accepted, and the `--config` paths that need that."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from customtools_mcp.state.folders import Folders
-from customtools_mcp.state.writing import locked, owner_only, paths_matching, write_atomically
+from customtools_mcp.state.records import read_record
+from customtools_mcp.state.writing import locked, name_for, owner_only, paths_matching, write_atomically
 
 _VERSIONS, _PATHS = "accepted", "served"
 
@@ -48,7 +47,7 @@ class Accepted:
         self._histories.clear()
 
     def log_of(self, file: str) -> Path:
-        return self._folders.state / _VERSIONS / _name_for(file)
+        return self._folders.state / _VERSIONS / name_for(file)
 
     def append(self, file: str, entries: Sequence[Entry]) -> None:
         if not entries:
@@ -68,7 +67,7 @@ class Accepted:
 
     def files_under(self, path: Path) -> list[str] | None:
         """Each real file that a `--config` path has led to, or None if it has never been served in a workspace."""
-        records = [self._folders.state / _PATHS / _name_for(each) for each in _spellings(path)]
+        records = [self._folders.state / _PATHS / name_for(each) for each in _spellings(path)]
         found = [record for record in records if os.path.exists(record)]
         if not found:
             return None
@@ -83,12 +82,12 @@ class Accepted:
         """For a used file, `through` is the `--config` path that led to it, and counts as served."""
         known = self.files_under(path)
         all_files = sorted({*(known or ()), *files})
-        record = self._folders.state / _PATHS / _name_for(os.path.normpath(path))
+        record = self._folders.state / _PATHS / name_for(os.path.normpath(path))
         is_newly_named = through is None and _paths_in(record)[:1] != [str(path)]
         if all_files != known or is_newly_named:
             content = json.dumps([str(through or path), *all_files]).encode()
             for spelling in _spellings(path):
-                write_atomically(self._folders.private(_PATHS) / _name_for(spelling), content, durable=False)
+                write_atomically(self._folders.private(_PATHS) / name_for(spelling), content, durable=False)
 
     def served_paths(self) -> list[Path]:
         records = paths_matching(self._folders.state / _PATHS, "[!.]*")
@@ -119,14 +118,7 @@ def _spellings(path: Path) -> set[str]:
     return {os.path.normpath(path), os.path.realpath(path)}
 
 
-def _name_for(path: str) -> str:
-    return hashlib.sha256(os.fsencode(os.path.normcase(path))).hexdigest()[:32]
-
-
 def _paths_in(record: Path) -> list[str]:
     """The served path, and then its files."""
-    with suppress(OSError, ValueError, RecursionError):
-        paths = json.loads(record.read_bytes())
-        if isinstance(paths, list) and all(isinstance(path, str) for path in paths):
-            return paths
-    return []
+    paths = read_record(record, lambda *fields: list(fields)) or []
+    return paths if all(isinstance(path, str) for path in paths) else []

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.records import read_record
 from customtools_mcp.state.writing import paths_matching, write_atomically
 
 _FOLDER = "allowed"
@@ -51,9 +52,8 @@ def _matching(pattern: str, folders: Folders) -> list[Allowance]:
 
 def _read(file: Path) -> Allowance | None:
     """A damaged record allows nothing."""
-    try:
-        allowance = Allowance(*json.loads(file.read_bytes()))
-    except (OSError, ValueError, TypeError, RecursionError):
+    allowance = read_record(file, Allowance)
+    if allowance is None:
         return None
     is_text = all(isinstance(field, str) for field in allowance)
     return allowance if is_text and file.name == _name_of(allowance) else None

@@ -3,14 +3,15 @@
 import json
 import os
 import time
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from customtools_mcp.failures import Refusal
 from customtools_mcp.state.accepted import Version
 from customtools_mcp.state.allowances import Allowance
 from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.records import read_record
 from customtools_mcp.state.writing import paths_matching, write_atomically
 
 LIFETIME_SECONDS = 600
@@ -57,15 +58,15 @@ def file_request(request: Request, folders: Folders) -> None:
 
 def open_requests(folders: Folders) -> list[Request]:
     """Newest first."""
-    requests = []
-    for file in _request_files(folders):
-        with suppress(OSError, ValueError, TypeError, RecursionError):
-            stored = Request(file.stem, *json.loads(file.read_bytes()))
-            versions = tuple(Version(*each) for each in stored.versions)
-            allowances = tuple(Allowance(*each) for each in stored.allowances)
-            facts = str(stored.facts)
-            requests.append(stored._replace(facts=facts, versions=versions, allowances=allowances))
-    return requests
+    found = [read_record(file, partial(_stored, file.stem)) for file in _request_files(folders)]
+    return list(filter(None, found))
+
+
+def _stored(*fields: Any) -> Request:
+    stored = Request(*fields)
+    versions = tuple(Version(*each) for each in stored.versions)
+    allowances = tuple(Allowance(*each) for each in stored.allowances)
+    return stored._replace(facts=str(stored.facts), versions=versions, allowances=allowances)
 
 
 def settle(request: Request, folders: Folders, *, approved: bool) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from customtools_mcp.state.folders import Folders
+from customtools_mcp.state.records import read_record
 from customtools_mcp.state.writing import paths_matching, write_atomically
 
 BOX_SECONDS = 3600
@@ -43,11 +44,10 @@ def current(folders: Folders) -> list[Grant]:
 
 def _read(record: Path) -> Grant | None:
     """Return the grant, unless it is missing, damaged or over."""
-    try:
-        found = Grant(*json.loads(record.read_bytes()))
-        return found if time.time() < found.until else None
-    except (OSError, ValueError, TypeError, RecursionError):
-        return None
+    found = read_record(record, Grant)
+    if found and isinstance(found.until, int | float) and time.time() < found.until:
+        return found
+    return None
 
 
 def _name_for(file: str, tool: str | None) -> str:

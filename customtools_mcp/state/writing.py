@@ -21,15 +21,19 @@ LOCK_WAIT_SECONDS = 60
 @contextmanager
 def locked(path: Path, folders: Folders) -> Iterator[None]:
     """Keep this product's other writers away from `path`, by a lock in the state folder."""
-    name = hashlib.sha256(os.fsencode(os.path.normcase(path.resolve()))).hexdigest()[:32]
     with ExitStack() as held:
         try:
-            lock = folders.private("locks") / name
+            lock = folders.private("locks") / name_for(path.resolve())
             held.enter_context(holding(lock, wait_seconds=LOCK_WAIT_SECONDS))
         except TimeoutError:
             message = f"another process has been editing {path} for {LOCK_WAIT_SECONDS} s; try again"
             raise Refusal(message) from None
         yield
+
+
+def name_for(path: Path | str) -> str:
+    """Return the name under which the state folder keeps something about a path."""
+    return hashlib.sha256(os.fsencode(os.path.normcase(path))).hexdigest()[:32]
 
 
 def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Path:
