@@ -4,11 +4,15 @@ import re
 from collections.abc import Iterator
 
 from customtools_mcp.definitions import patterns
+from customtools_mcp.definitions.command_lines import is_placeholder, read_command_line
 from customtools_mcp.definitions.diagnostics import Problem
+from customtools_mcp.definitions.edits.drafts import to_node
+from customtools_mcp.definitions.edits.rendering import Style
 from customtools_mcp.definitions.model import Choice, Tool
 from customtools_mcp.definitions.rules.findings import KEEP_ONE, as_warning, conflict, not_a_path
 from customtools_mcp.definitions.shells import SHELLS
 from customtools_mcp.definitions.tree import KeyPath
+from customtools_mcp.failures import Refusal
 
 _RESERVED = ("job_output", "job_kill", "job_list", "job_input", *SHELLS)
 _SHELL_KEYS = ("command",), ("executable",)
@@ -70,31 +74,46 @@ def mode_has_its_keys(tool: Tool) -> Iterator[Problem]:
 
 def program_has_no_arguments(tool: Tool) -> Iterator[Problem]:
     for key in ("executable", "interpreter"):
-        program, *rest = (getattr(tool, key) or "").split() or [""]
-        if _has_arguments(program, rest):
-            yield _split_it(key, program, rest)
-        elif rest and all(re.fullmatch(r"[a-z][a-z:_-]*", word) for word in rest):
-            yield as_warning(_split_it(key, program, rest))  # It may be a file's name, with a space in it.
+        line = getattr(tool, key) or ""
+        if _has_arguments(line):
+            yield _split_it(key, line)
+        elif re.fullmatch(r"\s*\S+(\s+[a-z][a-z:_-]*)+\s*", line):
+            yield as_warning(_split_it(key, line))  # It may be a file's name, with a space in it.
     programs: dict[KeyPath, str] = {("needs", index): each for index, each in enumerate(tool.needs)}
     if tool.approval_preview:
         programs["approvalPreview", 0] = tool.approval_preview[0]
     for path, text in programs.items():
-        program, *rest = text.split() or [""]
-        if _has_arguments(program, rest):
-            hint = f"Write a list: [{', '.join([program, *rest])}]."
+        if _has_arguments(text):
+            hint = _advice(text, "Write a list: [{program}, {pieces}].")
             yield Problem("EXECUTABLE_HAS_ARGUMENTS", path, "this item names one program, without arguments", hint)
 
 
-def _has_arguments(program: str, rest: list[str]) -> bool:
-    return bool(rest) and (rest[0].startswith("-") or not re.search(r"[/\\]", program))
+def _has_arguments(text: str) -> bool:
+    """The text is a file's name until it is plainly more, so quotes mean nothing here."""
+    program, *rest = text.split() or [""]
+    if not rest:
+        return False
+    has_a_value = any(is_placeholder(word.strip("'\"")) for word in rest)
+    return has_a_value or rest[0].startswith("-") or not re.search(r"[/\\]", program)
 
 
-def _split_it(key: str, program: str, rest: list[str]) -> Problem:
-    pieces = ", ".join(re.sub(r"^(?:\{+|<<)(\w+)(?:\}+|>>)$", r"{arg: \1}", word) for word in rest)
-    hint = f"Write `{key}: {program}` and `args: [{pieces}]`."
+def _split_it(key: str, line: str) -> Problem:
+    template = "Write `executable: {program}` and `args: [{pieces}]`."
     if key == "interpreter":
-        hint = f"Use mode executable, with `executable: {program}` and `args: [{pieces}, SCRIPT]`."
-    return Problem("EXECUTABLE_HAS_ARGUMENTS", (key,), f"`{key}` names a program, without arguments", hint)
+        template = "Use mode executable, with `executable: {program}` and `args: [{pieces}, SCRIPT]`."
+    message = f"`{key}` names a program, without arguments"
+    return Problem("EXECUTABLE_HAS_ARGUMENTS", (key,), message, _advice(line, template))
+
+
+def _advice(line: str, template: str) -> str:
+    try:
+        command = read_command_line(line)
+    except Refusal:
+        return "Give the program alone, and each argument as an item of a list."
+    if command.program is None:
+        return "Only a shell can run this line: make it the `command` of a tool with `mode: bash`."
+    program, *pieces = (Style().inline(to_node(each), flow=True) for each in (command.program, *command.pieces))
+    return template.format(program=program, pieces=", ".join(pieces))
 
 
 def folder_is_a_path(tool: Tool) -> Iterator[Problem]:
