@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from customtools_mcp.catalog.changes import changes_a_guard
 from customtools_mcp.catalog.clashes import Holder, holders_of_names, repeated_settings
@@ -26,6 +26,8 @@ if TYPE_CHECKING:  # A launch lists the tools before it needs either.
 _SHELLS_KEY = re.compile(r"""^[^#\n]*\bshells["']?[ \t]*:""", re.MULTILINE)
 _SANDBOX_LINES = re.compile(r"^sandbox[ \t]*:.*(?:\n(?![a-zA-Z]).*)*", re.MULTILINE)
 
+State = Literal["enabled", "disabled", "last-good", "suspended", "invalid"]
+
 
 class Entry(NamedTuple):
     """What stands behind a name."""
@@ -40,7 +42,7 @@ class Entry(NamedTuple):
         return None if self.suspended else self.last_good
 
     @property
-    def state(self) -> str:
+    def state(self) -> State:
         if self.definition is None:
             return "suspended" if self.suspended else "invalid"
         if not self.definition.tool.enabled:

@@ -24,6 +24,7 @@ from customtools_mcp.sandbox.linux.mounts import FileSystemView, Mounts
 from customtools_mcp.sandbox.linux.spares import Spares
 from customtools_mcp.sandbox.selftest import Demands, prove, prove_names_are_refused
 from customtools_mcp.sandbox.starter import Confined, Starter
+from customtools_mcp.state.folders import TEMP
 from customtools_mcp.state.host import Host
 
 log = logging.getLogger(__name__)
@@ -62,7 +63,7 @@ class LinuxStarter(Starter):
         launcher = fence.launcher
         entrance = self._loopback.entrance(launcher) if launcher.nsenter else []
         start = bubblewrap.namespaces(launcher.program, fence, entrance)
-        view = FileSystemView(command, fence, self._temp_folder_in(str(host.folders.private("temp"))))
+        view = FileSystemView(command, fence, self._temp_folder_in(str(host.folders.private(TEMP))))
         if not fence.is_gated:
             with closing(Mounts(view.mounts())) as mounts, kept_hidden(mounts):
                 options = [*start, *mounts.options(launcher.program)]
