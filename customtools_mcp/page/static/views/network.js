@@ -24,7 +24,7 @@ export function networkFields({ card, findings, model, path: holder }, override 
     put(path, { off: false, hosts, everything: true }[picked]);
   };
   const options = ["off", "hosts", "everything"].map((each) => [each, t(`network.${each}`)]);
-  if (own === undefined) options.unshift(["", t("unset")]);
+  if (own === undefined || value === undefined) options.unshift(["", t("unset")]);
   // An emptied list stays a list, and so still cuts the network.
   const onText = (typed) => put(path, typed.split(/\s+/).filter(Boolean));
   const ofHosts = reach === "hosts" ? findings.take(path) : [];

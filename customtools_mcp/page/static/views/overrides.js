@@ -1,4 +1,4 @@
-// The controls for what a file changes in a tool that it uses. A key that is set to the tool's own value is no override.
+// The controls for what a file changes in a tool that it uses. The tool's own value is never an override.
 
 import { choiceName, labelOf, t } from "../language.js";
 import { state } from "../state.js";
@@ -41,6 +41,7 @@ function overrideOf({ card, path }, tool, key) {
 /** A choice is a word, the tool's own condition, or the condition that the file has in its place. */
 function choiceField({ card, findings, path: holder }, key, { own, value, put }) {
   const path = [...holder, key];
+  // Each is its name in the menu, its label, and the value that it stands for.
   const choices = state.form.fields.Tool[key].choices.map((word) => [word, choiceName(key, word), word]);
   if (own === undefined) choices.unshift(["", t("unset"), undefined]);
   if (isMapping(own)) choices.push(["when", choiceName(key, "when"), own]);

@@ -62,7 +62,8 @@ function sandboxView(place) {
 
 function shellView(place, name) {
   const model = at(state.form.shells, [name]);
-  const row = { label: name, hint: model && t(`shell.${name}`), shelfKey: `shell/${name}`, upFront: SHELL_KEYS_UP_FRONT };
+  const hint = model && t(`shell.${name}`);
+  const row = { label: name, hint, shelfKey: `shell/${name}`, upFront: SHELL_KEYS_UP_FRONT };
   return switchedRow({ ...place, model, path: ["shells", name] }, row);
 }
 
