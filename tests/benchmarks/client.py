@@ -49,6 +49,7 @@ Errand = Generator[tuple[str, Message], Result, None]
 class Client:
     def __init__(self, transport: Transport, revision: str) -> None:
         self.approvals_given = 0
+        self.capabilities: Message = CAPABILITIES  # What each stateless request declares.
         self._transport = transport
         self._revision = revision
         self._ids = itertools.count(1)
@@ -121,7 +122,7 @@ class Client:
     def _with_envelope(self, params: Message) -> Message:
         if self._revision == HANDSHAKE_REVISION:
             return params
-        facts = {"protocolVersion": self._revision, "clientInfo": IDENTITY, "clientCapabilities": CAPABILITIES}
+        facts = {"protocolVersion": self._revision, "clientInfo": IDENTITY, "clientCapabilities": self.capabilities}
         return params | {"_meta": {f"io.modelcontextprotocol/{key}": value for key, value in facts.items()}}
 
     def _next_result(self) -> tuple[int, Message]:

@@ -96,8 +96,10 @@ class StreamableHttp(Transport):
 
     def _post(self, connection: HTTPConnection, message: Message) -> None:
         routing = {"Mcp-Method": message["method"]}
-        if tool := message.get("params", {}).get("name"):
-            routing["Mcp-Name"] = tool
+        params = message.get("params", {})
+        subject = params.get("name") or params.get("taskId")
+        if subject:
+            routing["Mcp-Name"] = subject
         with suppress(BrokenPipeError, ConnectionResetError):  # A refusal may come before the body is all sent.
             connection.request("POST", "/mcp", json.dumps(message).encode(), self._headers | routing)
 
