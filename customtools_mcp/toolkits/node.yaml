@@ -41,6 +41,7 @@ tools:
     env: *environment
     sandbox: inherit
     readOnly: false
+    successCodes: [0, 1]  # 1 is "some tests failed", which is an answer.
     output: {parse: terminal}
     timeoutMs: 600000
     detachAfterMs: 50000
