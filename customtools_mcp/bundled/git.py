@@ -82,7 +82,7 @@ def filters_among(keys: Iterable[str]) -> str:
     return ", ".join(sorted(names))
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     """A line of `git status`."""
 
     staged: str
@@ -95,7 +95,7 @@ class Change(NamedTuple):
         return "U" in letters or letters in ("AA", "DD")
 
 
-def changes(pathspecs: Sequence[str], options: Sequence[str], *, untracked: bool) -> list[Change]:
+def changes(pathspecs: Sequence[str], options: Sequence[str], *, untracked: bool) -> list[FileChange]:
     """It never looks into a submodule, which would run that repository's filters."""
     prefix = read("rev-parse", "--show-prefix").removesuffix("\n")
     status = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"]
@@ -103,7 +103,7 @@ def changes(pathspecs: Sequence[str], options: Sequence[str], *, untracked: bool
     found = []
     for line in read(*options, *status, "--", *pathspecs).split("\0")[:-1]:
         path = posixpath.relpath(f"/{line[3:]}", f"/{prefix}")
-        found.append(Change(line[0], line[1], path + "/" if line.endswith("/") else path))
+        found.append(FileChange(line[0], line[1], path + "/" if line.endswith("/") else path))
     return found
 
 

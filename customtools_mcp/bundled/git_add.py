@@ -10,7 +10,7 @@ from collections.abc import Collection
 
 from customtools_mcp.bundled.git import (
     HOOK_KEYS,
-    Change,
+    FileChange,
     blanking,
     changes,
     filters_among,
@@ -50,7 +50,7 @@ def main(*arguments: str) -> None:
         print(note)
 
 
-def _why_left_out(change: Change) -> str | None:
+def _why_left_out(change: FileChange) -> str | None:
     if change.is_conflict:
         return "has a conflict"
     if change.path.endswith("/"):
@@ -60,7 +60,7 @@ def _why_left_out(change: Change) -> str | None:
     return None
 
 
-def _require_known(named: Collection[str], found: list[Change]) -> None:
+def _require_known(named: Collection[str], found: list[FileChange]) -> None:
     """A path with no change must be one that git tracks."""
     changed = [os.path.normpath(change.path) + os.sep for change in found]
     for path in named:

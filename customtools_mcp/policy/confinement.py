@@ -319,4 +319,4 @@ def _shared_hosts(executions: Sequence[Execution]) -> tuple[HostRule, ...]:
 
 
 def _leads_through(path: str, folders: Collection[str]) -> bool:
-    return any(is_within(step, folder) for step in steps_to(path) for folder in folders)
+    return any(is_within(step, *folders) for step in steps_to(path))

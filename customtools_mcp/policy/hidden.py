@@ -137,7 +137,7 @@ class UsualSecrets:
 
 
 def _outside(folders: tuple[str, ...], paths: list[str]) -> list[str]:
-    return [path for path in paths if not any(is_within(path, folder) for folder in folders)]
+    return [path for path in paths if not is_within(path, *folders)]
 
 
 def usual_secrets(environ: Mapping[str, str]) -> tuple[list[str], list[str]]:

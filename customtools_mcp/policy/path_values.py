@@ -77,7 +77,7 @@ class Confiner:
             _check_on_windows(re.sub(r"[*?]", "_", whole) if is_pattern else whole, roots)
         entry, target = self._resolve(whole)
         for path in {entry, target}:
-            if not any(is_within(path, root) for root in roots):
+            if not is_within(path, *roots):
                 raise ValueError(f"must lie within {' or '.join(roots)}, and {brief(value)} leads outside")
             self._secrecy.check(path, roots)
             if not self._tool.read_only and self._tool.executable not in _INDEX_WRITERS:
@@ -142,7 +142,7 @@ def _check_existence(value: str, entry: str, target: str, parameter: Parameter) 
 def _real(path: str) -> str:
     # realpath gives up at a symlink loop and then only tidies the rest, which may leave a link in it.
     resolved = os.path.realpath(path)
-    if os.path.realpath(resolved) != resolved:
+    if resolved != path and os.path.realpath(resolved) != resolved:
         raise ValueError("must not lead through a symlink loop")
     return resolved
 

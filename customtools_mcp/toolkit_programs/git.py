@@ -33,18 +33,24 @@ _LONGEST_CONFIG = 100_000
 _MOVES_THE_CONFIG = ("GIT_DIR", "GIT_COMMON_DIR")
 # What a stopped rebase, am, merge, cherry-pick, revert or bisect leaves in the git folder.
 _UNFINISHED = (
-    *("rebase-merge", "rebase-apply", "sequencer", "BISECT_LOG"),
-    *("MERGE_HEAD", "MERGE_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD"),
+    "rebase-merge",
+    "rebase-apply",
+    "sequencer",
+    "BISECT_LOG",
+    "MERGE_HEAD",
+    "MERGE_MSG",
+    "CHERRY_PICK_HEAD",
+    "REVERT_HEAD",
 )
 _HAS_A_TIME = re.compile(r"ago|hour|minute|second|now|\d{9}")
 
 
-class Command(NamedTuple):
+class GitCommand(NamedTuple):
     args: list[str]
     bundled: str | None = None  # The bundled program that takes them, if git itself doesn't.
 
 
-def reading(args: Sequence[str], cwd: str, env: Mapping[str, str]) -> Command:
+def reading(args: Sequence[str], cwd: str, env: Mapping[str, str]) -> GitCommand:
     end = args.index("--") if "--" in args else len(args)
     words = [_from_midnight(word) for word in args[:end]]
     paths = list(args[end + 1 :])
@@ -53,16 +59,16 @@ def reading(args: Sequence[str], cwd: str, env: Mapping[str, str]) -> Command:
     if words[:1] != ["blame"]:  # It takes a file's name, and no pattern.
         paths = [_pathspec(path, cwd) for path in paths]
     whole = [*options(), *words, *args[end : end + 1], *paths]
-    return Command(whole, None if names_no_program(cwd, env) else "git-read")
+    return GitCommand(whole, None if names_no_program(cwd, env) else "git-read")
 
 
-def staging(paths: Sequence[str], cwd: str, env: Mapping[str, str], hidden: Sequence[str]) -> Command:
+def staging(paths: Sequence[str], cwd: str, env: Mapping[str, str], hidden: Sequence[str]) -> GitCommand:
     """Only a folder can hold what must be left out, or be a submodule with a config of its own."""
     are_files = all(os.path.isfile(os.path.join(cwd, path)) for path in paths)
     if are_files and names_no_program(cwd, env):
-        return Command([*options(), "--literal-pathspecs", "add", "--verbose", "--", *paths])
+        return GitCommand([*options(), "--literal-pathspecs", "add", "--verbose", "--", *paths])
     secrets = [f"./{os.path.relpath(path, cwd)}" for path in hidden if is_within(path, cwd)]
-    return Command([*secrets, "--", *paths], "git-add")
+    return GitCommand([*secrets, "--", *paths], "git-add")
 
 
 def options() -> list[str]:

@@ -115,7 +115,7 @@ def _git_unstage(lookup: Lookup) -> FoundProgram:
     return _own_program("git-unstage", *lookup.args)
 
 
-def _git_or_ours(command: git.Command) -> FoundProgram:
+def _git_or_ours(command: git.GitCommand) -> FoundProgram:
     if command.bundled:
         return _own_program(command.bundled, *command.args)._replace(variables=git.VARIABLES)
     return FoundProgram("git", command.args, git.VARIABLES)

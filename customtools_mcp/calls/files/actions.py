@@ -16,7 +16,7 @@ from customtools_mcp.failures import Refusal
 from customtools_mcp.state.host import Host
 
 
-class Known(NamedTuple):
+class KnownVersion(NamedTuple):
     """What a client knows of one version of a file."""
 
     version: str
@@ -27,7 +27,7 @@ class Known(NamedTuple):
 class Actions:
     """One call's. `known` is its client's, by real path."""
 
-    def __init__(self, prepared: PreparedCall, known: dict[str, Known], host: Host) -> None:
+    def __init__(self, prepared: PreparedCall, known: dict[str, KnownVersion], host: Host) -> None:
         self._prepared = prepared
         self._plan = prepared.plan
         self._known = known
@@ -65,7 +65,7 @@ class Actions:
             if place.status() is None:
                 with place.creating(0o666 & ~umask) as new:
                     new.write(encoded(content, codec_named(encoding)))
-                self._known[checked.target] = Known(_version_at(place), END, is_own=True)
+                self._known[checked.target] = KnownVersion(_version_at(place), END, is_own=True)
                 return f"Created {path}"
             guards.refuse_secrets(checked)
             with place.open() as opened:
@@ -77,7 +77,7 @@ class Actions:
                     await editing.write_over(file, content, draft.file)
                     opened.close()  # Windows replaces no open file.
                     version = _version_of_draft(draft)
-        self._known[checked.target] = Known(version, END, known.is_own)
+        self._known[checked.target] = KnownVersion(version, END, known.is_own)
         return f"Wrote {path}{_note_on_links(file)}"
 
     async def replace(
@@ -155,11 +155,11 @@ class Actions:
         with place.open() as file:
             return await anyio.to_thread.run_sync(git_holds, real, file, self._plan, self._host.environ)
 
-    def _knowledge(self, real: str, version: str) -> Known:
+    def _knowledge(self, real: str, version: str) -> KnownVersion:
         known = self._known.get(real)
-        return known if known and known.version == version else Known(version)
+        return known if known and known.version == version else KnownVersion(version)
 
-    def _why_unknown(self, real: str, known: Known) -> str:
+    def _why_unknown(self, real: str, known: KnownVersion) -> str:
         if known.up_to != START:
             return f"you have not read it from line {known.up_to.line} on. Read the rest, or use replace_text"
         if real in self._known:

@@ -7,7 +7,7 @@ from typing import Any
 
 from customtools_mcp.calls.approval import Preview
 from customtools_mcp.calls.call import Call, Phase
-from customtools_mcp.calls.files.actions import Actions, Known
+from customtools_mcp.calls.files.actions import Actions, KnownVersion
 from customtools_mcp.calls.prepared_call import PreparedCall
 from customtools_mcp.failures import Code, Failure, Refusal, visible
 from customtools_mcp.plans.plan import Plan
@@ -21,7 +21,7 @@ _ACTIONS = ("read", "list", "write", "replace", "move", "delete")
 class FileTools:
     def __init__(self, host: Host) -> None:
         self._host = host
-        self._known: dict[str, Known] = {}
+        self._known: dict[str, KnownVersion] = {}
 
     async def preview(self, prepared: PreparedCall) -> Preview | None:
         """Return what to ask about, if the call would delete what nothing could bring back."""

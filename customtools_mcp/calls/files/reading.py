@@ -31,18 +31,18 @@ class Position(NamedTuple):
 START, END = Position(1), Position(sys.maxsize)
 
 
-class Page(NamedTuple):
+class FilePage(NamedTuple):
     text: str
     next: Position  # Of the first character that it doesn't show.
 
 
-async def page_of(file: TextFile, start: Position, last_line: int, secrets: Secrets) -> Page:
+async def page_of(file: TextFile, start: Position, last_line: int, secrets: Secrets) -> FilePage:
     if last_line < start.line:
         raise Refusal(f"end_line {last_line} is before start_line {start.line}")
     chunks = map(with_newlines, file.chunks())
     text = await _skip_to(start.line, chunks)
     if not text:
-        return Page("[The file is empty]", END)
+        return FilePage("[The file is empty]", END)
     for chunk in chunks:  # Until there is more than a page can hold.
         text += chunk
         if len(text) > _MOST_BYTES:
@@ -67,7 +67,7 @@ async def page_of(file: TextFile, start: Position, last_line: int, secrets: Secr
         notes.append(f"[There is more: read on with start_line={following.line}]")
     if has_stray_bytes:
         notes.append(f"[Bytes that aren't {file.codec} are shown as \\xNN: {NAME_THE_ENCODING}]")
-    return Page("\n".join([shown.decode(), *notes]), following)
+    return FilePage("\n".join([shown.decode(), *notes]), following)
 
 
 async def _skip_to(line: int, chunks: Iterator[str]) -> str:
@@ -86,7 +86,7 @@ async def _skip_to(line: int, chunks: Iterator[str]) -> str:
     return ""
 
 
-async def _part_of_line(chunks: Iterator[str], start: Position, secrets: Secrets) -> Page:
+async def _part_of_line(chunks: Iterator[str], start: Position, secrets: Secrets) -> FilePage:
     """The line is redacted before it is cut, or a secret could be read in halves."""
     pace, text, to_skip = Pace(), "", start.column - 1
     for piece in _redacted_line(chunks, secrets):
@@ -102,11 +102,11 @@ async def _part_of_line(chunks: Iterator[str], start: Position, secrets: Secrets
     if shown != text:
         column = start.column + len(shown)
         note = f"[The line goes on: read on with start_line={start.line}, start_column={column}]"
-        return Page(f"{row}\n{note}", Position(start.line, column))
+        return FilePage(f"{row}\n{note}", Position(start.line, column))
     if any(chunks):
         note = f"[There is more: read on with start_line={start.line + 1}]"
-        return Page(f"{row}\n{note}", Position(start.line + 1))
-    return Page(row, END)
+        return FilePage(f"{row}\n{note}", Position(start.line + 1))
+    return FilePage(row, END)
 
 
 def _redacted_line(chunks: Iterator[str], secrets: Secrets) -> Iterator[str]:
