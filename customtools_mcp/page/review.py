@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from customtools_mcp.catalog.snapshot import Snapshot
 from customtools_mcp.definitions.diagnostics import Diagnostic, Problem, dotted
-from customtools_mcp.definitions.documents import Declaration, Definition, Document, beside, tool_nodes, validate
+from customtools_mcp.definitions.documents import Declaration, Definition, Document, tool_nodes, validate
 from customtools_mcp.definitions.edits.merging import same
 from customtools_mcp.definitions.rules import judge
+from customtools_mcp.definitions.sources import beside
 from customtools_mcp.definitions.tree import KeyPath, Map, child
 from customtools_mcp.definitions.use import files_in_use, names_in
 from customtools_mcp.page.applying import SETTINGS, Card, apply, tools_of
