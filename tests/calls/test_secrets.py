@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.keyrings import scratch_keyring
 from tests.support.project import gated_tool, python_tool
 
 SECRET = 'Zq7"hunter2/é-9XkW'
@@ -66,29 +67,8 @@ def test_another_tool_that_comes_across_a_secret_does_not_show_it(project):
     assert project.serve().call("reader").text.strip() == "SERVICE=[redacted:SERVICE]"
 
 
-FILE_KEYRING = """
-import pathlib, keyring.backend
-
-class Keyring(keyring.backend.KeyringBackend):
-    priority = 1
-
-    def _file(self, service, name):
-        return pathlib.Path(__file__).with_name(f"{service}.{name}")
-
-    def get_password(self, service, name):
-        return self._file(service, name).read_text() if self._file(service, name).exists() else None
-
-    def set_password(self, service, name, value):
-        self._file(service, name).write_text(value)
-
-    def delete_password(self, service, name):
-        self._file(service, name).unlink()
-"""
-
-
 def test_the_keyring_is_the_last_place_to_look(project):
-    (project.folder / "file_keyring.py").write_text(FILE_KEYRING)
-    env = {"PYTHONPATH": str(project.folder), "PYTHON_KEYRING_BACKEND": "file_keyring.Keyring"}
+    env = scratch_keyring(project.folder)
     project.define(python_tool(f"{REVERSED}; print(os.environ['KEY'])", credentials=CREDENTIALS))
     client = project.serve(env=env)
     assert project.run("credential", "set", "SERVICE", stdin="stored\n", env=env).returncode == 0
