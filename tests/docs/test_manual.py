@@ -37,13 +37,20 @@ def assert_usage_is_right(line):
     """Its command and options exist."""
     name, *words = shlex.split(line, comments=True)[1:]
     command = commands.get_command(click.Context(commands), name)
+    if isinstance(command, click.Group) and words and words[0] in command.commands:
+        command = command.commands[words[0]]
     assert command, line
     options = {option for parameter in command.params for option in parameter.opts}
     assert {word for word in words if word.startswith("--")} <= options, line
 
 
 @pages_with("yaml")
-def test_definitions_load_without_a_diagnostic(page, tmp_path):
+def test_definitions_load_without_a_diagnostic(page, tmp_path, monkeypatch):
+    # The file that the manual's example of `use` names.
+    (tmp_path / "team").mkdir()
+    (tmp_path / "team" / "go.yaml").write_text("{name: go_test, description: Test., executable: go}")
+    (tmp_path / "project").mkdir()
+    monkeypatch.chdir(tmp_path / "project")
     for block in blocks(page, "yaml"):
         if block.startswith("on:"):
             (tmp_path / "workflow.yml").write_text(block)
