@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -117,7 +118,10 @@ def test_a_tool_cannot_shed_its_guards_in_a_file_that_it_has_left(project):
     for file in (first, project.config / "c.yaml"):
         file.write_text(json.dumps(echoes("one")))
         trusted_edits.grant(str(file), Folders.current(), "probe")
-        assert waits(project.serve())
+        client = project.serve()
+        # A daemon keeps serving a file that has just vanished for a moment, with its guards.
+        assert client.call("probe").code == "APPROVAL_UNAVAILABLE"
+        eventually(partial(waits, client))
         file.unlink()
 
 

@@ -63,12 +63,12 @@ def test_a_query_reads_its_database_and_nothing_else(project):
 
 
 class Tracker(BaseHTTPRequestHandler):
-    """Notes each request, and the command lines of this test's processes while curl waits for the answer."""
+    """Notes each request, and the command lines of the server's programs while curl waits for the answer."""
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.headers["Authorization"], self.headers["Content-Type"], body))
-        for process in psutil.Process().children(recursive=True):
+        for process in psutil.Process(self.server.watched_pid).children(recursive=True):
             with suppress(psutil.Error):
                 self.server.words += process.cmdline()
         self.send_response(422 if body["title"] == "refuse" else 201)
@@ -93,6 +93,7 @@ def test_a_rest_call_carries_a_secret_that_is_in_no_argv(project, tracker):
     recipe = (RECIPES / "rest.yaml").read_text()
     project.save(recipe.replace("https://tracker.example", f"http://127.0.0.1:{tracker.server_port}"))
     client = project.serve(env={"TRACKER_TOKEN": TOKEN, "no_proxy": "127.0.0.1"})
+    tracker.watched_pid = project.server_of(client).pid
     ticket = {"title": 'It says "né"\n@twice', "labels": ["bug"]}
 
     reply = client.call("create_ticket", ticket=ticket)
