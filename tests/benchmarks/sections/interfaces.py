@@ -2,16 +2,18 @@
 
 import json
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.client import Client
 from tests.benchmarks.contenders import tool
 from tests.benchmarks.report import TIME, Figure
 from tests.benchmarks.sections.format import TOOLS
-from tests.benchmarks.timing import seconds, timed
+from tests.benchmarks.timing import seconds
 
 CREDENTIAL = {"BENCH_TOKEN": "made-up-token-4c1d"}
+NEW_FILE = "new.txt"
 SCALES = (1, 10)
 
 # A tool, its arguments, and what its result must say.
@@ -25,20 +27,26 @@ def measure(bench: Bench) -> Iterator[Figure]:
         hosts = [f"host-{number}.example" for number in range(5 * scale)]  # None is dialled.
         tools.append(tool(f"hosts_{scale}", sandbox="workspace-write", network=hosts))
     config = bench.save({"tools": tools, "use": ["files", "search", "git"], "shells": {"bash": {}}})
-    stdio = bench.start(config, env=CREDENTIAL).connect()
-    http = bench.start(config, env=CREDENTIAL, http=True).connect()
+    clients = {
+        "stdio": bench.start(config, env=CREDENTIAL).connect(),
+        "HTTP": bench.start(config, env=CREDENTIAL, http=True).connect(),
+    }
 
     def from_terminal(name: str, arguments: dict, expected: str) -> None:
         words = ["test", name, json.dumps(arguments), "--config", config]
         bench.command(*words, expect=expected, env=CREDENTIAL)
 
+    def afresh(call: Callable[..., None], *arguments: object) -> float:
+        (bench.workspace / NEW_FILE).unlink(missing_ok=True)  # No client may write over another's.
+        return seconds(call, *arguments)
+
     from_terminal("plain", {"value": "warm up"}, "")
     for scale in SCALES:
         for title, case in _cases(bench, scale).items():
-            trials = {"stdio": timed(_call, stdio, *case), "HTTP": timed(_call, http, *case)}
+            trials = {name: partial(afresh, _call, client, *case) for name, client in clients.items()}
             times = bench.compare(trials, rounds=5)
-            # It starts a whole server, which is most of its time, so once is enough.
-            yield Figure(title, TIME, times | {"`test`": seconds(from_terminal, *case)})
+            # Its own start is most of its time, so once is enough.
+            yield Figure(title, TIME, times | {"`test`": afresh(from_terminal, *case)})
 
 
 def _cases(bench: Bench, scale: int) -> dict[str, Case]:
@@ -62,7 +70,7 @@ def _cases(bench: Bench, scale: int) -> dict[str, Case]:
         f"`git_status` of {files} new files": ("git_status", {"paths": [folder.name]}, "read.txt"),
         f"A confined call with {5 * scale} hosts": (f"hosts_{scale}", {"text": "hello"}, "hello"),
         f"A shell command that prints {lines} lines": ("bash", {"command": f"seq {lines}"}, str(lines)),
-        f"`write_file` of {8 * scale} kB": ("write_file", {"path": "new.txt", "content": text}, "new.txt"),
+        f"`write_file` of {8 * scale} kB": ("write_file", {"path": NEW_FILE, "content": text}, NEW_FILE),
     }
 
 
