@@ -1,6 +1,7 @@
 """How the client's messages travel: over a server's pipes, or over HTTP on loopback."""
 
 import json
+import select
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -59,6 +60,9 @@ class StreamableHttp(Transport):
         self._received: deque[Message] = deque()
 
     def send(self, message: Message) -> None:
+        socket = self._connection.sock
+        if socket and select.select([socket], [], [], 0)[0]:  # The server has closed it for being idle.
+            self._connection.close()
         self._post(self._connection, message)
         response = self._connection.getresponse()
         body = response.read()
