@@ -263,7 +263,7 @@ def test_what_the_last_release_accepted_needs_no_new_yes(project):
 
     assert not waits(project.serve())
     shutil.copy(RELEASED / "edited.yaml", project.config)
-    assert waits(project.serve())
+    assert waits(project.serve(alone=True))
 
 
 def test_status_points_out_what_was_set_aside_and_leaves_it(project):

@@ -1,8 +1,8 @@
 """Heavy work lets the other calls go first, and gives what it would give alone."""
 
+import asyncio
 import random
 
-import anyio
 import pytest
 
 from customtools_mcp.results.redaction.redactor import Redactor, Secrets
@@ -21,22 +21,22 @@ def is_answered_before(client, heavy):
 
 
 @pytest.mark.parametrize("line", [b"a short line\n", b"no line break, "])
-def test_a_search_pauses_within_one_block(line):
+def test_a_search_pauses_within_one_block(line, monkeypatch):
+    monkeypatch.setattr("customtools_mcp.pacing._SLICE_SECONDS", 0)  # However fast this machine is.
     log = Store(1 << 20, 0)
     log.append(line * 60_000 + b"found")
-    order = []
-
-    async def other():
-        order.append("other")
 
     async def main():
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(other)
-            page = await search(log, Regex(r"\bfound"), 0, 1000)
-            order.append(page.text[-5:])
+        searching = asyncio.ensure_future(search(log, Regex(r"\bfound"), 0, 1000))
+        turns = 0
+        while not searching.done():
+            turns += 1
+            await asyncio.sleep(0.001)
+        return searching.result(), turns
 
-    anyio.run(main)
-    assert order == ["other", "found"]
+    page, turns = asyncio.run(main())
+    assert page.text.endswith("found")
+    assert turns > 5
 
 
 def test_a_request_passes_a_call_whose_paths_are_being_checked(project):

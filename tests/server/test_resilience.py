@@ -20,10 +20,10 @@ from customtools_mcp.server import tool_listing
 
 following, listed = Snapshot.following, tool_listing.listed
 
-def faulty_following(self, contents):
+def faulty_following(self, contents, *used):
     if any(b"unreadable" in content for content in contents.values()):
         raise TypeError("a bug with madeup-secret-1234 in it")
-    return following(self, contents)
+    return following(self, contents, *used)
 
 def faulty_listed(tool):
     if tool.name == "unlistable":

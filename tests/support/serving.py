@@ -27,6 +27,8 @@ ONLY_ALONE = (
     "tests/jobs/test_private_files.py::test_the_next_start_removes",
     "tests/process/test_adversity.py",
     "tests/process/test_hazards.py::test_a_server_killed_while",
+    "tests/sandbox/test_confinement.py::test_clean_up_survives",
+    "tests/sandbox/test_everyday.py::test_tmp_lasts_between_calls_and_is_one_server_s_alone",
     "tests/server/test_http.py",
     "tests/server/test_launch.py",
     "tests/server/test_status.py",
