@@ -53,7 +53,7 @@ def read_command_line(line: str) -> CommandLine:
     names = list(dict.fromkeys(plain.split(_MARK)[1::2]))
     if re.search(_SHELL_SYNTAX, "".join(map(_unprotected, stretches)).strip()):
         source = "".join(_as_source(stretch, names) for stretch in stretches)
-        return CommandLine(None, source.strip(), [{"arg": name} for name in names], names)
+        return CommandLine(None, source, [{"arg": name} for name in names], names)
     program, *words = shlex.split(plain) or [""]
     if not program or _MARK in program:
         raise Refusal("the line must start with the name of a program")

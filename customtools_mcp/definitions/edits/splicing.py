@@ -7,6 +7,7 @@ spliced in turn, and only new ones are rendered. The result is parsed again and 
 import re
 from itertools import pairwise
 
+from customtools_mcp.definitions.edits.block_scalars import header_comment, rewritten
 from customtools_mcp.definitions.edits.layout import LaidOutEntry, Layout
 from customtools_mcp.definitions.edits.pairing import Pair, pair_up
 from customtools_mcp.definitions.edits.rendering import Style, indent
@@ -119,6 +120,12 @@ class _Splicer:
         if old is None or new is None or new is old or (entry.is_alias and new == old):
             return head + text[entry.value.start : entry.end]
         edited = None if entry.is_alias else self._in_place(old, new, flow=flow)
+        if isinstance(old, Text) and old.is_block and not entry.is_alias:
+            written = text[entry.value.start : entry.value.end]
+            if isinstance(new, Text) and not self._style.cautious:
+                edited = rewritten(written, old, new, self._layout.margin(entry.start), self._newline)
+            if edited is None:
+                tail = header_comment(written)
         if edited is not None:
             return head + edited + tail
         rendered = self._style.entry(key, new, flow=flow, spread=spread)
