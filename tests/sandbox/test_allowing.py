@@ -64,7 +64,6 @@ def test_approve_gives_the_yes_and_a_working_sandbox_ends_it(project, bare):
     assert client.call("lint", command="true").code == "APPROVAL_UNAVAILABLE"
 
 
-@pytest.mark.parametrize("serving", ["alone", "shared"], indirect=True)
 def test_the_flag_gives_the_yes_to_its_own_client_alone(project, bare):
     client = project.serve("--allow-unconfined", env=bare)
     assert client.call("build", command="true").code is None

@@ -14,6 +14,7 @@ BOTH_WAYS = (
     "tests/calls/test_secrets.py",
     "tests/calls/test_turns.py",
     "tests/catalog/test_reload.py",
+    "tests/sandbox/test_allowing.py::test_the_flag_gives_the_yes",
     "tests/server/test_builtins.py",
     "tests/server/test_protocol.py",
     "tests/server/test_resilience.py",
