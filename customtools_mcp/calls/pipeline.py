@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
-
-import anyio
 
 from customtools_mcp.calls.admission import Admission
 from customtools_mcp.calls.call import Call
@@ -14,12 +11,11 @@ from customtools_mcp.calls.run import Run
 from customtools_mcp.calls.runner import Runner
 from customtools_mcp.catalog.snapshot import Entry
 from customtools_mcp.failures import Failure, failure_from
-from customtools_mcp.pacing import aside
 from customtools_mcp.plans.planner import Planner
 from customtools_mcp.results.outcome import Outcome
 from customtools_mcp.results.redaction.redactor import Secrets
 from customtools_mcp.results.result import Result
-from customtools_mcp.results.wording import is_long_to_word, refused, result_of
+from customtools_mcp.results.wording import paced_result_of, refused
 from customtools_mcp.state.host import Host
 
 
@@ -93,10 +89,7 @@ class Connection:
         if run:
             self._note_refused_hosts(run)
         outcome = outcome or self._outcome(call, run, notices)
-        tool = call.definition.tool
-        wording = partial(result_of, outcome, tool)
-        with anyio.CancelScope(shield=True):  # It reads the output, which the end discards.
-            result = await aside(wording, is_long=is_long_to_word(outcome, tool))
+        result = await paced_result_of(outcome, call.definition.tool)
         self._end(call, outcome, is_kept=result.job_id is not None)
         return result
 

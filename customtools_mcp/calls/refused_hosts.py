@@ -112,7 +112,9 @@ class RefusedHosts:
 
 
 def _may_gain_hosts(plan: Plan) -> bool:
-    return plan.policy is not None and not (plan.policy.network or plan.tool.credential_refs)
+    if plan.policy is None or plan.runs_in_server:
+        return False
+    return not (plan.policy.network or plan.tool.credential_refs)
 
 
 def _single_host(name: str) -> HostRule | None:

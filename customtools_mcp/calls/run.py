@@ -85,8 +85,11 @@ class Run:
         )
 
     def _refusals_so_far(self) -> list[str]:
-        fence, report = self._prepared.fence, self._report()
-        lines = denial(fence, report.refused_paths) if fence and report.refused_paths else []
+        fence = self._prepared.fence
+        if fence is None:
+            return []
+        report = self._report()
+        lines = denial(fence, report.refused_paths) if report.refused_paths else []
         return lines + refused_hosts(report.refused_hosts)
 
     def share_ports(self) -> None:
@@ -222,15 +225,15 @@ class Run:
 
     def _add_closing_notices(self, capture: Capture) -> None:
         failure, fence = self.call.failure, self._prepared.fence
-        report, self._report = self._report(), Report
-        self._final_report = report
-        if report.stopped_leftovers:
-            self._note_leftovers()
         if fence:
+            report, self._report = self._report(), Report
+            self._final_report = report
+            if report.stopped_leftovers:
+                self._note_leftovers()
             streams = [capture.stderr, capture.stdout] if failure else [capture.stderr]
             ends = b"\n".join(stream.store.tail(_DENIAL_BYTES) for stream in streams)
             self.notices += self._sandbox.notices(fence, report, ends, failure)
-        self.notices += closing_notices(self.plan, self.outcome())
+        self.notices += closing_notices(self.plan, capture, self._exit_code, failure)
 
 
 def _stop_for_overflow(weak_call: "weakref.ref[Call]", what: str) -> None:

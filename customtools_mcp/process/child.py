@@ -15,9 +15,10 @@ than the spawn.
 import asyncio
 import errno
 import subprocess
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Self
 
 import anyio
@@ -72,7 +73,7 @@ class Child(ABC):
         """Can't be cancelled. With other calls under way, a thread waits for the program to load."""
         try:
             if self._has_company and not self._command.spawned:
-                await _on_a_thread(self._start)
+                await self._start_on_a_thread()
             else:
                 self._start()
         except (OSError, UnicodeError, RuntimeError) as error:
@@ -108,6 +109,29 @@ class Child(ABC):
     def type(self, text: str) -> None:
         """As on a keyboard. Raises Failure if the text wouldn't arrive whole."""
         raise NotImplementedError("only a child on a terminal takes input")
+
+    async def _start_on_a_thread(self) -> None:
+        claim, done = threading.Lock(), asyncio.Event()
+        errors: list[BaseException] = []
+
+        def start() -> None:
+            if claim.acquire(blocking=False):
+                try:
+                    self._start()
+                except BaseException as error:
+                    errors.append(error)
+                self._loop.call_soon_threadsafe(done.set)
+
+        try:
+            _starters.submit(start)
+        except RuntimeError:
+            # Out of threads. The pool has queued the work all the same, and must not run it unwatched.
+            if claim.acquire(blocking=False):
+                raise
+        with anyio.CancelScope(shield=True):
+            await done.wait()
+        if errors:
+            raise errors.pop()
 
     async def _stop(self, *, daemons_too: bool) -> None:
         with anyio.CancelScope(shield=True):
@@ -151,28 +175,6 @@ async def until(condition: Callable[[], bool]) -> None:
 def unread_input() -> Failure:
     message = "the program has not read the last input yet, so nothing was typed"
     return Failure(Code.BUSY, message, "Wait with job_output, or end it with job_kill.")
-
-
-async def _on_a_thread(start: Callable[[], None]) -> None:
-    started: Future[None] = Future()
-
-    def run() -> None:
-        if started.set_running_or_notify_cancel():
-            try:
-                start()
-            except BaseException as error:
-                started.set_exception(error)
-            else:
-                started.set_result(None)
-
-    try:
-        _starters.submit(run)
-    except RuntimeError:
-        # Out of threads. The pool has queued the work all the same, and must not run it unwatched.
-        if started.cancel():
-            raise
-    with anyio.CancelScope(shield=True):
-        await asyncio.wrap_future(started)
 
 
 def _failure_to_start(command: Command, error: Exception) -> Failure:

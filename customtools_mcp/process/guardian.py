@@ -1,7 +1,7 @@
 """A small process that kills the running programs if the server is itself killed.
 
-It reads "KEY MARKER" (watch) and "KEY" (forget) lines from a pipe, and acts when that pipe closes.
-A key is a process group, or the marker itself while a program is starting and has no group yet.
+It reads lines from a pipe, and acts when that pipe closes. "+MARKER" says that a program is about
+to start, "+MARKER GROUP" that it has this process group, and "-MARKER" that it is to be forgotten.
 
 The parent-death signal can't do this: it is tied to a thread, reaches one process only, and is
 Linux's alone. This file is also the process's script, so it starts with no import of ours.
@@ -12,8 +12,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 assert sys.platform != "win32"
 
@@ -28,29 +27,27 @@ class _Guardian:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._pipe: int | None = None
-        self._watched: dict[int | str, bytes] = {}  # The line that announced each key.
+        self._watched: dict[str, bytes] = {}  # The lines that have been sent for each marker.
 
-    @contextmanager
-    def starting(self, marker: str) -> Iterator[None]:
-        """Watch a program by its marker, from before it exists until `watch` has its group."""
+    def expect(self, marker: str) -> None:
+        """Watch a program by its marker, from before it exists. `forget` must follow."""
         with self._lock:
             if self._pipe is None:
                 self._launch()
-        self.watch(marker, marker)
-        try:
-            yield
-        finally:
-            self.forget(marker)
+            self._announce(marker, f"+{marker}\n".encode())
 
-    def watch(self, key: int | str, marker: str) -> None:
+    def watch(self, marker: str, group: int) -> None:
         with self._lock:
-            self._watched[key] = f"{key} {marker}\n".encode()
-            self._send(self._watched[key])
+            self._announce(marker, f"+{marker} {group}\n".encode())
 
-    def forget(self, key: int | str) -> None:
+    def forget(self, marker: str) -> None:
         with self._lock:
-            self._watched.pop(key, None)
-            self._send(f"{key}\n".encode())
+            self._watched.pop(marker, None)
+            self._send(f"-{marker}\n".encode())
+
+    def _announce(self, marker: str, line: bytes) -> None:
+        self._watched[marker] = self._watched.get(marker, b"") + line
+        self._send(line)
 
     def _launch(self) -> None:
         from customtools_mcp.detached import start_detached
@@ -92,7 +89,7 @@ def _guard(import_path: list[str]) -> None:
     watched = _read_until_the_server_ends()
     if not watched:
         return
-    groups = {int(key) for key in watched if key.isdecimal()}
+    groups = set[int]().union(*watched.values())
     for group in groups:
         with suppress(OSError):
             os.killpg(group, signal.SIGKILL)
@@ -100,10 +97,10 @@ def _guard(import_path: list[str]) -> None:
     sys.path += import_path
     from customtools_mcp.process import family
 
-    if len(groups) < len(watched):
+    if not all(watched.values()):
         time.sleep(_REST_SECONDS)  # A starting program shows its marker only once it is loaded.
     for _ in range(_MOST_SWEEPS):
-        strays = family.of(groups, set(watched.values()))
+        strays = family.of(groups, set(watched))
         if not strays:
             return
         for process in strays:
@@ -112,27 +109,27 @@ def _guard(import_path: list[str]) -> None:
             family.send(process, signal.SIGKILL)
 
 
-def _read_until_the_server_ends() -> dict[str, str]:
-    """Return the marker of each key that was still watched."""
-    markers: dict[str, str] = {}
+def _read_until_the_server_ends() -> dict[str, list[int]]:
+    """Return the groups of each marker that was still watched."""
+    groups: dict[str, list[int]] = {}
     unfinished = ""
     while True:
         data = os.read(0, 1 << 16)
         if not data:
-            return markers
+            return groups
         *lines, unfinished = (unfinished + data.decode()).split("\n")
         for line in lines:
-            key, _, marker = line.partition(" ")
-            if marker:
-                markers[key] = marker
+            marker, *numbers = line[1:].split()
+            if line.startswith("+"):
+                groups.setdefault(marker, []).extend(map(int, numbers))
             else:
-                markers.pop(key, None)
+                groups.pop(marker, None)
         time.sleep(_REST_SECONDS)
 
 
 # One for the whole process, whose death it is there to notice.
 _guardian = _Guardian()
-starting = _guardian.starting
+expect = _guardian.expect
 watch = _guardian.watch
 forget = _guardian.forget
 

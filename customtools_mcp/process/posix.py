@@ -35,10 +35,7 @@ class Spawned:
         self.marker = f"{_MARKER_PREFIX}.{next(_numbers)}"
         self.outputs: list[int] = []
         self.stdin: int | None = None
-        with guardian.starting(self.marker):
-            self._spawn(command)
-
-    def _spawn(self, command: Command) -> None:
+        guardian.expect(self.marker)
         theirs: list[int] = []
         try:
             stdin, stdout, stderr = self._open_streams(command, theirs)
@@ -54,17 +51,16 @@ class Spawned:
                 start_new_session=True,
             )
         except BaseException:
-            self._close_streams()
+            self._let_go()
             raise
         finally:
             for descriptor in theirs:
                 os.close(descriptor)
-        guardian.watch(self.popen.pid, self.marker)
+        guardian.watch(self.marker, self.popen.pid)
 
     def abandon(self) -> None:
         """Let go of one that no child took over, and that is about to exit by itself."""
-        self._close_streams()
-        guardian.forget(self.popen.pid)
+        self._let_go()
         with suppress(RuntimeError):  # Out of threads. The next Popen then reaps it.
             threading.Thread(target=self.popen.wait, daemon=True).start()
 
@@ -81,7 +77,8 @@ class Spawned:
         theirs.append(stdin)
         return stdin, stdout, stderr
 
-    def _close_streams(self) -> None:
+    def _let_go(self) -> None:
+        guardian.forget(self.marker)
         for descriptor in self.outputs:
             os.close(descriptor)
         if self.stdin is not None:
@@ -207,10 +204,13 @@ class PosixChild(Child):
 
     def _reap(self) -> None:
         self.returncode = self._popen.wait()
+        # Its output has mostly ended too, and seeing that now spares the call a wait for it.
+        for descriptor in list(self._sinks):
+            self._read(descriptor, _READ_BYTES)
         self.exited.set()
 
     def has_exited(self) -> bool:
-        if self._popen.poll() is not None:
+        if self.returncode is None and self._popen.poll() is not None:
             self._reap()
         return self.exited.is_set()
 
@@ -225,7 +225,7 @@ class PosixChild(Child):
         if self._laying:
             self._laying.cancel()
         self._tripwire.remove()
-        guardian.forget(self._popen.pid)
+        guardian.forget(self._marker)
         for descriptor in list(self._outputs):
             if descriptor in self._sinks:
                 self._take_last_output(descriptor)

@@ -58,7 +58,6 @@ async def end(leader: int, marker: str | None, grace: float) -> None:
                     await until(tree.is_gone)
     finally:
         tree.send(signal.SIGKILL)
-        tree.let_go()
 
 
 class _Tree:
@@ -67,7 +66,7 @@ class _Tree:
     def __init__(self, leader: int, marker: str | None) -> None:
         self._leader = leader
         self._marker = marker
-        self._strays: dict[Process, int] = {}  # With the group of each.
+        self._strays: set[Process] = set()
 
     async def look_for_strays(self) -> None:
         if self._marker is None:
@@ -76,8 +75,8 @@ class _Tree:
             for process in await _search(self._leader, self._marker):
                 group = family.group_of(process.pid)
                 if group and group not in (self._leader, os.getpgrp()):
-                    self._strays[process] = group
-                    guardian.watch(group, self._marker)
+                    self._strays.add(process)
+                    guardian.watch(self._marker, group)
 
     def send(self, number: int) -> None:
         """Signal each process once. To many programs a second TERM means "skip the clean-up"."""
@@ -90,10 +89,6 @@ class _Tree:
         if any(family.is_alive(process) for process in self._strays):
             return False
         return not group_lives(self._leader)
-
-    def let_go(self) -> None:
-        for group in set(self._strays.values()):
-            guardian.forget(group)
 
 
 async def _search(leader: int, marker: str) -> list["Process"]:

@@ -3,12 +3,11 @@
 import os
 import re
 
-from customtools_mcp.failures import Code
+from customtools_mcp.failures import Code, Failure
 from customtools_mcp.plans.plan import Plan
 from customtools_mcp.results.capture import Capture
 from customtools_mcp.results.characters import decoded
 from customtools_mcp.results.media import is_binary
-from customtools_mcp.results.outcome import Outcome
 
 _MOST_NAMES = 8
 _ENDING_BYTES = 2048
@@ -24,15 +23,16 @@ _ALSO_KNOWN_AS = {"gh": "github", "glab": "gitlab", "az": "azure", "psql": "pgpa
 _DRAWN_OVER = "[rows may be missing: stdout had carriage returns, and only what follows a line's last is shown]"
 
 
-def closing_notices(plan: Plan, outcome: Outcome) -> list[str]:
-    capture, notices = outcome.capture, []
-    if capture and capture.stdout.has_drawn_over:
+def closing_notices(plan: Plan, capture: Capture, exit_code: int | None, failure: Failure | None) -> list[str]:
+    notices = []
+    if capture.stdout.has_drawn_over:
         start = capture.stdout.store.head(_ENDING_BYTES)
         if not is_binary(decoded(start + capture.stdout.store.tail(_ENDING_BYTES))):
             notices.append(_DRAWN_OVER)
     # A test runner's exit code 1 is a failure here, though its tool counts it as an answer.
-    if capture and plan.withheld and outcome.exit_code:
-        names = _missed_variables(plan, capture, is_failure=outcome.code is Code.PROCESS_EXIT)
+    if plan.withheld and exit_code:
+        is_failure = failure is not None and failure.code is Code.PROCESS_EXIT
+        names = _missed_variables(plan, capture, is_failure=is_failure)
         if names:
             notices.append(_withheld_notice(names))
     return notices

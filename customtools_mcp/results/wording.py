@@ -4,9 +4,13 @@ Some clients show only a result's first block, or only its start. So a result is
 the server's notes first and the program's output last.
 """
 
+from functools import partial
+
+import anyio
+
 from customtools_mcp.definitions.model import Tool
 from customtools_mcp.failures import Failure
-from customtools_mcp.pacing import LONG_TEXT
+from customtools_mcp.pacing import LONG_TEXT, aside
 from customtools_mcp.results import excerpts, media, structured
 from customtools_mcp.results.capture import MOST_STDERR_SHOWN, Capture, Stream
 from customtools_mcp.results.characters import decoded
@@ -19,11 +23,14 @@ _MARKER_ROOM = 600  # For headings, omission marks and the line that names the j
 _NOTHING = "(no output)"
 
 
-def is_long_to_word(outcome: Outcome, tool: Tool) -> bool:
+async def paced_result_of(outcome: Outcome, tool: Tool) -> Result:
     size = outcome.file.size() if outcome.file else 0
     if outcome.capture:
         size += min(outcome.capture.stdout.store.size, tool.output_limit)
-    return size > LONG_TEXT
+    if size <= LONG_TEXT:
+        return result_of(outcome, tool)
+    with anyio.CancelScope(shield=True):  # It reads the output, which the call's end discards.
+        return await aside(partial(result_of, outcome, tool), is_long=True)
 
 
 def result_of(outcome: Outcome, tool: Tool | None) -> Result:
@@ -87,9 +94,9 @@ class _Notes:
     def lines(self) -> list[str]:
         return self.notices + self.asides
 
-    def add_aside(self, stream: Stream, limit: int, *, is_kept: bool) -> None:
+    def add_aside(self, stream: Stream, tool: Tool, *, is_kept: bool) -> None:
         if stream.store.size:
-            limit = min(limit, MOST_STDERR_SHOWN)
+            limit = min(tool.output_limit, MOST_STDERR_SHOWN)
             ending = excerpts.excerpt(stream.store, limit, MOST_LINES // 3, head_share=0)
             self.asides += [f"[{stream.name}]", ending.text.rstrip("\r\n")]
             if ending.is_cut and is_kept:
@@ -102,10 +109,10 @@ class _Notes:
 
 def _success(outcome: Outcome, capture: Capture, tool: Tool) -> Result:
     notes = _Notes(outcome)
-    notes.add_aside(capture.stderr, tool.output_limit, is_kept=True)
+    notes.add_aside(capture.stderr, tool, is_kept=True)
     block = None
     if outcome.file:
-        notes.add_aside(capture.stdout, tool.output_limit, is_kept=False)
+        notes.add_aside(capture.stdout, tool, is_kept=False)
         block = outcome.file.take(tool, capture, outcome.secrets, notes.notices)
     elif tool.output.parse == "binary":
         data = capture.stdout.store.head(tool.output_limit)

@@ -39,7 +39,8 @@ Data = dict[str, Any]
 _NOTIFY_SECONDS = 5
 _REVISION_WITHOUT_AUDIO = "2024-11-05"
 
-# The request's structured content, on its way around the SDK.
+# The request's structured content, on its way around the SDK. That copies all that a handler
+# returns, which for large JSON would hold up every call.
 _structured: ContextVar[Data | None] = ContextVar("structured", default=None)
 
 
@@ -56,7 +57,7 @@ class Handlers:
         self._has_listener = anyio.Event()
         # Without `get_tool_input_schema`, the SDK lists every tool on each HTTP call to look for header parameters.
         self.server: Server[Any] = Server(NAME, version=__version__, get_tool_input_schema=lambda _name: None)
-        self.server.middleware = [_add_structured, self._around_initialize]
+        self.server.middleware = [self._around]
         answer = self.server.add_request_handler
         answer("server/discover", RequestParams, self._discover)
         answer("tools/list", PaginatedRequestParams, self._list_tools)
@@ -84,16 +85,26 @@ class Handlers:
     def end_subscriptions(self) -> None:
         self._subscriptions.close()
 
-    async def _around_initialize(self, ctx: Context, call_next: CallNext) -> HandlerResult:
+    async def _around(self, ctx: Context, call_next: CallNext) -> HandlerResult:
+        """Add to a result what can't go through the SDK."""
+        _structured.set(None)
         result = await call_next(ctx)
-        if ctx.method != "initialize" or not isinstance(result, dict):
+        if not isinstance(result, dict):
             return result
+        if ctx.method == "initialize":
+            return result | self._greet(ctx)
+        structured = _structured.get()
+        if structured is not None:
+            result["structuredContent"] = structured
+        return result
+
+    def _greet(self, ctx: Context) -> Data:
         self._greeted.add(ctx.session)
         self._has_listener.set()
         # The SDK offers no public way to hear that a session has ended.
         ctx.session._connection.exit_stack.callback(self._greeted.discard, ctx.session)
         capabilities = (ctx.params or {})["capabilities"]
-        return result | self._session.listing.introduction(capabilities, is_modern=False)
+        return self._session.listing.introduction(capabilities, is_modern=False)
 
     async def _discover(self, ctx: Context, _params: RequestParams) -> Data:
         introduction = self._session.listing.introduction(_capabilities(ctx), is_modern=True)
@@ -154,16 +165,6 @@ class Handlers:
             raise MCPError(METHOD_NOT_FOUND, "Method not found", ctx.method)
         served = self._session.service.runner.snapshot.served
         return [name for name in card.URIS if name in served]
-
-
-async def _add_structured(ctx: Context, call_next: CallNext) -> HandlerResult:
-    """The SDK copies all that a handler returns, which for large JSON holds up every call."""
-    _structured.set(None)
-    result = await call_next(ctx)
-    structured = _structured.get()
-    if structured is not None and isinstance(result, dict):
-        result["structuredContent"] = structured
-    return result
 
 
 def _refuse_cursor(params: PaginatedRequestParams) -> None:

@@ -32,12 +32,12 @@ def _with_tools(bench: Bench, count: int) -> Iterator[Figure]:
     name, better_peer = f"Time added to a call, {count} tools", min(peers, key=added.get)
     ways = {name: OURS.name, f"{name}, {STATELESS_REVISION}": STATELESS_REVISION, f"{name}, shared": SHARED.name}
     for label, ours in ways.items():
-        yield Figure(label, TIME, {who: added[who] for who in (ours, *peers)}, against=better_peer, at_most=1 / 3)
+        yield Figure(label, TIME, {who: added[who] for who in (ours, *peers)}, against=better_peer, at_most=1 / 4)
 
     rates = bench.compare({name: partial(_calls_a_second, client) for name, client in clients.items()})
     name, better_peer = f"Calls a second, {IN_FLIGHT} in flight, {count} tools", max(peers, key=rates.get)
     for label, ours in (name, OURS.name), (f"{name}, shared", SHARED.name):
-        yield Figure(label, RATE, {who: rates[who] for who in (ours, *peers)}, against=better_peer, at_least=2.5)
+        yield Figure(label, RATE, {who: rates[who] for who in (ours, *peers)}, against=better_peer, at_least=3)
 
 
 def _calls_a_second(client: Client) -> float:
