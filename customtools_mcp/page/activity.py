@@ -1,4 +1,4 @@
-"""What running servers have made of the tools."""
+"""What lies outside a draft: the other files' tools, and what running servers have made of its own."""
 
 from collections.abc import Collection
 from itertools import islice
@@ -7,12 +7,14 @@ from typing import Any
 
 from customtools_mcp.catalog.acceptance import Acceptance
 from customtools_mcp.catalog.snapshot import Snapshot
+from customtools_mcp.definitions.shells import SHELLS
 from customtools_mcp.state.folders import Folders
 from customtools_mcp.state.history import recent_calls
 from customtools_mcp.state.servers import running_servers
 
 _CALLS_SHOWN = 5
 _CALLS_SEARCHED = 2000
+_FILTERED_KEYS = {"title", "description", "executable", "mode"}
 
 
 class Waiting:
@@ -37,6 +39,19 @@ def troubled_tools(file: Path, folders: Folders) -> list[dict[str, Any]]:
     for server in running_servers(folders, wait=False):
         troubled += [each for each in server["troubled"] if Path(each["file"]).resolve() == file.resolve()]
     return troubled
+
+
+def tools_outside(file: Path, snapshot: Snapshot) -> list[dict[str, Any]]:
+    """The other files' tools, with the keys that the page's filter reads."""
+    tools = []
+    for name, entry in snapshot.entries.items():
+        if entry.file == file or name in SHELLS:
+            continue
+        tool = {"file": str(entry.file), "name": name}
+        if entry.last_good:
+            tool |= entry.last_good.tool.model_dump(include=_FILTERED_KEYS, exclude_defaults=True)
+        tools.append(tool)
+    return tools
 
 
 def latest_calls(names: Collection[str], folders: Folders) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ from customtools_mcp.definitions.edits.drafts import Set
 from customtools_mcp.definitions.edits.saving import edit_file, revision_of
 from customtools_mcp.definitions.sources import Sources, is_definitions_name, read_file, read_used_file
 from customtools_mcp.failures import Refusal
-from customtools_mcp.page.activity import Waiting, latest_calls, troubled_tools
+from customtools_mcp.page.activity import Waiting, latest_calls, tools_outside, troubled_tools
 from customtools_mcp.page.applying import SETTINGS, Card, edits_by_card
 from customtools_mcp.page.cards import cards_of, open_cards
 from customtools_mcp.page.carrying_over import carry_over
@@ -104,7 +104,7 @@ class Editor:
         opening = self._described(theirs, revision_of(on_disk.contents[file]), changes)
         return {"opening": opening, "wasSaved": was_saved}
 
-    def pulse(self, file: str, names: list[str]) -> dict[str, Any]:
+    def pulse(self, file: str, names: list[str], filtering: bool = False) -> dict[str, Any]:
         """What has happened outside the page."""
         path = self._own(file)
         on_disk = self._on_disk(path)
@@ -112,6 +112,7 @@ class Editor:
         return {
             "revision": revisions.pop(str(path)),
             "otherFiles": revisions,
+            "otherTools": tools_outside(path, on_disk) if filtering else [],
             "troubled": troubled_tools(path, self._host.folders),
             "waiting": self._waiting.changes(on_disk),
             "calls": latest_calls(names, self._host.folders),

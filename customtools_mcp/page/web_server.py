@@ -34,12 +34,11 @@ def serve_page(sources: Sources, workspace: Workspace, host: Host, port: int, an
 
 def _listener(port: int, sources: Sources, storage: Storage) -> socket.socket:
     """The last run's port if it is free, so that a tab which is still open can take the new link and carry on."""
-    if port:
-        listener = listen(ADDRESS, port)
-    else:
-        try:
-            listener = listen(ADDRESS, storage.last_port(sources))
-        except Refusal:
-            listener = listen(ADDRESS, 0)
+    try:
+        listener = listen(ADDRESS, port or storage.last_port(sources))
+    except Refusal:
+        if port:
+            raise
+        return listen(ADDRESS, 0)  # It isn't noted: the run that holds the usual port may have a tab open.
     storage.note_port(sources, listener.getsockname()[1])
     return listener

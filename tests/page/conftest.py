@@ -16,7 +16,7 @@ def ui(project):
 
 @pytest.fixture
 def visit(browser, ui):  # noqa: F811
-    """Opens the page. Any script error or breach of the content security policy fails the test."""
+    """Opens the page. A script error, a missing text or a breach of the security policy fails the test."""
     visitors = []
 
     def open_page(*arguments, **context_options):

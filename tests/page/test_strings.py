@@ -2,9 +2,11 @@
 
 import json
 import re
+from typing import get_args
 
 import pytest
 
+from customtools_mcp.catalog.snapshot import State
 from customtools_mcp.page.form import describe_form
 from customtools_mcp.page.routes import STATIC
 
@@ -39,8 +41,19 @@ def test_every_choice_has_a_name():
     assert choices - ENGLISH["choices"].keys() == set()
 
 
+@pytest.mark.parametrize("strings", [ENGLISH, CHINESE], ids=["en", "zh"])
+def test_every_name_that_the_server_can_send_has_its_text(strings):
+    troubles = set(get_args(State)) - {"enabled"}  # A tool with errors is never just enabled.
+    named = {f"state.{state}{part}" for state in troubles for part in ("", ".help")}
+    named |= {f"mode.{mode}" for mode in FORM["modeKeys"]}
+    named |= {f"shell.{name}" for name in FORM["shells"]}
+    assert "state.disabled" in named
+    assert named - strings["texts"].keys() == set()
+
+
 def test_every_text_that_a_script_names_exists():
     named = set(re.findall(r"""\bt\("([\w.-]+)"[,)]""", SCRIPTS))
-    named |= {f"mode.{mode}" for mode in FORM["modeKeys"]} | {f"shell.{name}" for name in FORM["shells"]}
+    for either in re.findall(r"""\bt\([^"`?\n]+\? "([\w.-]+)" : "([\w.-]+)"[,)]""", SCRIPTS):
+        named.update(either)
     assert len(named) > 50
     assert named - ENGLISH["texts"].keys() == set()

@@ -2,6 +2,8 @@
 
 import subprocess
 
+import psutil
+
 from tests.support.project import COMMAND
 
 
@@ -16,8 +18,12 @@ class Ui:
         argv = [*COMMAND, "ui", "--no-open", *map(str, arguments)]
         options = {"cwd": project.workspace, "env": project.environment(), "stdout": subprocess.PIPE, "text": True}
         self._process = project.enter_context(subprocess.Popen(argv, **options))
-        project.callback(self._process.terminate)
+        project.callback(self._process.kill)  # A test may leave it suspended.
         return self._process.stdout.readline().strip()
+
+    @property
+    def process(self):
+        return psutil.Process(self._process.pid)
 
     def stop(self):
         self._process.kill()

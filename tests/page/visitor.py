@@ -64,7 +64,7 @@ class Visitor:
         self.settle()
 
     def _note_breach(self, message):
-        if "Content Security Policy" in message.text:
+        if "Content Security Policy" in message.text or "There is no text" in message.text:
             self.faults.append(message.text)
 
     def settle(self):

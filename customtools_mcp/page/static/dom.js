@@ -7,6 +7,7 @@ const SVG = "http://www.w3.org/2000/svg";
 const SVG_TAGS = new Set(["svg", "path"]);
 
 let screen;
+const reported = new Set();
 
 /** `selector` is a tag with any classes, as in "button.primary". A `key` prop follows an element that moves. */
 export function h(selector, props, ...children) {
@@ -35,16 +36,31 @@ export function redraw({ overTyping = false } = {}) {
   // Removing a focused element fires events in the middle of a draw.
   if (screen.isDrawing) return queueMicrotask(() => redraw({ overTyping }));
   Object.assign(screen, { isDrawing: true, overTyping });
+  guarded(draw);
+  screen.isDrawing = false;
+  guarded(screen.onDrawn);
+}
+
+function draw() {
   const restoreFocus = guardFocus();
+  const [before, after] = [screen.children, keyed([screen.view()], "")];
+  // A patch that fails halfway leaves elements that nothing describes, so the next starts afresh.
+  if (!before) screen.root.replaceChildren();
+  screen.children = null;
+  patchChildren(screen.root, before ?? [], after);
+  screen.children = after;
+  restoreFocus();
+}
+
+/** A fault in `view` stops nothing else. It is reported once, and `standIn` takes its place. */
+export function guarded(view, standIn = () => null) {
   try {
-    const children = keyed([screen.view()], "");
-    patchChildren(screen.root, screen.children, children);
-    screen.children = children;
-    restoreFocus();
-  } finally {
-    screen.isDrawing = false;
+    return view();
+  } catch (error) {
+    if (!reported.has(String(error))) reportError(error);
+    reported.add(String(error));
+    return standIn(error);
   }
-  screen.onDrawn();
 }
 
 /** Do something that changes state, and show the outcome: at once, and again if it takes time. */

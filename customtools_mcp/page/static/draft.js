@@ -17,7 +17,6 @@ export class Draft {
   #asked = null; // The signature of the draft that was last sent for review.
   #isReviewing = false;
   #isChanged = false;
-  isKept = true; // The server has all of it, for its next run.
   findings = [];
   loosenings = [];
 
@@ -91,10 +90,8 @@ export class Draft {
     this.#isReviewing = true;
     try {
       this.#learn(await call("review", { draft: this }));
-      this.isKept = true;
     } catch (error) {
       this.#isChanged = true;
-      this.isKept = false;
       throw error;
     } finally {
       this.#isReviewing = false;

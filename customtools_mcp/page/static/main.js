@@ -36,8 +36,14 @@ addEventListener("beforeunload", (event) => {
 
 addEventListener("pagehide", rememberForReload);
 
+/** On a layout without Latin letters, such as Russian, the key's place counts. */
+function isSaveShortcut({ ctrlKey, metaKey, altKey, shiftKey, key, code }) {
+  if (!(ctrlKey || metaKey) || altKey || shiftKey) return false;
+  return /^\p{ASCII}$/u.test(key) ? key.toLowerCase() === "s" : code === "KeyS";
+}
+
 addEventListener("keydown", (event) => {
-  if ((event.ctrlKey || event.metaKey) && event.key === "s" && state.draft) {
+  if (isSaveShortcut(event) && state.draft) {
     event.preventDefault();
     if (!state.dialog) act(save);
   }

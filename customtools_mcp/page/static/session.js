@@ -1,6 +1,6 @@
 // What the page does with a file as a whole: open it, watch it, save it, and merge with whoever else saves it.
 
-import { call, STALE, UNAUTHORIZED, UNREACHABLE } from "./api.js";
+import { call, isSilent, STALE, UNAUTHORIZED, UNREACHABLE } from "./api.js";
 import { focusOn, redraw } from "./dom.js";
 import { Draft } from "./draft.js";
 import { t } from "./language.js";
@@ -37,7 +37,7 @@ function show(opening) {
 export async function takePulse() {
   const { draft } = state;
   const names = draft.cards.filter((card) => card.open).map((card) => card.name);
-  const pulse = await call("pulse", { file: draft.file, names });
+  const pulse = await call("pulse", { file: draft.file, names, filtering: Boolean(state.filter) });
   if (state.isSaving || draft !== state.draft) return; // A save moves the file too, but not underneath anyone.
   const earlier = state.pulse;
   if (state.outage || JSON.stringify(pulse.otherFiles) !== JSON.stringify(earlier.otherFiles)) draft.forgetReview();
@@ -116,10 +116,18 @@ export function reveal(card, path = []) {
   document.getElementById(id)?.querySelector('[aria-invalid="true"]')?.focus();
 }
 
+/** What to do while the server is of no use. A tab's storage goes by its port, so that is named. */
+export function outageAdvice() {
+  const outage = isSilent() ? "silent" : state.outage;
+  // Whatever the server has kept, another tab may have replaced.
+  const isStranded = outage === "restarted" && state.draft.isDirty;
+  return outage && t(isStranded ? "outage.stranded" : `outage.${outage}`, { port: location.port || 80 });
+}
+
 export function reportFailure(error) {
-  if (error.status === UNAUTHORIZED && !state.draft) state.isLockedOut = true;
+  if (error?.status === undefined) reportError(error); // A fault of the page's own.
+  else if (error.status === UNAUTHORIZED && !state.draft) state.isLockedOut = true;
   else if (error.status === UNAUTHORIZED) state.outage = "restarted";
   else if (error.status === UNREACHABLE) state.outage = "stopped";
   else state.notice = { text: error.message, isError: true };
-  if (error.status === undefined) reportError(error); // A fault of the page's own.
 }

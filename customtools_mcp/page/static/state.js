@@ -6,7 +6,8 @@ export const state = {
   form: null, // The server's account of the format: fields, their help, and which apply where.
   toolkits: [],
   draft: null,
-  pulse: { otherFiles: {}, troubled: [], calls: [], waiting: [] }, // What has happened outside the page.
+  // What has happened outside the page.
+  pulse: { otherFiles: {}, otherTools: [], troubled: [], calls: [], waiting: [] },
   filter: "",
   limit: CARDS_AT_A_TIME,
   revealed: null, // The id of a card that is shown even if it lies beyond the limit.

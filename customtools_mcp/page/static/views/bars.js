@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { language, switchLanguage, t } from "../language.js";
-import { canSave, catchUp, discard, hasMoved, reveal, save } from "../session.js";
+import { canSave, catchUp, discard, hasMoved, outageAdvice, reveal, save } from "../session.js";
 import { CARDS_AT_A_TIME, state } from "../state.js";
 import { isDark, switchTheme } from "../theme.js";
 import { dropDown } from "./fields.js";
@@ -29,11 +29,17 @@ export function topBar() {
   );
 }
 
+const nameOf = (path) => path.split(/[\\/]/).at(-1);
+
+/** A file's name, or its whole path if two files have the same name. */
+export function fileLabel(path) {
+  const { files } = state.draft;
+  return new Set(files.map(nameOf)).size === files.length ? nameOf(path) : path;
+}
+
 function fileView({ file, files }) {
-  const nameOf = (path) => path.split(/[\\/]/).at(-1);
   if (files.length === 1) return h("span.file-name", { title: file }, nameOf(file));
-  const isPlain = new Set(files.map(nameOf)).size === files.length;
-  const options = files.map((path) => [path, isPlain ? nameOf(path) : path]);
+  const options = files.map((path) => [path, fileLabel(path)]);
   const onPick = (picked) => unlessUnsaved(() => discard(picked));
   return dropDown({ value: file, options, onPick, title: file, "aria-label": t("file") });
 }
@@ -78,13 +84,11 @@ const movedButton = (isDirty) =>
   h("button.chip.warning", { onclick: () => catchUp() }, t(isDirty ? "moved.merge" : "moved.reload"));
 
 function status(isDirty) {
-  const { notice, draft, outage } = state;
+  const { notice, draft } = state;
   const { errors, loosenings } = draft;
   const leadTo = ({ card, path }) => (card ? reveal(card, path) : scrollTo(0, 0));
-  if (outage) {
-    const isStranded = outage === "restarted" && isDirty && !draft.isKept;
-    return h("span.failure", null, prose(t(isStranded ? "outage.stranded" : `outage.${outage}`)));
-  }
+  const advice = outageAdvice();
+  if (advice) return h("span.failure", null, prose(advice));
   if (notice?.isError) return h("span.failure", null, notice.text);
   if (errors.length) {
     return h("button.link.failure", { onclick: () => leadTo(errors[0]) }, t("errorsToFix", { count: errors.length }));

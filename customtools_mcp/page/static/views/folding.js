@@ -1,8 +1,9 @@
 // The collapsible frame that tools, toolkits and the settings share.
 
-import { h } from "../dom.js";
+import { guarded, h } from "../dom.js";
 import { t } from "../language.js";
 import { icon } from "./icons.js";
+import { faultView } from "./messages.js";
 
 /** The part of a head that is the same for any card that folds by itself. */
 export const headOf = (card) => ({ id: card.id, isOpen: card.open, onToggle: () => (card.open = !card.open) });
@@ -30,8 +31,15 @@ export function foldingCard(head, found, body) {
       ),
       control,
     ),
-    isOpen && h("div.card-body", null, body()),
+    isOpen && h("div.card-body", null, guarded(body, faultView)),
   );
+}
+
+/** A card that can't be drawn says so under its name. */
+export function guardedCard(name, view) {
+  const title = h("div.card-head", null, h("h2", null, h("span.name", null, name)));
+  const standIn = (error) => h("article.card.faulty", null, title, h("div.card-body", null, faultView(error)));
+  return guarded(view, standIn);
 }
 
 export const removedCard = (id, name, onUndo, remarks = null) =>

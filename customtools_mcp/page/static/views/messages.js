@@ -12,6 +12,10 @@ export function looseningText({ before, after }) {
   return [shown(before), " → ", shown(after)];
 }
 
+/** What stands in for a part of the page that could not be drawn. */
+export const faultView = (error) =>
+  h("p.banner.error", null, t("fault.part"), " ", h("code", { lang: "en" }, String(error)));
+
 export const hasError = (findings) => findings.some((finding) => finding.severity === "error");
 
 /** Away from its own field, a finding says which key it is about. */

@@ -1,13 +1,16 @@
 // The page as a whole.
 
-import { h } from "../dom.js";
+import { focusOn, guarded, h } from "../dom.js";
 import { Findings } from "../findings.js";
 import { t } from "../language.js";
+import { discard, outageAdvice } from "../session.js";
 import { CARDS_AT_A_TIME, state } from "../state.js";
 import { textAt } from "../tree.js";
 import { waitingView } from "./activity.js";
-import { saveBar, toolBar, topBar } from "./bars.js";
-import { findingsView, hasError, prose } from "./messages.js";
+import { fileLabel, saveBar, toolBar, topBar } from "./bars.js";
+import { guardedCard } from "./folding.js";
+import { faultView, findingsView, hasError, prose } from "./messages.js";
+import { unlessUnsaved } from "./questions.js";
 import { settingsView } from "./settings.js";
 import { welcomeView } from "./starting.js";
 import { toolView } from "./tool.js";
@@ -18,11 +21,12 @@ const FILTERED_KEYS = ["name", "title", "description", "executable", "mode"];
 export function pageView() {
   const { draft } = state;
   const isBusy = draft ? !draft.isReviewed || state.isSaving : !state.isLockedOut;
+  const mainView = () => (draft ? fileView(draft) : obstacleView());
   return [
-    topBar(),
-    h("main.column", { "aria-busy": isBusy }, draft ? fileView(draft) : obstacleView()),
-    draft && saveBar(),
-    state.dialog?.(),
+    guarded(topBar, faultView),
+    h("main.column", { "aria-busy": isBusy }, guarded(mainView, faultView)),
+    draft && guarded(saveBar, faultView),
+    state.dialog && guarded(state.dialog, () => (state.dialog = null)),
     h("div.unseen", { "aria-live": "polite" }, state.announcement),
   ];
 }
@@ -31,7 +35,8 @@ const notice = (title, text) => h("section.welcome", null, h("h2", null, title),
 
 function obstacleView() {
   if (state.isLockedOut) return notice(t("locked.title"), t("locked.text"));
-  return (state.outage || state.notice) && notice(t("failed.title"), state.notice?.text ?? t("outage.stopped"));
+  const why = outageAdvice() ?? state.notice?.text;
+  return why && notice(t("failed.title"), why);
 }
 
 function fileView(draft) {
@@ -49,10 +54,10 @@ function fileView(draft) {
   }));
   return [
     aboutTheFile,
-    waitingView(),
-    toolBar(),
+    guarded(waitingView, faultView),
+    guarded(toolBar, faultView),
     draft.cards.length || toolkits.length ? toolsView(draft, found, toolkits) : welcomeView(),
-    settingsView(draft.settings, ofSettings.take([])),
+    guardedCard(t("settings"), () => settingsView(draft.settings, ofSettings.take([]))),
   ];
 }
 
@@ -70,13 +75,32 @@ function toolsView({ cards, settings }, found, toolkits) {
   const shown = matching.filter((card, place) => place < state.limit || isPinned(card));
   const shownToolkits = toolkits.filter(({ toolkit }) => matches(toolkit) || toolkit.tools.some(matches));
   const hidden = matching.length - shown.length;
-  const showMore = () => (state.limit += 4 * CARDS_AT_A_TIME);
+  const showMore = () => {
+    state.limit += 4 * CARDS_AT_A_TIME;
+    focusOn(matching.find((card) => !shown.includes(card)).idOf(["toggle"]));
+  };
   return h(
     "div.tools",
     null,
-    shownToolkits.map((each) => toolkitView(settings, each.toolkit, each.found)),
-    shown.map((card) => toolView(card, found.get(card) ?? [])),
+    shownToolkits.map(({ toolkit, found }) => guardedCard(toolkit.name, () => toolkitView(settings, toolkit, found))),
+    shown.map((card) => guardedCard(card.name, () => toolView(card, found.get(card) ?? []))),
     hidden > 0 && h("button.quiet", { onclick: showMore }, t("showMore", { count: hidden })),
     !matching.length && !shownToolkits.length && h("p.nothing.hint", null, t("noMatch")),
+    words.length > 0 && elsewhereView(state.pulse.otherTools.filter(matches)),
   );
+}
+
+/** A link to each other file that has some of these tools. The filter stays on the way there. */
+function elsewhereView(tools) {
+  const { filter, draft } = state;
+  const open = async (file) => {
+    await discard(file);
+    state.filter = filter;
+  };
+  const byFile = Map.groupBy(tools, (tool) => tool.file);
+  byFile.delete(draft.file); // The last pulse may be from before this file was opened.
+  return [...byFile].map(([file, { length }]) => {
+    const text = t("matchesElsewhere", { count: length, file: fileLabel(file) });
+    return h("button.link.elsewhere", { onclick: () => unlessUnsaved(() => open(file)) }, text);
+  });
 }
