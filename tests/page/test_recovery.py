@@ -47,6 +47,7 @@ def follow_the_advice(visitor, ui):
     expect(visitor.status).to_contain_text("paste its link")
     command = visitor.status.locator("code", has_text="customtools-mcp ui").text_content()
     visitor.go_to(ui.start(*command.split()[2:]))
+    expect(visitor.status).to_have_text("Unsaved changes")
 
 
 def test_a_disabled_tool_in_a_broken_file_says_so_in_both_languages(project, visit):
@@ -110,7 +111,7 @@ def test_a_script_that_does_not_load_is_no_blank_page(visitor):
 
 
 @pytest.mark.parametrize("edited_in", ["first", "second"])
-def test_the_bars_advice_keeps_edits_after_two_runs_at_once(edited_in, project, ui, visit, visitor):
+def test_the_bars_advice_keeps_edits_after_two_runs_at_once(edited_in, project, ui, visitor):
     second = Ui(project)
     link = second.start()
     if edited_in == "second":
