@@ -64,6 +64,7 @@ class Editor:
             "changed": review.is_changed,
             "findings": [finding._asdict() for finding in findings],
             "loosenings": review.loosenings(self._workspace, self._host),
+            "outcome": review.outcome(self._workspace, self._host),
             "cards": open_cards(review.applied, [*opened, SETTINGS]),
         }
 

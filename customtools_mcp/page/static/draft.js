@@ -24,6 +24,7 @@ export class Draft {
     const { file, files, revision, base, isReadable, sent = [] } = opening;
     Object.assign(this, { file, files, revision, base, isReadable, sent });
     this.id = opening.id || earlier?.id || newId();
+    this.outcome = earlier?.outcome; // How each tool is confined, and the tools of the files in use.
     this.cards = cardsOf(opening.tools, earlier?.cards);
     this.settings = new Card(opening.settings, earlier?.settings);
   }
@@ -99,10 +100,11 @@ export class Draft {
     }
   }
 
-  #learn({ changed, findings, loosenings, cards }) {
+  #learn({ changed, findings, loosenings, outcome, cards }) {
     const byKey = new Map(this.cards.map((card) => [String(card.key), card])).set("settings", this.settings);
     const atItsCard = (found) => ({ ...found, card: byKey.get(String(found.card)) });
     this.#isChanged = changed;
+    this.outcome = outcome;
     this.findings = findings.map(atItsCard);
     this.loosenings = loosenings.map(atItsCard);
     for (const [key, { otherKeys, shape }] of Object.entries(cards)) {

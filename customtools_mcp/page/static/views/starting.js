@@ -5,7 +5,7 @@ import { choiceName, t } from "../language.js";
 import { reveal } from "../session.js";
 import { state } from "../state.js";
 import { answer, closeDialog, showDialog } from "./dialog.js";
-import { useToolkit } from "./toolkit.js";
+import { useFileView, useToolkit } from "./toolkit.js";
 import { showImport, toolkitButtons } from "./transfer.js";
 
 function addTool(mode) {
@@ -36,7 +36,9 @@ function toolkitMenu() {
   return h("div.sources", null, h("span.hint", null, t("welcome.toolkits")), toolkitButtons(onPick));
 }
 
-export const showModeMenu = () => showDialog(t("addTool"), () => ({ body: [modeMenu(), toolkitMenu()] }));
+const menus = (id) => [modeMenu(), toolkitMenu(), state.draft.settings.fitsForm && useFileView(`${id}/use-file`)];
+
+export const showModeMenu = () => showDialog(t("addTool"), () => ({ body: menus("dialog") }));
 
 export const welcomeView = () =>
   h(
@@ -44,6 +46,5 @@ export const welcomeView = () =>
     null,
     h("h2", null, t("welcome.title")),
     h("p.hint", null, t("welcome.text")),
-    modeMenu(),
-    toolkitMenu(),
+    menus("welcome"),
   );

@@ -6,6 +6,7 @@ import { choiceName, t } from "../language.js";
 import { state } from "../state.js";
 import { at, textAt, truthOf } from "../tree.js";
 import { callsView, troubleChip, troubleNote, waitingChip } from "./activity.js";
+import { confinementChip } from "./confinement.js";
 import { executionView, safetyView } from "./execution.js";
 import { field, grid, section, switchFor } from "./fields.js";
 import { foldingCard, headOf, removedCard } from "./folding.js";
@@ -32,7 +33,12 @@ export function toolView(card, found) {
     ...headOf(card),
     title: h("span.name", null, name),
     summary: textAt(card.tree, ["description"]),
-    chips: [troubleChip(card), waitingChip([card.name]), h("span.chip.mode", null, choiceName("mode", card.mode))],
+    chips: [
+      troubleChip(card),
+      waitingChip([card.name]),
+      confinementChip(card.name),
+      h("span.chip.mode", null, choiceName("mode", card.mode)),
+    ],
     control: card.fitsForm && switchFor(card, ["enabled"], enabled, { "aria-label": t("enable", { name }) }),
     classes: ["tool", truthOf(at(card.tree, ["enabled"])) === false && "disabled"],
     change: card.index === null ? "new" : card.isTouched && "edited",
