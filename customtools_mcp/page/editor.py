@@ -109,7 +109,8 @@ class Editor:
         """What has happened outside the page."""
         path = self._own(file)
         on_disk = self._on_disk(path)
-        revisions = {str(each): revision_of(content) for each, content in on_disk.contents.items()}
+        contents = {**on_disk.used_contents, **on_disk.contents}
+        revisions = {str(each): revision_of(content) for each, content in contents.items()}
         return {
             "revision": revisions.pop(str(path)),
             "otherFiles": revisions,

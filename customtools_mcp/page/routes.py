@@ -17,6 +17,7 @@ from customtools_mcp.failures import Refusal
 from customtools_mcp.page.access import Access
 from customtools_mcp.page.editor import Editor
 from customtools_mcp.page.form import describe_form
+from customtools_mcp.page.splitting import split
 from customtools_mcp.page.transfer import list_toolkits, read_import
 from customtools_mcp.web.gate import Gate
 
@@ -49,6 +50,7 @@ def actions_of(editor: Editor) -> dict[str, Callable[..., Any]]:
         "form": describe_form,
         "toolkits": list_toolkits,
         "import": read_import,
+        "split": split,
         "open": editor.open,
         "review": editor.review,
         "export": editor.export,

@@ -17,7 +17,7 @@ export class Draft {
   #asked = null; // The signature of the draft that was last sent for review.
   #isReviewing = false;
   #isChanged = false;
-  findings = [];
+  #findings = []; // The server's.
   loosenings = [];
 
   constructor(opening, earlier = null) {
@@ -32,6 +32,11 @@ export class Draft {
   /** The tools that a save would write, in order. */
   get tools() {
     return this.cards.filter((card) => !card.removed);
+  }
+
+  get findings() {
+    const objectionsOf = (card) => (card.objections ?? []).map((each) => ({ ...each, card }));
+    return [...this.#findings, ...this.tools.flatMap(objectionsOf)];
   }
 
   get errors() {
@@ -105,7 +110,7 @@ export class Draft {
     const atItsCard = (found) => ({ ...found, card: byKey.get(String(found.card)) });
     this.#isChanged = changed;
     this.outcome = outcome;
-    this.findings = findings.map(atItsCard);
+    this.#findings = findings.map(atItsCard);
     this.loosenings = loosenings.map(atItsCard);
     for (const [key, { otherKeys, shape }] of Object.entries(cards)) {
       const card = byKey.get(key);
