@@ -147,7 +147,7 @@ def _npm_scripts(lookup: Lookup) -> FoundProgram:
 
 def _ripgrep(lookup: Lookup) -> FoundProgram:
     args = ripgrep.guarded(ripgrep.for_any_text(lookup.args), lookup.cwd, lookup.hidden())
-    return _own_program("search", first_found(("rg",), lookup.env), *args)
+    return FoundProgram("rg", args)
 
 
 def _npm_run(lookup: Lookup) -> FoundProgram:

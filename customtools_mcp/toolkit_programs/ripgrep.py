@@ -31,7 +31,7 @@ def guarded(args: list[str], cwd: str, secrets: Sequence[str]) -> list[str]:
 
 
 def for_any_text(args: list[str]) -> list[str]:
-    """Add the options that find text in any file, and that tell bundled/search.py where it is."""
+    """Add the options that find text in any file, and that tell `SearchLines` where it is."""
     end = args.index("--") if "--" in args else len(args)
     options, operands = args[:end], args[end:]
     if "--line-number" not in options:

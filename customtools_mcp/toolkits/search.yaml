@@ -3,6 +3,7 @@ tools:
   - name: search_text
     description: Search files for a regular expression, like grep. Skips ignored files.
     executable: bundled:rg
+    successCodes: [0, 1]  # 1 is "nothing found", which is an answer.
     sandbox: inherit
     readOnly: true
     openWorld: false
@@ -38,6 +39,7 @@ tools:
   - name: find_files
     description: Find files by name. Skips ignored files.
     executable: bundled:rg
+    successCodes: [0, 1]  # 1 is "nothing found", which is an answer.
     sandbox: inherit
     readOnly: true
     openWorld: false
@@ -53,7 +55,7 @@ tools:
       - --
       - {arg: path}
     examples:
-      - {name: finds a file, expect: {matches: '(?m)^\.[/\\]'}}
+      - {name: finds a file, expect: {matches: '(?m)^[^\[(\n]'}}
 
   - name: query_json
     description: Run a jq filter over a JSON file, or over JSON text.

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from customtools_mcp.bundled import search
+from customtools_mcp.results.search_lines import SearchLines
 from tests.toolkits.shop import Agent, write
 
 
@@ -14,9 +14,13 @@ def agent(project):
 
 
 def found(agent, pattern, **arguments):
-    return sorted(
-        line[2:].replace("\\", "/") for line in agent.read("search_text", pattern=pattern, **arguments).splitlines()
-    )
+    text = agent.read("search_text", pattern=pattern, **arguments)
+    return sorted(text.replace("\\", "/").splitlines())
+
+
+def printed(line):
+    """What ripgrep prints for a line that holds NEEDLE."""
+    return b"a\0001:%d:%s\n" % (line.index(b"NEEDLE") + 1, line)
 
 
 def test_a_match_far_into_a_line_shows_the_text_around_it(project, agent):
@@ -34,9 +38,21 @@ def test_a_long_line_is_cut_between_words_and_keeps_its_match():
         words = [chance.choice("aé字") * chance.randint(1, 150) + "." for _ in range(30)]
         words.insert(chance.randint(0, 30), "NEEDLE")
         line = " ".join(words).encode()
-        shown = search._excerpt(line, line.index(b"NEEDLE") + 1).decode().split()
+        shown = SearchLines().feed(printed(line)).decode().removeprefix("a:1:").split()
         assert "NEEDLE" in shown
         assert all(word in words for word in shown if set(word) & set("é字"))
+
+
+def test_a_huge_line_reads_the_same_in_pieces_and_is_not_held_whole():
+    chance = random.Random(2)
+    for _ in range(60):
+        before, after = ("aé 字😀"[: chance.randint(2, 5)] * chance.choice([0, 900, 60_000]) for _ in "12")
+        output = printed(f"{before}NEEDLE{after}".encode()) * 2
+        lines, shown, size = SearchLines(), b"", chance.randint(1000, 70_000)
+        for start in range(0, len(output), size):
+            shown += lines.feed(output[start : start + size])
+            assert len(lines._held) <= 65_536
+        assert shown == SearchLines().feed(output)
 
 
 def test_files_as_people_save_them_give_the_same_match(project, agent):
@@ -64,10 +80,12 @@ def test_a_binary_file_is_named_once(project, agent):
 
 def test_an_empty_result_says_what_was_left_out_and_a_bad_pattern_fails(project, agent):
     write(project.workspace, {".ignore": "built\n", "built/a.txt": "NEEDLE\n"})
-    assert "Left out: ignored files" in agent.read("search_text", pattern="NEEDLE")
-    assert "Left out: ignored files" in agent.read("find_files", globs=["*.txt"])
+    assert "Left out: ignored files" in agent.call("search_text", pattern="NEEDLE").notes
+    assert "Left out: ignored files" in agent.call("find_files", globs=["*.txt"]).notes
     assert "NEEDLE" in agent.read("search_text", pattern="NEEDLE", path="built")
-    assert "unclosed group" in agent.call("search_text", pattern="(").text
+    assert agent.call("search_text", pattern="absent").code is None
+    mistake = agent.call("search_text", pattern="(")
+    assert (mistake.code, "unclosed group" in mistake.text) == ("PROCESS_EXIT", True)
 
 
 def test_a_listed_name_opens(project, agent):

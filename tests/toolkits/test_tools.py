@@ -25,7 +25,7 @@ def test_a_glob_only_narrows_and_no_search_reads_a_file_of_secrets(shop):
 
     def found(**arguments):
         text = agent.read("search_text", pattern="NEEDLE", files_only=True, **arguments)
-        return sorted(text.replace("\\", "/").replace("./", "").splitlines())
+        return sorted(text.replace("\\", "/").splitlines())
 
     for globs in ([], ["*"], ["**/*"], ["conf/**"], ["*.txt", "!*.py"], [".env", "*keys*", "plain.*"]):
         assert found(globs=globs) == ["conf/plain.txt"], globs
@@ -40,7 +40,7 @@ def test_a_search_of_the_home_folder_leaves_out_the_usual_homes_of_secrets(proje
     add_toolkits(project, "search", "files")
     home = dict.fromkeys(["HOME", "USERPROFILE"], str(project.workspace))
     client = project.serve("--workspace", project.workspace, env=home)
-    assert client.call("search_text", pattern="NEEDLE", globs=[".*", ".*/**"]).text[2:] == ".plain:1:NEEDLE\n"
+    assert client.call("search_text", pattern="NEEDLE", globs=[".*", ".*/**"]).text == ".plain:1:NEEDLE\n"
     for path in (".ssh/id_ed25519", ".aws/credentials", ".netrc"):
         for tool, arguments in {"search_text": {"pattern": "."}, "read_file": {}, "query_json": {}}.items():
             assert client.call(tool, path=path, **arguments).code == "INVALID_ARGUMENT"
@@ -54,8 +54,8 @@ def test_search_follows_no_link_even_if_ripgrep_is_configured_to(shop):
     except OSError:
         pytest.skip("this user can't make links")
     agent = Agent(shop, "search", env={"RIPGREP_CONFIG_PATH": str(shop.folder / "ripgreprc")})
-    assert agent.read("search_text", pattern="discount code").startswith("Nothing found")
-    assert agent.read("find_files", globs=["*.txt"]).startswith("Nothing found")
+    assert "Nothing found" in agent.call("search_text", pattern="discount code").notes
+    assert "Nothing found" in agent.call("find_files", globs=["*.txt"]).notes
     assert agent.read("search_text", pattern="-> INT", ignore_case=True, files_only=True).endswith("cart.py\n")
 
 
@@ -131,6 +131,8 @@ def test_one_node_test_runs_by_its_name(shop):
     write(shop.workspace, {"package.json": json.dumps({"scripts": {"test": "echo all of them"}})})
     assert "tests can't be selected" in agent.call("node_test", keyword="x").text
     assert agent.read("node_test").endswith("\nall of them\n")
+    write(shop.workspace, {"package.json": json.dumps({"scripts": {"test": "echo one failed && exit 1"}})})
+    assert "\none failed\n" in agent.read("node_test")
 
 
 def test_ruff_check_never_fixes_and_findings_are_no_failure(shop):
