@@ -17,9 +17,12 @@ from customtools_mcp.calls.command import command_for
 from customtools_mcp.calls.prepared_call import PreparedCall
 from customtools_mcp.calls.readiness import becomes_ready
 from customtools_mcp.failures import Code, Failure
+from customtools_mcp.plans.plan import Plan
 from customtools_mcp.process.child import Child, Command, Sink
+from customtools_mcp.results import search_lines
 from customtools_mcp.results.advice import closing_notices
 from customtools_mcp.results.capture import Capture
+from customtools_mcp.results.cleaning import Cleaning
 from customtools_mcp.results.outcome import Outcome
 from customtools_mcp.results.output_file import OutputFile
 from customtools_mcp.results.screen import Screen
@@ -155,7 +158,7 @@ class Run:
             self._prepared.secrets,
             background=plan.background,
             on_limit=partial(_stop_for_overflow, weakref.ref(self.call)),
-            cleaner=Screen if command.terminal else None,
+            cleaner=_cleaner_for(plan, command),
             temp_folder=self.host.temp_folder,
         )
         stdout = partial(self._tell, capture.stdout.write)
@@ -234,6 +237,12 @@ class Run:
             ends = b"\n".join(stream.store.tail(_DENIAL_BYTES) for stream in streams)
             self.notices += self._sandbox.notices(fence, report, ends, failure)
         self.notices += closing_notices(self.plan, capture, self._exit_code, failure)
+
+
+def _cleaner_for(plan: Plan, command: Command) -> Callable[[], Cleaning] | None:
+    if command.terminal:
+        return Screen
+    return search_lines.SearchLines if plan.tool.executable == search_lines.PROGRAM else None
 
 
 def _stop_for_overflow(weak_call: "weakref.ref[Call]", what: str) -> None:
