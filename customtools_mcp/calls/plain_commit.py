@@ -16,8 +16,16 @@ from customtools_mcp.toolkit_programs import git
 _MOST_FILES_SHOWN = 1000
 # The hashes change with the staged content, which voids a yes that was given for something else.
 _STAGED = (
-    *("diff", "--cached", "--raw", "--no-abbrev", "--no-renames", "--no-relative"),
-    *("--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none"),
+    "diff",
+    "--cached",
+    "--raw",
+    "--no-abbrev",
+    "--no-renames",
+    "--no-relative",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--no-color",
+    "--ignore-submodules=none",
 )
 
 

@@ -12,11 +12,10 @@ from customtools_mcp.state.credentials import parse_dotenv
 from customtools_mcp.state.project_dotenv import (
     MOST_BYTES,
     MOST_FILES,
-    Version,
     dotenv_files_in,
     read_start,
-    version_of,
 )
+from customtools_mcp.state.stamps import Stamp, stamp_of
 
 # Each secret costs memory, and time in every result.
 _MOST_SECRETS_OF_A_FILE = 500
@@ -26,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 
 class _File(NamedTuple):
-    version: Version | None  # None if it must be read again.
+    stamp: Stamp | None  # None if it must be read again.
     findings: Findings
     is_cut: bool
 
@@ -38,7 +37,7 @@ class ProjectSecrets:
         self.findings = Findings()  # With those of earlier versions, while there is room.
         self._folders: Sequence[str] = ()
         self._hidden: Callable[[], Sequence[str]] = tuple
-        self._listings: dict[str, tuple[Version | None, list[str]]] = {}  # By folder.
+        self._listings: dict[str, tuple[Stamp | None, list[str]]] = {}  # By folder.
         self._files: dict[str, _File] = {}  # By path.
         self._warned: set[str] = set()
 
@@ -52,11 +51,11 @@ class ProjectSecrets:
         files, has_news = {}, False
         for _, paths in self._listings.values():
             for path in paths:
-                version, known = version_of(path), self._files.get(path)
-                if version and known and known.version == version:
+                stamp, known = stamp_of(path), self._files.get(path)
+                if stamp and known and known.stamp == stamp:
                     files[path] = known
                     continue
-                files[path] = self._read(path, version)
+                files[path] = self._read(path, stamp)
                 has_news = has_news or not known or known.findings is not files[path].findings
         self._files = files
         if not has_news:
@@ -64,21 +63,21 @@ class ProjectSecrets:
         self._warn_of_cut_files()
         return self._merge()
 
-    def _listing_of(self, folder: str) -> tuple[Version | None, list[str]]:
-        version = version_of(folder)
+    def _listing_of(self, folder: str) -> tuple[Stamp | None, list[str]]:
+        stamp = stamp_of(folder)
         known = self._listings.get(folder)
-        if version and known and known[0] == version:
+        if stamp and known and known[0] == stamp:
             return known
-        return _if_settled(version), dotenv_files_in(folder)[:MOST_FILES]
+        return _if_settled(stamp), dotenv_files_in(folder)[:MOST_FILES]
 
-    def _read(self, path: str, version: Version | None) -> _File:
+    def _read(self, path: str, stamp: Stamp | None) -> _File:
         real = os.path.realpath(path)
         is_the_projects = real == path and is_within(path, self._folders[0])
         # What gets redacted would tell the model whether it has guessed a hidden file's text.
         may_read = is_the_projects or not any(is_within(real, each) for each in self._hidden())
         findings, is_cut = _findings_in(read_start(real) if may_read else "")
-        is_long = version is not None and version.size > MOST_BYTES
-        return _File(_if_settled(version), findings, is_cut or is_long)
+        is_long = stamp is not None and stamp.size > MOST_BYTES
+        return _File(_if_settled(stamp), findings, is_cut or is_long)
 
     def _warn_of_cut_files(self) -> None:
         """A log line is redacted, which calls `refresh` again, so the files are noted first."""
@@ -97,8 +96,8 @@ class ProjectSecrets:
         return is_new
 
 
-def _if_settled(version: Version | None) -> Version | None:
-    return version if version and version.is_settled else None
+def _if_settled(stamp: Stamp | None) -> Stamp | None:
+    return stamp if stamp and stamp.is_settled else None
 
 
 @lru_cache(maxsize=2 * MOST_FILES)

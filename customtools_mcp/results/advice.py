@@ -30,8 +30,8 @@ def closing_notices(plan: Plan, capture: Capture, exit_code: int | None, failure
         start = capture.stdout.store.head(_ENDING_BYTES)
         if not is_binary(decoded(start + capture.stdout.store.tail(_ENDING_BYTES))):
             notices.append(_DRAWN_OVER)
-    is_empty_search = plan.tool.executable == search_lines.PROGRAM and outcome.exit_code == search_lines.NO_MATCH
-    if is_empty_search and capture and not capture.stderr.store.size:
+    is_empty_search = plan.tool.executable == search_lines.PROGRAM and exit_code == search_lines.NO_MATCH
+    if is_empty_search and not capture.stderr.store.size:
         notices.append(search_lines.NOTHING_FOUND)
     # A test runner's exit code 1 is a failure here, though its tool counts it as an answer.
     if plan.withheld and exit_code:

@@ -19,27 +19,17 @@ from customtools_mcp.results import media
 from customtools_mcp.results.capture import Capture
 from customtools_mcp.results.redaction.redactor import Secrets
 from customtools_mcp.results.result import Block
+from customtools_mcp.state.stamps import Stamp
 
 _SNIFFED_BYTES = 8192
 _CHUNK_BYTES = 1 << 16
 _CLOCK_TICK_SECONDS = 0.02  # Two writes within one tick of a file system's clock get one time.
 
 
-class _Version(NamedTuple):
-    inode: int
-    size: int
-    modified_ns: int
-    changed_ns: int
-
-    @classmethod
-    def of(cls, status: os.stat_result) -> "_Version":
-        return cls(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-
-
 class OutputFile(NamedTuple):
     path: str  # It had no symlink in it when the call was planned.
     is_confined: bool
-    before: _Version | None
+    before: Stamp | None
 
     @classmethod
     async def watch(cls, plan: Plan) -> "OutputFile":
@@ -51,7 +41,7 @@ class OutputFile(NamedTuple):
             return cls(plan.output_file, plan.policy is not None, None)
         if abs(time.time() - max(status.st_mtime, status.st_ctime)) < _CLOCK_TICK_SECONDS:
             await anyio.sleep(_CLOCK_TICK_SECONDS)
-        return cls(plan.output_file, plan.policy is not None, _Version.of(status))
+        return cls(plan.output_file, plan.policy is not None, Stamp.of(status))
 
     def size(self) -> int:
         try:
@@ -113,7 +103,7 @@ class OutputFile(NamedTuple):
             raise self._unusable("is not a regular file")
         if self.is_confined and status.st_nlink > 1:
             raise self._unusable("is a hard link, which could lead to a hidden file")
-        if _Version.of(status) == self.before:
+        if Stamp.of(status) == self.before:
             raise self._unusable("was not written: the file there is from before this call")
 
     def _unusable(self, why: str) -> Failure:

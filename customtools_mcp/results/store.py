@@ -31,13 +31,6 @@ class Store:
         on_disk = min(self.size, self._on_disk) if self._spill else 0
         return len(self._head) + len(self._tail) + on_disk
 
-    @property
-    def kept_from(self) -> int:
-        """The offset from which nothing is missing."""
-        if self._spill:
-            return max(0, self.size - self._on_disk)
-        return self.size - len(self._tail) if self._tail else 0
-
     def append(self, data: bytes) -> None:
         room = self.in_memory - self.size
         if len(data) > room:

@@ -21,7 +21,6 @@ _FOLDER = "job-requests"
 _ABANDONED_SECONDS = 60
 
 JobMessage: TypeAlias = dict[str, Any]
-Message: TypeAlias = JobMessage
 
 
 class JobRequest(NamedTuple):

@@ -5,15 +5,10 @@ import os
 import stat
 import sys
 
-from customtools_mcp.state.stamps import Stamp, stamp_of
-
 MOST_FILES = 32  # In one folder.
 MOST_BYTES = 1 << 18  # Of one file.
 
 _EXAMPLE_WORDS = {"example", "sample", "template", "dist"}
-
-Version = Stamp
-version_of = stamp_of
 
 
 def is_dotenv_name(name: str) -> bool:

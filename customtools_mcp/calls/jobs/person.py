@@ -8,7 +8,7 @@ from customtools_mcp.calls.jobs import Jobs
 from customtools_mcp.calls.jobs.job import Job
 from customtools_mcp.results.characters import decoded, first_boundary, whole_length
 from customtools_mcp.state.folders import Folders
-from customtools_mcp.state.job_requests import Message, waiting_requests
+from customtools_mcp.state.job_requests import JobMessage, waiting_requests
 
 _POLL_SECONDS = 0.1
 _PIECE_BYTES = 1 << 20
@@ -30,7 +30,7 @@ async def answer_requests(jobs: Jobs, folders: Folders) -> None:
         await anyio.sleep(_POLL_SECONDS)
 
 
-def _answer(job: Job, request: Message) -> Message:
+def _answer(job: Job, request: JobMessage) -> JobMessage:
     if request["action"] == "log":
         return _piece_of_log(job, request["offset"])
     if request["action"] == "kill":
@@ -40,7 +40,7 @@ def _answer(job: Job, request: Message) -> Message:
     raise ValueError(f"{request['action']} is not an action")
 
 
-def _piece_of_log(job: Job, offset: int) -> Message:
+def _piece_of_log(job: Job, offset: int) -> JobMessage:
     """Read the log, which is already redacted, without moving any connection's place in it."""
     start, data = job.log.read(offset, _PIECE_BYTES)
     if start > offset:
