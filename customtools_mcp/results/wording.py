@@ -30,7 +30,8 @@ async def paced_result_of(outcome: Outcome, tool: Tool) -> Result:
     if size <= LONG_TEXT:
         return result_of(outcome, tool)
     with anyio.CancelScope(shield=True):  # It reads the output, which the call's end discards.
-        return await aside(partial(result_of, outcome, tool), is_long=True)
+        result = await aside(partial(result_of, outcome, tool), is_long=True)
+    return result
 
 
 def result_of(outcome: Outcome, tool: Tool | None) -> Result:
