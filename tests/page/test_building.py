@@ -167,3 +167,25 @@ def test_a_toolkit_is_copied_into_an_empty_file(project, visit):
     button(visitor.dialog, "Add to the draft").click()
     visitor.save()
     assert "git_status" in [each["name"] for each in project.json("export")["tools"]]
+
+
+def test_a_powershell_tool_built_in_the_page_runs_with_its_values_as_data(project, visit):
+    need("pwsh")
+    visitor = visit()
+    card = visitor.start_tool("PowerShell", "greet")
+    field(card, "Source").fill(
+        "$given = [Console]::In.ReadToEnd() | ConvertFrom-Json\n"
+        'if ($given.times -lt 1) { exit 3 }\n1..$given.times | ForEach-Object { "Hello, $env:ARG_WHO" }'
+    )
+    add_piece(card, "Variable")
+    visitor.type("who")
+    field(add_piece(card, "Stdin"), "Feeds").select_option("json")
+    field(pieces(card).last, "Name").fill("times")
+    field(pieces(card).last, "Type").select_option("integer")
+    field(pieces(card).last, "Default").fill("2")
+    visitor.save()
+
+    client = project.serve()
+    who = 'Zoë 世界\'; "$(exit 9)" `n'
+    assert client.call("greet", who=who).text.splitlines() == [f"Hello, {who}"] * 2
+    assert client.call("greet", who=who, times=0).is_error

@@ -164,3 +164,12 @@ def test_an_imported_tool_can_be_edited_before_it_replaces_one(project, visitor)
     assert saved(project).startswith(IRREGULAR[: IRREGULAR.index("-   name: last")])
     assert project.json("preview", "last")["argv"][1:] == ["3.10"]
     assert project.json("export", "last")["executable"] == "printf"
+
+
+def test_a_word_changed_in_a_block_keeps_its_comment_and_its_style(project, visit):
+    text = IRREGULAR.replace("description: >\n", "description: >-  # note\n")
+    project.config.write_bytes(text.encode())
+    visitor = visit()
+    field(visitor.open("versions"), "Description").fill("Wrapped over two lines.")
+    visitor.save()
+    assert saved(project) == text.replace("Folded", "Wrapped")

@@ -1,6 +1,7 @@
 """The pieces and parameters: what is drawn is what would run, and a change of mind loses nothing."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -84,7 +85,7 @@ def test_a_command_line_is_split_into_what_it_means(opened):
     drawn_by_line = {
         "rg -n {pattern}": ["rg", "-n", "<pattern>"],
         'git show --format=<style> "{{rev}}:{file}"': ["git", "show", "--format=<style>", "<rev>:<file>"],
-        "git log @{u} --format='{x}|%h' {}": ["git", "log", "@{u}", "--format={x}|%h", "{}"],
+        "git log @{u} --format='%an|%h' {}": ["git", "log", "@{u}", "--format=%an|%h", "{}"],
         'rg "a {word}" | head -n {most}': [
             "bash",
             "-c",
@@ -170,3 +171,70 @@ def test_a_secret_header_and_an_object_are_made_with_controls(project, opened):
     assert saved(project)["args"][0] == header
     assert saved(project)["parameters"] == {"value": {"type": "object", "schema": schema}}
     assert json.loads(field(body, "JSON Schema").input_value()) == schema
+
+
+SPEED = {"arg": "speed", "map": {"fast": "-O0", "slow": "-O3"}}
+
+
+def new_value(choice):
+    button(choice, "Value").click()
+    return choice.get_by_role("textbox", name="Value", exact=True).last
+
+
+def test_a_value_that_a_choice_already_has_is_an_error_at_its_field(project, opened):
+    visitor, card = opened(parameters={"speed": {"type": "string"}}, args=[SPEED])
+    box = new_value(pieces(card).first)
+    visitor.type("fast")
+    field(card, "Title").fill("Edited")
+    visitor.settle()
+    expect(box).to_have_value("fast")
+    expect(box).to_have_accessible_description(re.compile("already has that value"))
+    expect(card.get_by_text("already has that value")).to_have_count(1)
+    expect(visitor.save_button).to_be_disabled()
+    box.fill("faster")
+    visitor.save()
+    assert list(saved(project)["args"][0]["map"]) == ["fast", "slow", "faster"]
+
+
+def test_the_limits_of_a_choice_and_of_a_switch_can_be_seen_and_edited(project, opened):
+    parameters = {
+        "speed": {"type": "string", "enum": ["fast", "slow"], "requires": ["word"]},
+        "loud": {"type": "boolean", "requires": ["word"]},
+        "word": WORD,
+    }
+    visitor, card = opened(parameters=parameters, args=[SPEED, {"flag": "loud", "as": "-v"}, {"arg": "word"}])
+    choice, switch = pieces(card).nth(0), pieces(card).nth(1)
+    new_value(choice).fill("medium")
+    for piece in (choice, switch):
+        button(piece, "More options").click()
+        expect(field(piece, "Requires")).to_have_value("word")
+        field(piece, "Requires").fill("")
+    field(choice, "Allowed values").fill("fast\nslow\nmedium")
+    visitor.save(loosens=True)
+    assert saved(project)["parameters"] == {
+        "speed": {"type": "string", "enum": ["fast", "slow", "medium"]},
+        "loud": {"type": "boolean"},
+        "word": WORD,
+    }
+
+
+@pytest.mark.parametrize("name", ["value", "count"])
+def test_a_new_variable_has_none_of_the_limits_of_a_deleted_one(project, opened, name):
+    visitor, card = opened(parameters={name: COUNT}, args=[{"arg": name}])
+    field(card, "Type").select_option("array")
+    button(card, "Remove this piece").click()
+    piece = add_piece(card, "Variable")
+    visitor.type(name)
+    field(piece, "Type").select_option("array")
+    field(piece, "Type").select_option("integer")
+    visitor.save(loosens=True)
+    assert saved(project)["parameters"] == {name: {"type": "integer"}}
+
+
+def test_shelved_limits_follow_a_renamed_variable(project, opened):
+    visitor, card = opened(parameters={"count": COUNT}, args=[{"arg": "count"}])
+    field(card, "Type").select_option("string")
+    field(pieces(card).first, "Name").fill("most")
+    field(card, "Type").select_option("integer")
+    visitor.save()
+    assert saved(project)["parameters"] == {"most": COUNT}

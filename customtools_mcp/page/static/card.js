@@ -1,12 +1,15 @@
 // One tool, or the file's settings: what the file has, and what has been done to it since.
 
-import { applied, at, remove, set, textAt } from "./tree.js";
+import { followNames } from "./shelf.js";
+import { applied, at, keysAt, remove, set, textAt } from "./tree.js";
 
 export const newId = () => crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
 
 export class Card {
   unfolded = new Set(); // The ids of the help texts and further fields that are showing.
   blankRow = null; // Where a literal is about to be typed. It is no argument until then.
+  clashes = new Map(); // By a box's id: the error for a `word` that the Choice at `path` already has.
+  split = null; // What the server makes of the command line that was typed as the program.
   fromServer = { otherKeys: null, shape: null, shapeIsCurrent: false };
 
   /** A card takes over from its `predecessor`, so that a save or a merge doesn't fold it or take its focus. */
@@ -42,6 +45,16 @@ export class Card {
     return this.removed || this.steps.length > 0 || Object.keys(this.otherKeys).length > 0 || this.source !== null;
   }
 
+  /** The errors that the server can't know of, since what was typed can't be put in the tree. */
+  get objections() {
+    return [...this.clashes.keys()].map((id) => this.clashAt(id)).filter(Boolean);
+  }
+
+  clashAt(id) {
+    const clash = this.clashes.get(id);
+    return clash && keysAt(this.tree, clash.path).includes(clash.word) ? clash : null;
+  }
+
   idOf(path) {
     return [this.id, ...path.map(encodeURIComponent)].join("/");
   }
@@ -53,6 +66,7 @@ export class Card {
   edit(plan, field = null) {
     if (field !== null && this.steps.at(-1)?.field === field) this.steps.pop();
     const operations = plan(this.tree);
+    followNames(this.shelf, operations);
     if (operations.length) this.steps.push({ field, operations, tree: operations.reduce(applied, this.tree) });
   }
 

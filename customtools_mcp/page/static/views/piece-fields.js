@@ -41,8 +41,11 @@ function flag(place, piece) {
   const adds = field(place, "as", { loneItemIsText: true });
   return {
     main: [value.name(), adds, value.description("half")],
-    more: () => [field(place, "else", { loneItemIsText: true }), value.type(), value.default(), value.required()],
-    moreIsSet: at(piece, ["else"]) !== undefined || at(value.parameter, ["default"]) !== undefined,
+    more: () => [
+      field(place, "else", { loneItemIsText: true }),
+      [value.type(), value.default(), value.required(), value.limits()],
+    ],
+    moreIsSet: value.hasLimits || at(piece, ["else"]) !== undefined || at(value.parameter, ["default"]) !== undefined,
     value,
   };
 }
@@ -103,9 +106,11 @@ function map(place, piece) {
     card.edit(() => [set([...path, `value${number}`], [])]);
     focusOn(card.idOf([...path, words.length, "word"]), { select: true });
   };
-  const rows = words.map((word, index) => mapRow(card, path, word, index));
+  const rows = words.map((word, index) => mapRow(place, path, word, index));
   return {
     main: [value.name(), value.type(), value.default(), value.items(), value.description("most"), value.required()],
+    more: value.limits,
+    moreIsSet: value.hasLimits,
     below: [
       h("ul.choices", null, rows),
       h("div.adders", null, h("button.adder", { onclick: onAdd }, icon("plus"), t("map.add"))),
@@ -114,21 +119,34 @@ function map(place, piece) {
   };
 }
 
-function mapRow(card, path, word, index) {
+function mapRow({ card, findings }, path, word, index) {
   const id = card.idOf([...path, index, "word"]);
   const renamingTo = (to) => (tree) => {
     const words = keysAt(tree, path);
-    return words.includes(to) ? [] : [move([...path, words[index]], to)];
+    card.clashes.delete(id);
+    if (!words.includes(to)) return [move([...path, words[index]], to)];
+    const error = { code: "VALUE_TAKEN", severity: "error", message: t("map.taken"), hint: t("map.taken.hint") };
+    if (to !== words[index]) card.clashes.set(id, { ...error, path, word: to });
+    return [];
   };
+  const onText = (to) => card.edit(renamingTo(to), id);
+  const onRemove = () => {
+    card.clashes.clear(); // They are known by position, which this changes.
+    card.edit(() => [remove([...path, word])]);
+  };
+  const clash = card.clashAt(id);
+  findings.takeIf((finding) => clash && finding.code === clash.code && finding.word === clash.word);
+  const ties = { id, "aria-invalid": Boolean(clash), "aria-describedby": clash && `${id}/findings` };
   const elements = { loneItemIsText: true, keepsEmpty: true, placeholder: t("map.nothing") };
-  return h(
+  const row = h(
     "li",
     null,
-    textBox({ id, value: word, "aria-label": t("map.value"), onText: (to) => card.edit(renamingTo(to), id) }),
+    textBox({ ...ties, value: clash?.word ?? word, "aria-label": t("map.value"), onText }),
     h("span.hint", { "aria-hidden": true }, "→"),
     listAt(card, [...path, word], elements, { "aria-label": t("map.elements") }),
-    iconButton("close", t("map.remove"), { onclick: () => card.edit(() => [remove([...path, word])]) }),
+    iconButton("close", t("map.remove"), { onclick: onRemove }),
   );
+  return [row, clash && h("li", null, findingsView([clash], { id: `${id}/findings`, atField: true }))];
 }
 
 export const FIELDS_BY_KIND = { literal, switch: flag, variable, map, stdin, concat, file, credential };

@@ -44,6 +44,7 @@ const pieceAdder = (card, path, kind) =>
 /** What is unfolded is known by position, which this is about to change. */
 function rearrange(card, plan) {
   card.unfolded.clear();
+  card.clashes.clear();
   card.blankRow = null;
   card.edit(plan);
 }

@@ -1,8 +1,8 @@
 // What runs: the mode, and the fields that it has.
 
-import { focusOn, h } from "../dom.js";
+import { act, focusOn, h } from "../dom.js";
 import { t } from "../language.js";
-import { needsShell, splitting } from "../splitting.js";
+import { askHowToSplit, lineOf, splitting } from "../splitting.js";
 import { state } from "../state.js";
 import { at, remove, set } from "../tree.js";
 import { field, grid } from "./fields.js";
@@ -23,28 +23,40 @@ export function programView(place, found) {
   const { card } = place;
   const [needed, allowed] = keysOf(card.mode);
   const isShown = (key) => [...needed, ...allowed].includes(key) || at(card.tree, [key]) !== undefined;
+  const canSplit = card.mode === "executable" && isCommandLine(card, found);
+  if (canSplit && card.split?.line !== lineOf(card.tree)) act(() => askHowToSplit(card));
+  const problem = canSplit && card.split.problem;
+  const unreadable = problem ? [{ severity: "error", path: ["executable"], message: problem, hint: "" }] : [];
   const programField = (key) =>
     field(place, key, {
       placeholder: at(PLACEHOLDERS, [card.mode, key]),
       width: WIDTHS[key],
+      found: [...(key === "executable" ? unreadable : []), ...place.findings.take([key])],
       ...(allowed.includes(key) && { label: t("pinnedShell") }),
     });
-  const isCommandLine = found.some(({ code, path }) => code === "EXECUTABLE_HAS_ARGUMENTS" && path[0] === "executable");
   return [
     grid(
       field(place, "mode", { onPick: (mode) => changeMode(card, mode) }),
       state.form.sections.program.filter(isShown).map(programField),
     ),
-    isCommandLine && card.mode === "executable" && splitButton(card),
+    canSplit && !problem && splitButton(card),
   ];
 }
 
+/** A program that is found is one program, whatever spaces its path has. */
+function isCommandLine(card, found) {
+  const isDoubted = ({ code, path }) => code.startsWith("EXECUTABLE_") && path[0] === "executable";
+  return /\s/.test(lineOf(card.tree)) && found.some(isDoubted);
+}
+
 function splitButton(card) {
-  const onclick = () => {
-    card.edit(splitting);
+  const onclick = async () => {
+    const answer = await askHowToSplit(card);
+    if (!answer || answer.problem) return;
+    card.edit((tree) => splitting(tree, answer));
     focusOn(card.idOf([card.mode === "bash" ? "command" : "executable"]));
   };
-  return h("button.fix", { onclick }, t(needsShell(card.tree) ? "split.bash" : "split"));
+  return h("button.fix", { onclick }, t(card.split.source ? "split.bash" : "split"));
 }
 
 /** One mode's program would be another's pinned shell, so nothing but a shell's source is carried over. */
