@@ -99,7 +99,7 @@ def edited(text, *operations):
         (
             Set(("tools", 2, "command"), "a\nb\n"),
             "command: |\n            echo one  # not a comment\n\n            echo two\n",
-            "command: |\n          a\n          b\n",
+            "command: |\n            a\n            b\n",
         ),
     ],
 )
