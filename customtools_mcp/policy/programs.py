@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
+from customtools_mcp.definitions.command_lines import advice_on
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.failures import Code, Failure
 from customtools_mcp.paths import is_within
@@ -35,7 +36,7 @@ def locate(program: str, definition: Definition, env: Mapping[str, str]) -> str:
     message = f"there is no program at {path}"
     first, *rest = program.split()
     if rest and runnable(definition.beside_file(first), env):
-        hint = f"Name the program alone, as `{first}`, and put the rest in `args: [{', '.join(rest)}]`."
+        hint = advice_on(program, "Name the program alone, as `{program}`, and put the rest in `args: [{pieces}]`.")
         raise Failure(Code.EXECUTABLE_NOT_FOUND, message, hint)
     raise Failure(Code.EXECUTABLE_NOT_FOUND, message)
 

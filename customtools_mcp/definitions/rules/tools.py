@@ -4,15 +4,12 @@ import re
 from collections.abc import Iterator
 
 from customtools_mcp.definitions import patterns
-from customtools_mcp.definitions.command_lines import is_placeholder, read_command_line
+from customtools_mcp.definitions.command_lines import advice_on, is_placeholder
 from customtools_mcp.definitions.diagnostics import Problem
-from customtools_mcp.definitions.edits.drafts import to_node
-from customtools_mcp.definitions.edits.rendering import Style
 from customtools_mcp.definitions.model import Choice, Tool
 from customtools_mcp.definitions.rules.findings import KEEP_ONE, as_warning, conflict, not_a_path
 from customtools_mcp.definitions.shells import SHELLS
 from customtools_mcp.definitions.tree import KeyPath
-from customtools_mcp.failures import Refusal
 
 _RESERVED = ("job_output", "job_kill", "job_list", "job_input", *SHELLS)
 _SHELL_KEYS = ("command",), ("executable",)
@@ -84,7 +81,7 @@ def program_has_no_arguments(tool: Tool) -> Iterator[Problem]:
         programs["approvalPreview", 0] = tool.approval_preview[0]
     for path, text in programs.items():
         if _has_arguments(text):
-            hint = _advice(text, "Write a list: [{program}, {pieces}].")
+            hint = advice_on(text, "Write a list: [{program}, {pieces}].")
             yield Problem("EXECUTABLE_HAS_ARGUMENTS", path, "this item names one program, without arguments", hint)
 
 
@@ -102,18 +99,7 @@ def _split_it(key: str, line: str) -> Problem:
     if key == "interpreter":
         template = "Use mode executable, with `executable: {program}` and `args: [{pieces}, SCRIPT]`."
     message = f"`{key}` names a program, without arguments"
-    return Problem("EXECUTABLE_HAS_ARGUMENTS", (key,), message, _advice(line, template))
-
-
-def _advice(line: str, template: str) -> str:
-    try:
-        command = read_command_line(line)
-    except Refusal:
-        return "Give the program alone, and each argument as an item of a list."
-    if command.program is None:
-        return "Only a shell can run this line: make it the `command` of a tool with `mode: bash`."
-    program, *pieces = (Style().inline(to_node(each), flow=True) for each in (command.program, *command.pieces))
-    return template.format(program=program, pieces=", ".join(pieces))
+    return Problem("EXECUTABLE_HAS_ARGUMENTS", (key,), message, advice_on(line, template))
 
 
 def folder_is_a_path(tool: Tool) -> Iterator[Problem]:
