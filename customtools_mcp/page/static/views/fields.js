@@ -78,10 +78,6 @@ export function field(place, key, overrides = {}) {
   const { card, findings, model } = place;
   const path = [...place.path, key];
   const spec = { ...state.form.fields[model][key], key, ...overrides };
-  // A switch can't show a list of hosts, and a click would drop it. Emptied, the list still cuts the network.
-  if (key === "network" && Array.isArray(at(card.tree, path))) {
-    Object.assign(spec, { choices: [], isList: true, keepsEmpty: true });
-  }
   const isSwitch = spec.choices.length === 2 && typeof spec.default === "boolean";
   const control = isSwitch ? switchFor : spec.choices.length ? choiceFor : spec.isList ? listAt : textFor;
   const id = card.idOf([...(place.idPath ?? place.path), key]);
@@ -102,7 +98,6 @@ function choose(card, path, spec, choice) {
     return write(card, path, spec, written, { bare: true });
   }
   const isImplied = choice === "" || (choice === spec.default && written === undefined);
-  if (choice === "when") return write(card, path, spec, isImplied ? undefined : written, { bare: true });
   write(card, path, spec, isImplied ? undefined : choice);
 }
 
@@ -113,11 +108,9 @@ export function switchFor(card, path, spec, ties) {
 
 function choiceFor(card, path, spec, ties) {
   // The one choice that a mapping can stand for is approval `when` some values are given.
-  const wordFor = (tree) => (isMapping(at(tree, path)) ? "when" : at(tree, path));
-  const written = String(wordFor(card.tree) ?? spec.default ?? "");
-  const wasConditional = spec.default === "when" || wordFor(card.base) === "when";
-  const choices = new Set([...spec.choices, ...(wasConditional ? ["when"] : [])]);
-  const options = [...choices].map((choice) => [choice, choiceName(spec.key, choice)]);
+  const value = at(card.tree, path);
+  const written = isMapping(value) ? "when" : String(value ?? spec.default ?? "");
+  const options = spec.choices.map((choice) => [choice, choiceName(spec.key, choice)]);
   return dropDown({
     ...ties,
     value: spec.choices.includes(true) ? (truthOf(written) ?? written) : written,
