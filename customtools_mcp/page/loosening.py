@@ -39,6 +39,9 @@ def loosenings(
         old, new = tools_before.get(name), entry.definition
         if new and not old and new.shell:
             yield Loosening(name, (), "off", "on")
+        if new:
+            for path, was, now in _new_secret_commands(old.tool if old else None, new.tool):
+                yield Loosening(name, path, _shown(was), _shown(now))
         if not (old and new):
             continue
         changes = list(_wider_mode(old.tool, new.tool, mode_before(old), mode_after(new)))
@@ -61,6 +64,14 @@ def _looser_settings(before: Snapshot, after: Snapshot) -> Iterator[_Change]:
         yield ("sandbox", "mode"), old.sandbox, new.sandbox
     for path, was, now in _looser_keys(old, new, is_confined=True):
         yield ("sandbox", *path), was, now
+
+
+def _new_secret_commands(old: Tool | None, new: Tool) -> Iterator[_Change]:
+    """A secret's command runs unconfined, so even a new tool is asked about one."""
+    before = {each.env: each.command for each in old.credentials} if old else {}
+    for index, secret in enumerate(new.credentials):
+        if secret.command and secret.command not in before.values():
+            yield ("credentials", index, "command"), before.get(secret.env), secret.command
 
 
 def _wider_mode(old: Tool, new: Tool, was: str | None, now: str | None) -> Iterator[_Change]:

@@ -81,6 +81,21 @@ def test_a_setting_can_loosen_too(settings, change, found, project, editor):
     assert loosened(editor, settings=[change]) == [found]
 
 
+def test_a_secrets_command_is_asked_about_when_it_is_new_or_changed(project, editor):
+    def with_secret(**source):
+        return tool(executable="echo", credentials=[{"env": "KEY", **source}])
+
+    asked = [("probe", "credentials[0].command")]
+    edited = {"source": json.dumps(with_secret(command=["echo", "b"]))}
+    assert loosened(editor, [edited]) == asked
+    for source in ({"ref": "SERVICE"}, {"command": ["echo", "a"]}):
+        project.define(with_secret(**source))
+        assert loosened(editor, [{"index": 0, **edited}]) == asked
+    assert loosened(editor, [{"index": 0, "source": json.dumps(with_secret(ref="SERVICE"))}]) == []
+    project.define({**with_secret(command=["echo", "b"]), "title": "Probe"})
+    assert loosened(editor, [{"index": 0, **edited}]) == []
+
+
 def test_a_save_keeps_the_servers_sandbox(project, editor):
     sandbox = {"mode": "read-only", "hide": ["notes"]}
     project.define(tool(executable="echo"), sandbox=sandbox)

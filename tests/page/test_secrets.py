@@ -5,7 +5,8 @@ import sys
 
 from playwright.sync_api import expect
 
-from tests.page.visitor import button, field
+from customtools_mcp.page.draft import Draft
+from tests.page.visitor import button, field, remarks_on
 from tests.support.keyrings import scratch_keyring
 from tests.support.project import python_tool
 
@@ -40,7 +41,7 @@ def test_a_secret_can_come_from_a_command(project, visit):
     field(card, "Comes from").select_option("ref")
     expect(field(card, "Stored as")).to_have_value("SERVICE")
     field(card, "Comes from").select_option("command")
-    visitor.save()
+    visitor.save(loosens=True)
     saved = json.loads(project.config.read_text())["tools"][0]
     assert saved["credentials"] == [{"env": "KEY", "command": command}]
     assert project.serve().call("probe").text.split() == ["[redacted:KEY]", "pu-edam"]
@@ -58,3 +59,14 @@ def test_misshapen_secrets_are_mended_as_text(project, visit):
     text = visit().open("probe").get_by_role("textbox")
     expect(text).to_have_count(1)
     assert "credentials" in text.input_value()
+
+
+def test_secrets_that_an_older_draft_has_under_other_keys_are_still_there(project, editor, visit):
+    project.define(python_tool("pass"))
+    typed = "credentials: [{env: KEY, ref: SERVICE}]\n"
+    opening = editor.open()
+    base = {key: opening[key] for key in ("file", "revision", "base")}
+    editor.review(Draft(**base, tools=[{"index": 0, "open": True, "otherKeys": {"": typed}}]))
+    box = field(visit().card("probe"), "Other keys")
+    expect(box).to_have_value(typed)
+    expect(remarks_on(box)).to_contain_text("has a control of its own")
