@@ -150,6 +150,17 @@ def test_a_file_is_used_by_its_path_and_its_tools_are_overridden(project, visit)
     assert use_in(project)["../team.json"]["tools"]["lint"] == {"graceMs": 5}
 
 
+def test_a_used_files_card_follows_that_file(project, visit):
+    team = project.config.parent.parent / "team.json"
+    team.write_text(json.dumps([python_tool("pass", "lint")]))
+    project.define(use=["../team.json"])
+    card = visit().open("../team.json")
+    expect(field(card, "lint")).to_be_checked()
+    team.write_text(json.dumps([python_tool("pass", "build")]))
+    expect(field(card, "build")).to_be_checked()
+    expect(field(card, "lint")).to_have_count(0)
+
+
 @pytest.mark.parametrize("use", ["./gone.yaml", ["git", "./gone.yaml"], {"./gone.yaml": {}}])
 def test_a_used_file_that_is_unusable_says_so_on_its_card(project, visit, use):
     project.define(use=use)
