@@ -31,6 +31,7 @@ def arguments_by_action(caller):
         "save": {**draft, "seen": []},
         "import": {"text": json.dumps(python_tool("open('ran', 'w')"))},
         "pulse": {"file": opening["file"], "names": ["private"]},
+        "split": {"line": "echo hi"},
     }
 
 

@@ -188,4 +188,4 @@ def test_a_powershell_tool_built_in_the_page_runs_with_its_values_as_data(projec
     client = project.serve()
     who = 'Zoë 世界\'; "$(exit 9)" `n'
     assert client.call("greet", who=who).text.splitlines() == [f"Hello, {who}"] * 2
-    assert client.call("greet", who=who, times=0).is_error
+    assert client.call("greet", who=who, times=0)["isError"]

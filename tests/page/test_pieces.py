@@ -210,7 +210,7 @@ def test_the_limits_of_a_choice_and_of_a_switch_can_be_seen_and_edited(project, 
         expect(field(piece, "Requires")).to_have_value("word")
         field(piece, "Requires").fill("")
     field(choice, "Allowed values").fill("fast\nslow\nmedium")
-    visitor.save(loosens=True)
+    visitor.save()
     assert saved(project)["parameters"] == {
         "speed": {"type": "string", "enum": ["fast", "slow", "medium"]},
         "loud": {"type": "boolean"},
@@ -227,7 +227,7 @@ def test_a_new_variable_has_none_of_the_limits_of_a_deleted_one(project, opened,
     visitor.type(name)
     field(piece, "Type").select_option("array")
     field(piece, "Type").select_option("integer")
-    visitor.save(loosens=True)
+    visitor.save()
     assert saved(project)["parameters"] == {name: {"type": "integer"}}
 
 

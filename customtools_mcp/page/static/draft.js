@@ -35,7 +35,7 @@ export class Draft {
   }
 
   get findings() {
-    const objectionsOf = (card) => (card.objections ?? []).map((each) => ({ ...each, card }));
+    const objectionsOf = (card) => card.objections.map((each) => ({ ...each, card }));
     return [...this.#findings, ...this.tools.flatMap(objectionsOf)];
   }
 

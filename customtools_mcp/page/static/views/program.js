@@ -45,7 +45,7 @@ export function programView(place, found) {
 
 /** A program that is found is one program, whatever spaces its path has. */
 function isCommandLine(card, found) {
-  const isDoubted = ({ code, path }) => code.startsWith("EXECUTABLE_") && path[0] === "executable";
+  const isDoubted = ({ path }) => path[0] === "executable";
   return /\s/.test(lineOf(card.tree)) && found.some(isDoubted);
 }
 
