@@ -27,11 +27,10 @@ async def paced_result_of(outcome: Outcome, tool: Tool) -> Result:
     size = outcome.file.size() if outcome.file else 0
     if outcome.capture:
         size += min(outcome.capture.stdout.store.size, tool.output_limit)
-    if size <= LONG_TEXT:
-        return result_of(outcome, tool)
-    with anyio.CancelScope(shield=True):  # It reads the output, which the call's end discards.
-        result = await aside(partial(result_of, outcome, tool), is_long=True)
-    return result
+    if size > LONG_TEXT:
+        with anyio.CancelScope(shield=True):  # It reads the output, which the call's end discards.
+            return await aside(partial(result_of, outcome, tool), is_long=True)
+    return result_of(outcome, tool)
 
 
 def result_of(outcome: Outcome, tool: Tool | None) -> Result:
