@@ -56,6 +56,7 @@ def test_all_of_a_files_problems_are_reported_at_once_and_neighbours_survive():
         ("executable: git status", "EXECUTABLE_HAS_ARGUMENTS", "`executable: git` and `args: [status]`"),
         ("executable: rg -n {{p}}", "EXECUTABLE_HAS_ARGUMENTS", "`args: [-n, {arg: p}]`"),
         ('executable: "C:\\tools\\run.exe"', "BACKSLASH_ESCAPE", "single quotes"),
+        ('executable: "ls \\\\\\n  -l"', "EXECUTABLE_HAS_ARGUMENTS", "args: [-l]"),
         ('executable: ls\nargs: ["C:\\temp"]', "BACKSLASH_ESCAPE", "single quotes"),
         ("executable: curl\nargs:\n  - Accept: text/plain", "UNQUOTED_TEXT", "- 'Accept: text/plain'"),
     ],

@@ -29,6 +29,7 @@ def troubled(request, project):
     mounts, preparation = TROUBLES[request.param]
     argv = [need_bubblewrap(), "--dev-bind", "/", "/", *(word.replace("STATE", state) for word in mounts)]
     argv += ["--cap-drop", "ALL", "--unshare-pid", "--proc", "/proc"]
+    argv += ["--die-with-parent"]  # Or a daemon in there would outlive the test.
     argv += ["sh", "-c", f'{preparation}; exec "$@"', state, *COMMAND]
     project.define(python_tool("print('ran')"))
     return argv, f"the state folder {state} can't be written: {request.param}"
