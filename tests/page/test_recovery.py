@@ -16,6 +16,15 @@ BREAK_A_CARD = """async () => {
     const { state } = await import("./state.js");
     Object.defineProperty(state.draft.cards[0], "mode", { get() { throw new Error("on purpose"); } });
 }"""
+HEAR_OF_A_NEW_STATE = """() => {
+    window.usualFetch = fetch;
+    window.fetch = async (path, options) => {
+        const response = await usualFetch(path, options);
+        if (!path.endsWith("pulse")) return response;
+        const troubled = [{ tool: "one", state: "novel", why: "" }];
+        return Response.json({ ...(await response.json()), troubled });
+    };
+}"""
 FAULTS = {
     "timer": "setTimeout(() => { throw new Error('on purpose'); })",
     "promise": "void Promise.reject(new Error('on purpose'))",
@@ -67,12 +76,9 @@ def test_a_disabled_tool_in_a_broken_file_says_so_in_both_languages(project, vis
 
 
 def test_a_state_that_has_no_text_shows_as_its_name(project, visitor):
-    def from_a_newer_server(route):
-        troubled = [{"tool": "one", "state": "novel", "why": ""}]
-        route.fulfill(json={**route.fetch().json(), "troubled": troubled})
-
-    visitor.page.route("**/api/pulse", from_a_newer_server, times=1)
+    visitor.page.evaluate(HEAR_OF_A_NEW_STATE)
     expect(visitor.card("one").locator(".chips")).to_contain_text("state.novel")
+    visitor.page.evaluate("() => { window.fetch = usualFetch; }")
     expect(visitor.card("one").locator(".chips")).not_to_contain_text("state.novel")
     assert set(visitor.faults) == {"There is no text named state.novel"}
     visitor.faults.clear()

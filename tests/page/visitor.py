@@ -98,7 +98,10 @@ class Visitor:
         return self._unfold(self.page.locator("article.settings"))
 
     def _unfold(self, card):
-        card.locator(".opener").click()
+        opener = card.locator(".opener")
+        before = opener.get_attribute("aria-expanded")
+        opener.click()
+        expect(opener).not_to_have_attribute("aria-expanded", before)  # Firefox may handle it later.
         self.settle()
         return card
 
