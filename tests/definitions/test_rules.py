@@ -57,6 +57,7 @@ def test_all_of_a_files_problems_are_reported_at_once_and_neighbours_survive():
         ("executable: rg -n {{p}}", "EXECUTABLE_HAS_ARGUMENTS", "`args: [-n, {arg: p}]`"),
         ('executable: "C:\\tools\\run.exe"', "BACKSLASH_ESCAPE", "single quotes"),
         ('executable: "ls \\\\\\n  -l"', "EXECUTABLE_HAS_ARGUMENTS", "args: [-l]"),
+        (r'executable: "C:\\\tools"', "BACKSLASH_ESCAPE", "single quotes"),
         ('executable: ls\nargs: ["C:\\temp"]', "BACKSLASH_ESCAPE", "single quotes"),
         ("executable: curl\nargs:\n  - Accept: text/plain", "UNQUOTED_TEXT", "- 'Accept: text/plain'"),
     ],

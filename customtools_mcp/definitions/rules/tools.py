@@ -22,7 +22,7 @@ MODE_KEYS = {
     "cmd": _SHELL_KEYS,
 }
 _ESCAPED = r"[\x00-\x1f\x85\xa0\u2028\u2029]"
-_ESCAPE_IN_PATH = re.compile(rf"(?<!\\){_ESCAPED}")  # After a backslash, it is a continued line.
+_ESCAPE_IN_PATH = re.compile(rf"(?!(?<=\\)\n){_ESCAPED}")  # A backslash and a line end continue a line.
 _ESCAPE_AFTER_DRIVE = re.compile(rf"(?:^|=)[A-Za-z]:{_ESCAPED}\w")
 
 
