@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 _LARGEST_SMALL_FILE = 1_000_000
@@ -47,6 +47,11 @@ def steps_to(path: str) -> list[str]:
     if sys.platform == "win32":
         target = os.path.realpath(target)  # Junctions and short names.
     return [*links, target]
+
+
+def leads_through(path: str, folders: Collection[str]) -> bool:
+    """Whether the path ends in one of the folders, or a symlink on its way lies in one."""
+    return any(is_within(step, *folders) for step in steps_to(path))
 
 
 def _may_hold_a_link(path: str) -> bool:

@@ -74,7 +74,7 @@ class ProjectSecrets:
         real = os.path.realpath(path)
         is_the_projects = real == path and is_within(path, self._folders[0])
         # What gets redacted would tell the model whether it has guessed a hidden file's text.
-        may_read = is_the_projects or not any(is_within(real, each) for each in self._hidden())
+        may_read = is_the_projects or not is_within(real, *self._hidden())
         findings, is_cut = _findings_in(read_start(real) if may_read else "")
         is_long = stamp is not None and stamp.size > MOST_BYTES
         return _File(_if_settled(stamp), findings, is_cut or is_long)

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from customtools_mcp.definitions.documents import Definition
 from customtools_mcp.definitions.hosts import HostRule
 from customtools_mcp.definitions.model import Execution, SandboxMode, Tool
-from customtools_mcp.paths import is_within, steps_to
+from customtools_mcp.paths import leads_through
 from customtools_mcp.policy.hidden import UsualSecrets, Visibility
 from customtools_mcp.policy.path_values import Confiner, OffLimits
 from customtools_mcp.policy.programs import declared_files, files_of, search_path
@@ -116,7 +116,7 @@ class Policies:
 
     def may_look_in(self, definition: Definition, folder: str) -> bool:
         """Whether a tool's program may come from this folder."""
-        return not (self._must_avoid_exposed(definition) and _leads_through(folder, self._exposed))
+        return not (self._must_avoid_exposed(definition) and leads_through(folder, self._exposed))
 
     def safe_path(self, definition: Definition, path: str) -> str:
         """Return PATH without the folders that this tool's program may not come from."""
@@ -135,7 +135,7 @@ class Policies:
     def _without_exposed(self, path: str) -> str:
         if path not in self._safe_paths:
             folders = search_path({"PATH": path})
-            safe = [folder for folder in folders if not _leads_through(folder, self._exposed)]
+            safe = [folder for folder in folders if not leads_through(folder, self._exposed)]
             self._safe_paths[path] = os.pathsep.join(safe) or os.defpath
         return self._safe_paths[path]
 
@@ -289,7 +289,7 @@ class Policies:
                     env = self.credential_env(definition)
                     files.update(files_of(program, definition, env, self._workspace.path))
         reach = self._reach()
-        return tuple(sorted(file for file in files if _leads_through(file, reach)))
+        return tuple(sorted(file for file in files if leads_through(file, reach)))
 
     def _reach(self) -> set[str]:
         """Return every folder that a sandbox or a `path` value opens."""
@@ -316,7 +316,3 @@ def _shared_hosts(executions: Sequence[Execution]) -> tuple[HostRule, ...]:
     if not lists:
         return ()
     return tuple(host for host in lists[0] if all(host in hosts for hosts in lists))
-
-
-def _leads_through(path: str, folders: Collection[str]) -> bool:
-    return any(is_within(step, *folders) for step in steps_to(path))

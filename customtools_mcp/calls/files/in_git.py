@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Mapping
 from typing import BinaryIO
 
-from customtools_mcp.paths import is_within, steps_to
+from customtools_mcp.paths import leads_through
 from customtools_mcp.plans.plan import Plan
 from customtools_mcp.policy.programs import on_path, search_path
 
@@ -35,7 +35,7 @@ def _index_entry(path: str, plan: Plan, environ: Mapping[str, str]) -> bytes:
     exposed = (plan.workspace, *(plan.policy.exposed if plan.policy else ()))
     for folder in search_path(environ):
         git = on_path("git", {"PATH": folder})
-        if git and not any(is_within(step, *exposed) for step in steps_to(git)):
+        if git and not leads_through(git, exposed):
             break
     else:
         return b""
